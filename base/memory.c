@@ -1,0 +1,39 @@
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+static OutOfMemoryHandler on_exhaustion;
+
+void memory_on_exhaustion(OutOfMemoryHandler handler) {
+    on_exhaustion = handler;
+}
+
+static _Noreturn void exhausted(size_t bytes) {
+    if (on_exhaustion) {
+        on_exhaustion(bytes);
+    }
+    abort();
+}
+
+void *memory_resize(void *block, size_t count, size_t item_size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, item_size, &bytes)) {
+        exhausted(SIZE_MAX);
+    }
+    void *resized = realloc(block, bytes ? bytes : 1);
+    if (!resized) {
+        exhausted(bytes);
+    }
+    return resized;
+}
+
+void *memory_new(size_t count, size_t item_size) {
+    return memset(memory_resize(NULL, count, item_size), 0, count * item_size);
+}
+
+char *memory_string(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(memory_resize(NULL, size, 1), text, size);
+}

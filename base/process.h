@@ -1,0 +1,51 @@
+/* Child processes. No shell is ever involved, and argv[0] is looked up on PATH. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    PROCESS_MAX_DESCRIPTORS = 5,
+};
+
+typedef struct {
+    const char *const *argv;        /* ends in NULL */
+    const char *const *environment; /* "NAME=value" sets, "NAME" unsets; ends in NULL; optional */
+    const char *folder;             /* where the child starts; optional */
+    bool own_group;                 /* lead a process group, so that a kill reaches descendants */
+} Command;
+
+/* Starts the child with `descriptors[i]` as its descriptor i; -1 stands for /dev/null.
+ * A program that cannot be started is an error that names it. */
+bool process_start(const Command *command, const int *descriptors, int descriptor_count, pid_t *pid,
+                   Error *error);
+
+typedef struct {
+    int exit_status; /* meaningful when `signal` is 0 */
+    int signal;
+    bool timed_out;
+    double cpu_seconds;
+    size_t peak_bytes;
+} ProcessEnd;
+
+/* Waits for the child to end. */
+ProcessEnd process_wait(pid_t pid);
+
+/* Kills the child, and its group if it leads one, then waits for it. */
+ProcessEnd process_kill(pid_t pid);
+
+typedef struct {
+    const char *input; /* fed to standard input; optional */
+    size_t input_size;
+    double timeout_seconds; /* 0 for none */
+    size_t output_limit;    /* what exceeds it is dropped, and `truncated` is set; 0 for none */
+    Text *output;           /* NULL discards */
+    Text *errors;           /* NULL discards; may equal `output`, which keeps their order */
+    bool truncated;
+    ProcessEnd end;
+} ProcessRun;
+
+/* Runs the child to its end. Returns false only if it could not be started. */
+bool process_run(const Command *command, ProcessRun *run, Error *error);

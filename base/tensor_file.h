@@ -1,0 +1,32 @@
+/* Tensors in files: safetensors to read and write, and NumPy's .npy to read.
+ *
+ * In memory a stored tensor is always contiguous, in row-major order and native byte order. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/dtype.h"
+#include "base/error.h"
+
+enum {
+    MAX_RANK = 8,
+};
+
+typedef struct {
+    const char *name;
+    DType dtype;
+    int rank;
+    int64_t sizes[MAX_RANK];
+    void *data;
+} StoredTensor;
+
+typedef ARRAY(StoredTensor) StoredTensors;
+
+int64_t stored_tensor_count(const StoredTensor *tensor);
+const StoredTensor *stored_tensor_find(const StoredTensors *tensors, const char *name);
+
+/* Appends the file's tensors, whose names and data live in `arena`. The content tells the format;
+ * the one tensor of a .npy file has the empty name. */
+bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Error *error);
+
+bool tensor_file_write(const char *path, const StoredTensors *tensors, Error *error);

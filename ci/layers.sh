@@ -1,0 +1,23 @@
+#!/bin/sh
+# Fails if an include points up the layers that docs/architecture.md describes.
+set -eu
+
+grep -rn --include='*.[ch]' '^#include "[a-z]*/' base kernels compiler harness | awk -F'"' '
+    BEGIN {
+        count = split("base kernels compiler/tensor compiler/ops compiler/graph compiler/passes " \
+                      "compiler/runtime compiler/lang compiler/capture compiler/cli", order, " ")
+        for (i = 1; i <= count; i++) height[order[i]] = i
+    }
+    function layer(path, parts) {
+        split(path, parts, "/")
+        return parts[1] == "compiler" ? parts[1] "/" parts[2] : parts[1]
+    }
+    function allowed(from, to) {
+        if (from == "harness") return to == "harness" || to == "base"
+        return (to in height) && height[to] <= height[from]
+    }
+    !allowed(layer($1), layer($2)) {
+        print $1 "\"" $2 "\": " layer($1) " may not use " layer($2)
+        failed = 1
+    }
+    END { exit failed }'

@@ -1,0 +1,82 @@
+/* A place where tensors live and kernels run. */
+#pragma once
+
+#include "base/timer.h"
+#include "kernels/loop.h"
+
+typedef enum {
+    DEVICE_CPU,
+    DEVICE_CUDA,
+    DEVICE_COUNT,
+} DeviceKind;
+
+/* A compiled kernel. It lives as long as its device. */
+typedef struct Executable Executable;
+
+typedef struct {
+    void *const *buffers; /* aligned to their element size, and no more than that for certain */
+    const int64_t *sizes;
+    const Number *scalars;
+} Launch;
+
+/* A batch of matrices with any non-negative strides, in elements. */
+typedef struct {
+    void *data;
+    int64_t batch_stride;
+    int64_t row_stride;
+    int64_t column_stride;
+} Matrices;
+
+/* out = left x right, in any dtype but bool. `out` is contiguous, and every size is at least 1. */
+typedef struct {
+    DType dtype;
+    int64_t batch;
+    int64_t rows;
+    int64_t depth;
+    int64_t columns;
+    Matrices left;
+    Matrices right;
+    void *out;
+} MatrixProduct;
+
+typedef struct Device Device;
+
+typedef struct {
+    /* Freed blocks are kept for reuse, so steady work asks the system for nothing. */
+    void *(*allocate)(Device *device, size_t bytes, Error *error);
+    void (*release)(Device *device, void *block, size_t bytes);
+
+    bool (*upload)(Device *device, void *to, const void *from_host, size_t bytes, Error *error);
+    bool (*download)(Device *device, void *to_host, const void *from, size_t bytes, Error *error);
+
+    /* The source of one kernel, the same on every machine, without the shared prelude. */
+    void (*print)(const Kernel *kernel, Text *out);
+
+    /* Compiles a batch, such as all the kernels of a graph, or finds it in the cache. */
+    bool (*compile)(Device *device, const Kernel *const *kernels, size_t count,
+                    Executable **executables, Timers *timers, Error *error);
+
+    /* A fault becomes the error that device_fault makes. */
+    bool (*launch)(Device *device, const Executable *executable, const Launch *launch, Error *error);
+
+    bool (*multiply)(Device *device, const MatrixProduct *product, Error *error);
+    bool (*synchronize)(Device *device, Error *error);
+    void (*close)(Device *device);
+} DeviceMethods;
+
+struct Device {
+    const DeviceMethods *methods;
+    DeviceKind kind;
+    const char *description; /* "native", "emulated", or the card's name */
+    int thread_count;        /* of the CPU; may be changed between launches */
+    size_t live_bytes;
+    size_t peak_bytes;
+};
+
+/* Opening the CPU is cheap: threads, the C compiler and BLAS are found when first needed. */
+Device *device_open(DeviceKind kind, Error *error);
+
+const char *device_kind_name(DeviceKind kind);
+
+/* Raises the error that PyTorch gives for the fault, and returns false. */
+bool device_fault(Fault fault, Error *error);
