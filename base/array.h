@@ -44,6 +44,6 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 /* Runs the body with `item` pointing at each item in turn. The body must not grow the array. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH(item, array)                                                                      \
-    for (__typeof__((array)->items) item = (array)->items;                                         \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
          item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */

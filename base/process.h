@@ -36,6 +36,9 @@ ProcessEnd process_wait(pid_t pid);
 /* Kills the child, and its group if it leads one, then waits for it. */
 ProcessEnd process_kill(pid_t pid);
 
+/* Appends "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */
+void process_describe_end(ProcessEnd end, Text *out);
+
 typedef struct {
     const char *input; /* fed to standard input; optional */
     size_t input_size;
@@ -43,9 +46,11 @@ typedef struct {
     size_t output_limit;    /* what exceeds it is dropped, and `truncated` is set; 0 for none */
     Text *output;           /* NULL discards */
     Text *errors;           /* NULL discards; may equal `output`, which keeps their order */
+    const int *cancel;      /* a descriptor; the child is killed once it is readable; optional */
     bool truncated;
     ProcessEnd end;
 } ProcessRun;
 
-/* Runs the child to its end. Returns false only if it could not be started. */
+/* Runs the child to its end, after which nothing is left of a group that it led. Returns false only
+ * if it could not be started. */
 bool process_run(const Command *command, ProcessRun *run, Error *error);

@@ -12,6 +12,8 @@ enum {
     MAX_RANK = 8,
 };
 
+#define TENSOR_FILE_MAX_BYTES ((size_t)16 << 30)
+
 typedef struct {
     const char *name;
     DType dtype;
@@ -23,10 +25,18 @@ typedef struct {
 typedef ARRAY(StoredTensor) StoredTensors;
 
 int64_t stored_tensor_count(const StoredTensor *tensor);
+
+/* Returns false if a size is negative, or the product too large to count. */
+bool stored_tensor_bytes(const StoredTensor *tensor, size_t *bytes);
+
 const StoredTensor *stored_tensor_find(const StoredTensors *tensors, const char *name);
 
 /* Appends the file's tensors, whose names and data live in `arena`. The content tells the format;
  * the one tensor of a .npy file has the empty name. */
 bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Error *error);
+
+/* The same for a file that is already in memory. */
+bool tensor_file_parse(const void *bytes, size_t size, Arena *arena, StoredTensors *tensors,
+                       Error *error);
 
 bool tensor_file_write(const char *path, const StoredTensors *tensors, Error *error);
