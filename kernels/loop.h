@@ -84,6 +84,33 @@ int kernel_add(Kernel *kernel, Instruction instruction);
 
 int instruction_operand_count(const Instruction *instruction);
 
+/* True for loads, stores and indices, whose `which` names an access. */
+bool instruction_has_access(const Instruction *instruction);
+
+/* True for a reduction that runs over the other axes, and not over `reduced`. */
+bool kernel_is_cross_sum(const Kernel *kernel, const Instruction *instruction);
+
+static inline bool axis_in(AxisSet axes, int axis) {
+    return (axes >> axis) & 1;
+}
+
+/* True if the quantity is this constant at every launch. */
+static inline bool quantity_is(Quantity quantity, int64_t value) {
+    return !quantity.parameter && quantity.value == value;
+}
+
+static inline int64_t quantity_at(Quantity quantity, const int64_t *sizes) {
+    return quantity.parameter ? sizes[quantity.parameter - 1] : quantity.value;
+}
+
+AxisSet kernel_axes(const Kernel *kernel);
+
+/* The axes along which the stride is not the constant 0. */
+AxisSet access_axes(const Kernel *kernel, const Access *access);
+
+/* The product of the typical extents of these axes. */
+int64_t kernel_points(const Kernel *kernel, AxisSet axes);
+
 /* Depends on the kernel alone, never on the machine. */
 Schedule kernel_schedule(const Kernel *kernel);
 const char *schedule_name(Schedule schedule);

@@ -1,0 +1,31 @@
+/* Host memory for tensors. Freed blocks are kept by size class, and the latest is reused first, as
+ * it is the likeliest to be in cache. Large blocks ask for huge pages. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum {
+    ALLOCATOR_ALIGNMENT = 64,
+    ALLOCATOR_CLASS_COUNT = 256,
+};
+
+typedef struct FreeBlock FreeBlock;
+
+/* A zeroed Allocator is empty and ready. */
+typedef struct {
+    FreeBlock *kept[ALLOCATOR_CLASS_COUNT];
+    size_t kept_bytes;
+    size_t used_bytes;
+    size_t peak_bytes;
+    unsigned mapping_count;
+} Allocator;
+
+void *allocator_take(Allocator *allocator, size_t bytes, Error *error);
+
+/* `bytes` is what the block was taken with. */
+void allocator_give(Allocator *allocator, void *block, size_t bytes);
+
+/* Returns the kept blocks to the system. */
+void allocator_trim(Allocator *allocator);

@@ -1,0 +1,85 @@
+#include "kernels/cpu/device.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernels/cpu/multiply.h"
+
+typedef struct {
+    Device device;
+    Allocator allocator;
+    Pool *pool;
+    Multiplier multiplier;
+} CpuDevice;
+
+static int usable_threads(const Device *device) {
+    if (device->thread_count < 1) {
+        return 1;
+    }
+    return device->thread_count < POOL_MAX_THREADS ? device->thread_count : POOL_MAX_THREADS;
+}
+
+static void *cpu_allocate(Device *device, size_t bytes, Error *error) {
+    void *block = allocator_take(&((CpuDevice *)device)->allocator, bytes, error);
+    if (block) {
+        device->live_bytes += bytes;
+        if (device->live_bytes > device->peak_bytes) {
+            device->peak_bytes = device->live_bytes;
+        }
+    }
+    return block;
+}
+
+static void cpu_release(Device *device, void *block, size_t bytes) {
+    if (block) {
+        device->live_bytes -= bytes;
+        allocator_give(&((CpuDevice *)device)->allocator, block, bytes);
+    }
+}
+
+static bool cpu_copy(Device *device, void *to, const void *from, size_t bytes, Error *error) {
+    (void)device;
+    (void)error;
+    if (bytes) {
+        memcpy(to, from, bytes);
+    }
+    return true;
+}
+
+static bool cpu_multiply(Device *device, const MatrixProduct *product, Error *error) {
+    CpuDevice *cpu = (CpuDevice *)device;
+    return multiplier_run(&cpu->multiplier, product, usable_threads(device), error);
+}
+
+static bool cpu_synchronize(Device *device, Error *error) {
+    (void)device;
+    (void)error;
+    return true;
+}
+
+static void cpu_close(Device *device) {
+    CpuDevice *cpu = (CpuDevice *)device;
+    pool_free(cpu->pool);
+    allocator_trim(&cpu->allocator);
+    free(cpu);
+}
+
+Device *cpu_device_open(void) {
+    static const DeviceMethods methods = {
+        .allocate = cpu_allocate,
+        .release = cpu_release,
+        .upload = cpu_copy,
+        .download = cpu_copy,
+        .multiply = cpu_multiply,
+        .synchronize = cpu_synchronize,
+        .close = cpu_close,
+    };
+    CpuDevice *cpu = NEW(CpuDevice);
+    cpu->device = (Device){.methods = &methods,
+                           .kind = DEVICE_CPU,
+                           .description = "native",
+                           .thread_count = pool_default_thread_count()};
+    cpu->pool = pool_new();
+    cpu->multiplier = (Multiplier){.allocator = &cpu->allocator, .pool = cpu->pool};
+    return &cpu->device;
+}

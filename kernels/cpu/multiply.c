@@ -1,0 +1,299 @@
+#include "kernels/cpu/multiply.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define BLAS_LIBRARY "libopenblas.so.0"
+#define BLAS_THREADS "OPENBLAS_NUM_THREADS"
+
+enum {
+    CBLAS_ROW_MAJOR = 101,
+    CBLAS_PLAIN = 111,
+    CBLAS_TRANSPOSED = 112,
+};
+
+/* Work is counted in multiplications. */
+enum {
+    TINY_WORK = 256,
+    WORK_PER_THREAD = 1 << 17,
+    SLICE_MULTIPLE = 8,
+};
+
+#define GEMM(real)                                                                                 \
+    void (*)(int, int, int, int, int, int, real, const real *, int, const real *, int, real,       \
+             real *, int) /* NOLINT(bugprone-macro-parentheses) */
+#define GEMV(real)                                                                                 \
+    void (*)(int, int, int, int, real, const real *, int, const real *, int, real, real *,         \
+             int) /* NOLINT(bugprone-macro-parentheses) */
+
+/* OpenBLAS reads its thread count while it loads, and starts that many threads at once. */
+static void *open_without_threads(void) {
+    const char *setting = getenv(BLAS_THREADS);
+    char *previous = setting ? memory_string(setting) : NULL;
+    setenv(BLAS_THREADS, "1", 1);
+    void *library = dlopen(BLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    if (previous) {
+        setenv(BLAS_THREADS, previous, 1);
+    } else {
+        unsetenv(BLAS_THREADS);
+    }
+    free(previous);
+    return library;
+}
+
+/* The library stays loaded for the life of the process. */
+static bool load_blas(Multiplier *multiplier, Error *error) {
+    void *library = open_without_threads();
+    if (library) {
+        multiplier->dgemm = dlsym(library, "cblas_dgemm");
+        multiplier->sgemv = dlsym(library, "cblas_sgemv");
+        multiplier->dgemv = dlsym(library, "cblas_dgemv");
+    }
+    if (multiplier->dgemm && multiplier->sgemv && multiplier->dgemv) {
+        multiplier->sgemm = dlsym(library, "cblas_sgemm");
+    }
+    return multiplier->sgemm ||
+           error_raise(error, "RuntimeError",
+                       "matrix products need OpenBLAS (Debian package libopenblas0-pthread): %s",
+                       dlerror());
+}
+
+/* One matrix of a batch, or a slice of one. */
+typedef struct {
+    void *data;
+    int64_t rows;
+    int64_t columns;
+    int64_t row_stride;
+    int64_t column_stride;
+} Matrix;
+
+static Matrix transposed(Matrix matrix) {
+    return (Matrix){matrix.data, matrix.columns, matrix.rows, matrix.column_stride,
+                    matrix.row_stride};
+}
+
+/* The leading dimension with which BLAS can read the matrix by rows, or 0 if it cannot. */
+static int leading(Matrix matrix) {
+    int64_t step = matrix.rows == 1 ? matrix.columns : matrix.row_stride;
+    bool dense = matrix.columns == 1 || matrix.column_stride == 1;
+    return dense && step >= matrix.columns && step <= INT_MAX ? (int)step : 0;
+}
+
+typedef struct {
+    int order;
+    int leading;
+} Layout;
+
+static Layout layout_of(Matrix matrix) {
+    if (leading(matrix)) {
+        return (Layout){CBLAS_PLAIN, leading(matrix)};
+    }
+    return (Layout){CBLAS_TRANSPOSED, leading(transposed(matrix))};
+}
+
+static void multiply_by_loops(DType dtype, Matrix left, Matrix right, Matrix out) {
+    bool floating = dtype_is_floating(dtype);
+    for (int64_t row = 0; row < out.rows; row++) {
+        for (int64_t column = 0; column < out.columns; column++) {
+            Number sum = {0};
+            for (int64_t k = 0; k < left.columns; k++) {
+                Number a =
+                    dtype_load(dtype, left.data, row * left.row_stride + k * left.column_stride);
+                Number b = dtype_load(dtype, right.data,
+                                      k * right.row_stride + column * right.column_stride);
+                if (floating) {
+                    sum.real += a.real * b.real;
+                } else {
+                    sum.integer = (int64_t)((uint64_t)sum.integer +
+                                            (uint64_t)a.integer * (uint64_t)b.integer);
+                }
+            }
+            dtype_store(dtype, out.data, row * out.row_stride + column, sum);
+        }
+    }
+}
+
+/* `vector` has one column, and `out` is contiguous. */
+static void multiply_by_vector(const Multiplier *multiplier, DType dtype, Matrix matrix,
+                               Matrix vector, void *out) {
+    Layout layout = layout_of(matrix);
+    Matrix stored = layout.order == CBLAS_PLAIN ? matrix : transposed(matrix);
+    int step = vector.rows == 1 ? 1 : (int)vector.row_stride;
+    if (dtype == DTYPE_FLOAT32) {
+        ((GEMV(float))multiplier->sgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns,
+                                         1, matrix.data, layout.leading, vector.data, step, 0, out,
+                                         1);
+    } else {
+        ((GEMV(double))multiplier->dgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows,
+                                          stored.columns, 1, matrix.data, layout.leading,
+                                          vector.data, step, 0, out, 1);
+    }
+}
+
+static void multiply_by_blas(const Multiplier *multiplier, DType dtype, Matrix left, Matrix right,
+                             Matrix out) {
+    if (out.rows == 1 || out.row_stride == 1) {
+        /* Some releases scale the old contents by zero, which would keep a stray NaN. */
+        memset(out.data, 0, (size_t)(out.rows * out.columns) * dtype_size(dtype));
+        bool by_column = out.row_stride == 1;
+        multiply_by_vector(multiplier, dtype, by_column ? left : transposed(right),
+                           by_column ? right : transposed(left), out.data);
+        return;
+    }
+    Layout a = layout_of(left);
+    Layout b = layout_of(right);
+    if (dtype == DTYPE_FLOAT32) {
+        ((GEMM(float))multiplier->sgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
+                                         left.columns, 1, left.data, a.leading, right.data,
+                                         b.leading, 0, out.data, out.row_stride);
+    } else {
+        ((GEMM(double))multiplier->dgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
+                                          left.columns, 1, left.data, a.leading, right.data,
+                                          b.leading, 0, out.data, out.row_stride);
+    }
+}
+
+typedef struct {
+    const Multiplier *blas; /* NULL for plain loops */
+    const MatrixProduct *product;
+    int64_t slice_size; /* along the longer side of the result */
+    int64_t slice_count;
+} Slicing;
+
+static Matrix matrix_at(DType dtype, Matrices matrices, int64_t batch, int64_t row,
+                        int64_t column) {
+    int64_t offset =
+        batch * matrices.batch_stride + row * matrices.row_stride + column * matrices.column_stride;
+    return (Matrix){.data = (char *)matrices.data + offset * (int64_t)dtype_size(dtype),
+                    .row_stride = matrices.row_stride,
+                    .column_stride = matrices.column_stride};
+}
+
+static Matrices contiguous(void *data, int64_t rows, int64_t columns) {
+    return (Matrices){data, rows * columns, columns, 1};
+}
+
+static void multiply_slice(void *context, int64_t task, int thread) {
+    (void)thread;
+    const Slicing *slicing = context;
+    const MatrixProduct *product = slicing->product;
+    DType dtype = product->dtype;
+    int64_t batch = task / slicing->slice_count;
+    int64_t first = task % slicing->slice_count * slicing->slice_size;
+    bool by_rows = product->rows >= product->columns;
+    int64_t row = by_rows ? first : 0;
+    int64_t column = by_rows ? 0 : first;
+    int64_t rest = (by_rows ? product->rows : product->columns) - first;
+    int64_t size = rest < slicing->slice_size ? rest : slicing->slice_size;
+
+    Matrix left = matrix_at(dtype, product->left, batch, row, 0);
+    Matrix right = matrix_at(dtype, product->right, batch, 0, column);
+    Matrix out = matrix_at(dtype, contiguous(product->out, product->rows, product->columns), batch,
+                           row, column);
+    out.rows = left.rows = by_rows ? size : product->rows;
+    out.columns = right.columns = by_rows ? product->columns : size;
+    left.columns = right.rows = product->depth;
+    if (slicing->blas) {
+        multiply_by_blas(slicing->blas, dtype, left, right, out);
+    } else {
+        multiply_by_loops(dtype, left, right, out);
+    }
+}
+
+static double work_of(const MatrixProduct *product) {
+    return (double)product->batch * product->rows * product->depth * product->columns;
+}
+
+static void multiply_in_slices(const Multiplier *multiplier, const MatrixProduct *product,
+                               bool use_blas, int thread_count) {
+    double worthwhile = 1 + work_of(product) / WORK_PER_THREAD;
+    int threads = worthwhile < thread_count ? (int)worthwhile : thread_count;
+    int64_t side = product->rows >= product->columns ? product->rows : product->columns;
+    int64_t slices = product->batch % threads == 0 || product->batch > 4 * threads ? 1 : threads;
+    int64_t size = ((side - 1) / slices / SLICE_MULTIPLE + 1) * SLICE_MULTIPLE;
+    Slicing slicing = {use_blas ? multiplier : NULL, product, size, (side - 1) / size + 1};
+    pool_run(multiplier->pool,
+             &(Job){multiply_slice, &slicing, product->batch * slicing.slice_count, threads});
+}
+
+/* A contiguous copy of an operand or of the result, in the dtype that BLAS computes in. */
+typedef struct {
+    void *data;
+    size_t bytes;
+} Copy;
+
+static bool copy_reserve(Multiplier *multiplier, Copy *copy, DType dtype, int64_t count,
+                         Error *error) {
+    copy->bytes = (size_t)count * dtype_size(dtype);
+    copy->data = allocator_take(multiplier->allocator, copy->bytes, error);
+    return copy->data != NULL;
+}
+
+static DType blas_dtype(DType dtype) {
+    return dtype_is_half(dtype) ? DTYPE_FLOAT32 : dtype;
+}
+
+static bool make_readable(Multiplier *multiplier, const MatrixProduct *product, Matrices *operand,
+                          int64_t rows, int64_t columns, Copy *copy, Error *error) {
+    DType dtype = product->dtype;
+    DType wide = blas_dtype(dtype);
+    Matrix shape = {NULL, rows, columns, operand->row_stride, operand->column_stride};
+    if (wide == dtype && layout_of(shape).leading) {
+        return true;
+    }
+    int64_t batches = operand->batch_stride ? product->batch : 1;
+    if (!copy_reserve(multiplier, copy, wide, batches * rows * columns, error)) {
+        return false;
+    }
+    for (int64_t row = 0; row < batches * rows; row++) {
+        const void *source = matrix_at(dtype, *operand, row / rows, row % rows, 0).data;
+        for (int64_t column = 0; column < columns; column++) {
+            Number value = dtype_load(dtype, source, column * operand->column_stride);
+            dtype_store(wide, copy->data, row * columns + column, value);
+        }
+    }
+    *operand = contiguous(copy->data, rows, columns);
+    operand->batch_stride *= batches > 1;
+    return true;
+}
+
+static bool multiply_floats(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
+                            Error *error) {
+    MatrixProduct wide = *product;
+    wide.dtype = blas_dtype(product->dtype);
+    int64_t count = product->batch * product->rows * product->columns;
+    Copy left = {0};
+    Copy right = {0};
+    Copy out = {0};
+    bool ok =
+        make_readable(multiplier, product, &wide.left, wide.rows, wide.depth, &left, error) &&
+        make_readable(multiplier, product, &wide.right, wide.depth, wide.columns, &right, error) &&
+        (wide.dtype == product->dtype || copy_reserve(multiplier, &out, wide.dtype, count, error));
+    if (ok) {
+        wide.out = out.data ? out.data : product->out;
+        multiply_in_slices(multiplier, &wide, true, thread_count);
+        for (int64_t i = 0; out.data && i < count; i++) {
+            dtype_store(product->dtype, product->out, i, dtype_load(wide.dtype, out.data, i));
+        }
+    }
+    allocator_give(multiplier->allocator, left.data, left.bytes);
+    allocator_give(multiplier->allocator, right.data, right.bytes);
+    allocator_give(multiplier->allocator, out.data, out.bytes);
+    return ok;
+}
+
+bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
+                    Error *error) {
+    bool fits =
+        product->rows <= INT_MAX && product->depth <= INT_MAX && product->columns <= INT_MAX;
+    if (!dtype_is_floating(product->dtype) || work_of(product) <= TINY_WORK || !fits) {
+        multiply_in_slices(multiplier, product, false, thread_count);
+        return true;
+    }
+    return (multiplier->sgemm || load_blas(multiplier, error)) &&
+           multiply_floats(multiplier, product, thread_count, error);
+}

@@ -1,0 +1,191 @@
+#include "kernels/cpu/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+/* Long enough to bridge the interpreter's work between two kernels. */
+#define SPIN_SECONDS 300e-6
+
+enum {
+    CACHE_LINE = 64,
+    SPINS_PER_YIELD = 256,
+    DOOR_OPEN = 1 << 30,
+};
+
+typedef struct {
+    _Atomic int64_t next; /* the share's first task that nobody has taken */
+    int64_t end;
+    Pool *pool;
+    pthread_t handle;
+    char apart[2 * CACHE_LINE];
+} Worker;
+
+struct Pool {
+    Job job;
+    atomic_uint generation; /* counts jobs */
+    atomic_uint door;       /* DOOR_OPEN while workers may join, plus the number who are inside */
+    atomic_int sleeper_count;
+    atomic_bool stopping;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+    int worker_count; /* the caller is worker 0 */
+    Worker workers[POOL_MAX_THREADS];
+};
+
+/* Yielding now and then lets the thread that we wait for run, if it shares our core. */
+static void spin(unsigned *spins) {
+    if (++*spins % SPINS_PER_YIELD == 0) {
+        sched_yield();
+    }
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static void run_tasks(Pool *pool, int thread) {
+    const Job *job = &pool->job;
+    for (int i = 0; i < job->thread_count; i++) {
+        Worker *owner = &pool->workers[(thread + i) % job->thread_count];
+        for (int64_t task = owner->next++; task < owner->end; task = owner->next++) {
+            job->function(job->context, task, thread);
+        }
+    }
+}
+
+static void await_job(Pool *pool, unsigned seen) {
+    double deadline = clock_seconds() + SPIN_SECONDS;
+    unsigned spins = 0;
+    while (pool->generation == seen && (spins % SPINS_PER_YIELD || clock_seconds() < deadline)) {
+        spin(&spins);
+    }
+    if (pool->generation == seen) {
+        pthread_mutex_lock(&pool->mutex);
+        pool->sleeper_count++;
+        while (pool->generation == seen) {
+            pthread_cond_wait(&pool->wake, &pool->mutex);
+        }
+        pool->sleeper_count--;
+        pthread_mutex_unlock(&pool->mutex);
+    }
+}
+
+static bool enter(Pool *pool) {
+    unsigned door = pool->door;
+    while (door & DOOR_OPEN) {
+        if (atomic_compare_exchange_weak(&pool->door, &door, door + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void *work(void *argument) {
+    Worker *worker = argument;
+    Pool *pool = worker->pool;
+    int thread = (int)(worker - pool->workers);
+    for (;;) {
+        unsigned seen = pool->generation;
+        if (pool->stopping) {
+            return NULL;
+        }
+        if (enter(pool)) {
+            if (thread < pool->job.thread_count) {
+                run_tasks(pool, thread);
+            }
+            pool->door--;
+        }
+        await_job(pool, seen);
+    }
+}
+
+/* If the system refuses a thread, the others take its share. Signals stay with the caller. */
+static void start_workers(Pool *pool, int wanted) {
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    while (pool->worker_count < wanted) {
+        Worker *worker = &pool->workers[pool->worker_count];
+        worker->pool = pool;
+        if (pthread_create(&worker->handle, NULL, work, worker) != 0) {
+            break;
+        }
+        pool->worker_count++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static void announce(Pool *pool) {
+    pool->generation++;
+    if (pool->sleeper_count) {
+        pthread_mutex_lock(&pool->mutex);
+        pthread_mutex_unlock(&pool->mutex);
+        pthread_cond_broadcast(&pool->wake);
+    }
+}
+
+void pool_run(Pool *pool, const Job *job) {
+    int thread_count = job->task_count < job->thread_count ? job->task_count : job->thread_count;
+    if (thread_count <= 1) {
+        for (int64_t task = 0; task < job->task_count; task++) {
+            job->function(job->context, task, 0);
+        }
+        return;
+    }
+    if (pool->worker_count < thread_count) {
+        start_workers(pool, thread_count);
+    }
+    pool->job = *job;
+    pool->job.thread_count = thread_count;
+    for (int i = 0; i < thread_count; i++) {
+        atomic_store_explicit(&pool->workers[i].next, job->task_count * i / thread_count,
+                              memory_order_relaxed);
+        pool->workers[i].end = job->task_count * (i + 1) / thread_count;
+    }
+    pool->door = DOOR_OPEN;
+    announce(pool);
+    run_tasks(pool, 0);
+    pool->door -= DOOR_OPEN;
+    unsigned spins = 0;
+    while (pool->door) {
+        spin(&spins);
+    }
+}
+
+Pool *pool_new(void) {
+    Pool *pool = NEW(Pool);
+    pool->worker_count = 1;
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->wake, NULL);
+    return pool;
+}
+
+void pool_free(Pool *pool) {
+    pool->stopping = true;
+    announce(pool);
+    for (int i = 1; i < pool->worker_count; i++) {
+        pthread_join(pool->workers[i].handle, NULL);
+    }
+    pthread_mutex_destroy(&pool->mutex);
+    pthread_cond_destroy(&pool->wake);
+    free(pool);
+}
+
+int pool_default_thread_count(void) {
+    const char *setting = getenv("OMP_NUM_THREADS");
+    long count = setting ? strtol(setting, NULL, 10) : 0;
+    if (count < 1) {
+        cpu_set_t cores;
+        count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    }
+    return count < POOL_MAX_THREADS ? (int)count : POOL_MAX_THREADS;
+}

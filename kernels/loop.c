@@ -1,0 +1,207 @@
+#include "kernels/loop.h"
+
+#include <inttypes.h>
+
+AxisSet kernel_axes(const Kernel *kernel) {
+    return (1U << kernel->axis_count) - 1;
+}
+
+AxisSet access_axes(const Kernel *kernel, const Access *access) {
+    AxisSet axes = 0;
+    for (int axis = 0; axis < kernel->axis_count; axis++) {
+        if (!quantity_is(access->strides[axis], 0)) {
+            axes |= 1U << axis;
+        }
+    }
+    return axes;
+}
+
+int instruction_operand_count(const Instruction *instruction) {
+    switch (instruction->opcode) {
+    case LOOP_APPLY:
+        return primitive_info[instruction->which].operand_count;
+    case LOOP_STORE:
+    case LOOP_REDUCE:
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+bool instruction_has_access(const Instruction *instruction) {
+    return instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE ||
+           instruction->opcode == LOOP_INDEX;
+}
+
+bool kernel_is_cross_sum(const Kernel *kernel, const Instruction *instruction) {
+    return instruction->opcode == LOOP_REDUCE && instruction->over != kernel->reduced;
+}
+
+int kernel_add(Kernel *kernel, Instruction instruction) {
+    AxisSet varies = 0;
+    if (instruction_has_access(&instruction)) {
+        varies = access_axes(kernel, &kernel->accesses.items[instruction.which]);
+    }
+    for (int i = 0; i < instruction_operand_count(&instruction); i++) {
+        varies |= kernel->code.items[instruction.operands[i]].varies;
+    }
+    instruction.varies = varies & ~instruction.over;
+    ARRAY_PUSH(&kernel->code, instruction);
+    return (int)kernel->code.count - 1;
+}
+
+Schedule kernel_schedule(const Kernel *kernel) {
+    bool reduces_innermost = false;
+    bool keeps_innermost = false;
+    FOR_EACH(instruction, &kernel->code) {
+        if (instruction->opcode == LOOP_REDUCE && kernel->axis_count > 0) {
+            bool innermost = axis_in(instruction->over, kernel->axis_count - 1);
+            reduces_innermost |= innermost;
+            keeps_innermost |= !innermost && instruction->over;
+        }
+    }
+    if (reduces_innermost) {
+        return keeps_innermost ? SCHEDULE_ROW_AND_COLUMN : SCHEDULE_ROW;
+    }
+    return keeps_innermost ? SCHEDULE_COLUMN : SCHEDULE_POINTWISE;
+}
+
+const char *schedule_name(Schedule schedule) {
+    static const char *const names[] = {"pointwise", "row", "column", "row and column"};
+    return names[schedule];
+}
+
+static void append_counted(Text *key, const void *items, size_t count, size_t item_size) {
+    text_append_bytes(key, &count, sizeof count);
+    if (count) {
+        text_append_bytes(key, items, count * item_size);
+    }
+}
+
+void kernel_key(const Kernel *kernel, Text *key) {
+    int header[] = {(int)kernel->reduced, kernel->size_count, kernel->scalar_count};
+    size_t axis_count = (size_t)kernel->axis_count;
+    text_append_bytes(key, header, sizeof header);
+    append_counted(key, kernel->extents, axis_count, sizeof(Quantity));
+    append_counted(key, kernel->buffers.items, kernel->buffers.count, sizeof(DType));
+    append_counted(key, kernel->code.items, kernel->code.count, sizeof(Instruction));
+    FOR_EACH(access, &kernel->accesses) {
+        text_append_bytes(key, access, offsetof(Access, strides) + axis_count * sizeof(Quantity));
+    }
+}
+
+int64_t kernel_points(const Kernel *kernel, AxisSet axes) {
+    int64_t points = 1;
+    for (int axis = 0; axis < kernel->axis_count; axis++) {
+        if (axis_in(axes, axis)) {
+            points *= kernel->extents[axis].value;
+        }
+    }
+    return points;
+}
+
+int64_t kernel_traffic(const Kernel *kernel) {
+    int64_t bytes = 0;
+    FOR_EACH(instruction, &kernel->code) {
+        if (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE) {
+            const Access *access = &kernel->accesses.items[instruction->which];
+            size_t size = dtype_size(kernel->buffers.items[access->buffer]);
+            bytes += kernel_points(kernel, access_axes(kernel, access)) * (int64_t)size;
+        }
+    }
+    return bytes;
+}
+
+static void print_quantity(Quantity quantity, Text *out) {
+    if (quantity.parameter) {
+        text_format(out, "s%" PRId64, quantity.parameter - 1);
+    } else {
+        text_format(out, "%" PRId64, quantity.value);
+    }
+}
+
+static void print_address(const Kernel *kernel, const Access *access, Text *out) {
+    const char *separator = "";
+    text_append_char(out, '[');
+    for (int axis = 0; axis < kernel->axis_count; axis++) {
+        if (!quantity_is(access->strides[axis], 0)) {
+            text_format(out, "%si%d", separator, axis);
+            if (!quantity_is(access->strides[axis], 1)) {
+                text_append_char(out, '*');
+                print_quantity(access->strides[axis], out);
+            }
+            separator = " + ";
+        }
+    }
+    if (!*separator || !quantity_is(access->offset, 0)) {
+        text_append(out, separator);
+        print_quantity(access->offset, out);
+    }
+    text_append_char(out, ']');
+}
+
+static void print_value(const Kernel *kernel, const Instruction *instruction, Text *out) {
+    switch (instruction->opcode) {
+    case LOOP_LOAD:
+        text_format(out, "b%" PRId64, kernel->accesses.items[instruction->which].buffer);
+        print_address(kernel, &kernel->accesses.items[instruction->which], out);
+        break;
+    case LOOP_INDEX:
+        text_append(out, "index");
+        print_address(kernel, &kernel->accesses.items[instruction->which], out);
+        break;
+    case LOOP_CONSTANT:
+        if (dtype_is_floating(instruction->dtype)) {
+            text_append_double(out, instruction->constant.real);
+        } else {
+            text_format(out, "%" PRId64, instruction->constant.integer);
+        }
+        break;
+    case LOOP_SCALAR:
+        text_format(out, "scalar%d", instruction->which);
+        break;
+    case LOOP_REDUCE:
+        text_format(out, "%s v%d over", reduction_name(instruction->which),
+                    instruction->operands[0]);
+        for (int axis = 0; axis < kernel->axis_count; axis++) {
+            if (axis_in(instruction->over, axis)) {
+                text_format(out, " i%d", axis);
+            }
+        }
+        break;
+    default:
+        text_append(out, primitive_info[instruction->which].name);
+        for (int i = 0; i < instruction_operand_count(instruction); i++) {
+            text_format(out, "%s v%d", i ? "," : "", instruction->operands[i]);
+        }
+        break;
+    }
+}
+
+void kernel_print(const Kernel *kernel, Text *out) {
+    text_append(out, schedule_name(kernel_schedule(kernel)));
+    for (int axis = 0; axis < kernel->axis_count; axis++) {
+        text_format(out, "%s i%d < ", axis ? "," : " for", axis);
+        print_quantity(kernel->extents[axis], out);
+    }
+    text_append(out, ":\n");
+    FOR_EACH(instruction, &kernel->code) {
+        if (instruction->opcode == LOOP_STORE) {
+            const Access *access = &kernel->accesses.items[instruction->which];
+            text_format(out, "  b%" PRId64, access->buffer);
+            print_address(kernel, access, out);
+            text_format(out, " = v%d", instruction->operands[0]);
+        } else {
+            text_format(out, "  v%td: %s = ", instruction - kernel->code.items,
+                        dtype_name(instruction->dtype));
+            print_value(kernel, instruction, out);
+        }
+        text_append_char(out, '\n');
+    }
+}
+
+void kernel_free(Kernel *kernel) {
+    ARRAY_FREE(&kernel->buffers);
+    ARRAY_FREE(&kernel->accesses);
+    ARRAY_FREE(&kernel->code);
+}
