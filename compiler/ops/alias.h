@@ -1,0 +1,26 @@
+/* Writes, and what they mean for the tensors that share the memory.
+ *
+ * A write is described without mutation: the tensor that owns the memory takes on a new value, made
+ * by scattering the written one back through the chain of views, and each view is taken again when
+ * it is next used. For real tensors that keeps histories right. For stand-ins it makes the graph
+ * free of side effects. */
+#pragma once
+
+#include "compiler/ops/builder.h"
+
+/* target[...] = value, with PyTorch's errors. The value has the target's shape, dtype and device.
+ * The target's old history is dropped, unless the value was computed from it. */
+void alias_write(Builder *builder, Tensor *target, Tensor *value);
+
+/* Raises PyTorch's error if an in-place operation's operand partly overlaps its target. */
+void alias_check_overlap(Builder *builder, const Tensor *target, const Tensor *operand);
+
+/* Brings a view's requires_grad, history and node up to date. `build` does so for its operands;
+ * other code must before it reads one of those. */
+void alias_refresh(Builder *builder, Tensor *tensor);
+
+/* Makes a view of a temporary own the memory, so that the user gets a tensor that is no view. */
+void alias_forget_parent(Tensor *tensor);
+
+/* The tensor at the top of the chain of views. */
+Tensor *alias_root(Tensor *tensor);
