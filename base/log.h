@@ -39,11 +39,16 @@ typedef struct Log Log;
 /* Borrows the event. */
 typedef void (*LogSink)(void *listener, json_t *event);
 
-/* Text goes to `stream`. With a sink, each record also reaches it as a "log" event. Both optional. */
+/* Text goes to `stream`. With a sink, each record also reaches it as a "log" event. Both optional.
+ */
 Log *log_new(FILE *stream, LogSink sink, void *listener);
 void log_free(Log *log);
 
-/* Parses the values of FUSEC_LOGS and FUSEC_DUMP. `passes` ends in NULL. */
+/* The kind of error that the setting "help" gives. Its message is the help. */
+#define LOG_HELP "Help"
+
+/* Parses the values of FUSEC_LOGS and FUSEC_DUMP, which may be NULL. A wrong one is a SettingError.
+ * `passes` ends in NULL, and its names must outlive the log. */
 bool log_configure(Log *log, const char *settings, Error *error);
 bool log_configure_dumps(Log *log, const char *settings, const char *const *passes, Error *error);
 
@@ -66,6 +71,9 @@ void log_record(Log *log, LogTopic topic, json_t *event, const char *format, ...
 
 /* Sends an event that has no text, and takes it over. */
 void log_event(Log *log, json_t *event);
+
+/* A JSON string for an event. Unlike json_string, it accepts text that is not valid UTF-8. */
+json_t *log_json_text(const char *text);
 
 DumpLevel log_dump_level(const Log *log, const char *pass);
 
