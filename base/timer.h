@@ -1,7 +1,8 @@
 /* One scoped timer for every phase of compilation.
  *
  * A phase feeds the Chromium trace, the summary table, the wait counters and the driver's "phase"
- * events. Phases nest. Besides time a phase carries counts, which never depend on a clock. */
+ * events. Phases nest. Besides time a phase carries counts, which never depend on a clock.
+ * One thread at a time may time phases with a given Timers. */
 #pragma once
 
 #include <stdint.h>
@@ -27,15 +28,29 @@ typedef struct Phase {
     int64_t work; /* the phase adds one for each step that it takes */
     PhaseCount counts[PHASE_MAX_COUNTS];
     int count_count;
+    double outer_nested_seconds; /* the timer's own: what the enclosing phase had spent in others */
 } Phase;
 
 /* Compile ids come from `log`, and events go to it. */
 Timers *timers_new(Log *log);
 
-/* Finishes the trace, if there is one. */
+/* Finishes the trace, and prints the summary, if they were asked for. Accepts NULL. */
 void timers_free(Timers *timers);
 
 bool timers_trace_to(Timers *timers, const char *path, Error *error);
+
+/* Has timers_free print the table of timers_summarize on `stream`. */
+void timers_summarize_to(Timers *timers, FILE *stream);
+
+/* Appends a table with a row for each phase: calls, total, own and longest time, and work. */
+void timers_summarize(const Timers *timers, Text *out);
+
+/* Counts the instructions of every phase called `name`, as docs/protocol.md describes. */
+void timers_count_instructions(Timers *timers, const char *name);
+
+/* Applies FUSEC_TRACE, FUSEC_TIMES and FUSECHECK_COUNT_PHASE, and has SIGUSR1 print the wait
+ * counters on standard error for as long as these timers live. */
+bool timers_configure_from_environment(Timers *timers, Error *error);
 
 /* `name` is static. With NULL `timers` the phase only counts. */
 Phase phase_begin(Timers *timers, const char *name);

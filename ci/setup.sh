@@ -15,11 +15,11 @@ build libjansson-dev header jansson.h
 build libpcre2-dev header pcre2.h
 build libxxhash-dev header xxhash.h
 build libcmocka-dev header cmocka.h
+build valgrind header valgrind/callgrind.h
 run libopenblas0-pthread library libopenblas.so.0
 run diffutils program diff
 run git program git
 run hyperfine program hyperfine
-run valgrind program valgrind
 run graphviz program dot
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
