@@ -22,7 +22,8 @@ typedef struct {
 
 Layout layout_contiguous(DType dtype, DeviceKind device, int rank, const Size *sizes);
 
-/* Gives `layout` dense strides and no offset. `order` lists its dimensions, outermost first. */
+/* Gives `layout` dense strides and no offset. `order` lists its dimensions, outermost first;
+ * NULL makes it contiguous. */
 void layout_make_dense(Layout *layout, const int *order);
 
 /* Lists the dimensions outermost first, as the strides of the operands suggest, the first operand

@@ -1,0 +1,194 @@
+#include "compiler/ops/alias.h"
+
+#include "compiler/ops/view.h"
+#include "compiler/tensor/tape.h"
+
+Tensor *alias_root(Tensor *tensor) {
+    while (tensor->view) {
+        tensor = tensor->view->parent;
+    }
+    return tensor;
+}
+
+void alias_forget_parent(Tensor *tensor) {
+    if (tensor->view) {
+        tensor_release(tensor->view->parent);
+        free(tensor->view);
+        tensor->view = NULL;
+    }
+}
+
+/* Only a real tensor can tell. The write to an input's stand-in is checked when it is carried out.
+ */
+static bool is_leaf(const Tensor *tensor) {
+    return tensor->requires_grad && !tensor->node && !tensor->producer;
+}
+
+/* Whether gradients stop here on their way up the chain. A view on which the user set requires_grad
+ * is a leaf, whatever its parent is. */
+static bool is_gradient_root(const Tensor *tensor) {
+    return !tensor->view || tensor->view->severed || is_leaf(tensor);
+}
+
+/* Makes the tensor stand for `value` from now on. */
+static void adopt(Tensor *tensor, Tensor *value) {
+    TapeNode *old_producer = tensor->producer;
+    tensor->requires_grad = value->requires_grad;
+    tensor->producer = tape_node_retain(value->producer);
+    tensor->output_index = value->output_index;
+    tensor->node = value->node;
+    tape_node_release(old_producer);
+}
+
+/* Gives a stand-in a new value, and leaves its gradient going where it went. */
+static void adopt_without_gradient(Builder *builder, Tensor *tensor, Tensor *value) {
+    bool grad_enabled = builder->grad_enabled;
+    if (tensor->requires_grad) {
+        builder->grad_enabled = true;
+        value = BUILD(builder, &op_keep_gradient, NULL, value, tensor);
+    }
+    builder->grad_enabled = grad_enabled;
+    if (!builder->failed) {
+        adopt(tensor, value);
+    }
+}
+
+static bool is_stale(const Tensor *tensor) {
+    return tensor->view && tensor->view->version != tensor->storage->version;
+}
+
+/* The parent is up to date. */
+static void retake(Builder *builder, Tensor *tensor) {
+    View *view = tensor->view;
+    view->version = tensor->storage->version;
+    if (!builder->tracing && (is_gradient_root(tensor) || !view->parent->requires_grad)) {
+        return;
+    }
+    bool grad_enabled = builder->grad_enabled;
+    const Origin *origin = builder->recorded_origin;
+    builder->grad_enabled = !view->severed;
+    builder->recorded_origin = view->origin;
+    Tensor *fresh = BUILD(builder, view->op, &view->attributes, view->parent);
+    if (view->severed) {
+        adopt_without_gradient(builder, tensor, fresh);
+    } else if (!builder->failed) {
+        adopt(tensor, fresh);
+    }
+    builder->grad_enabled = grad_enabled;
+    builder->recorded_origin = origin;
+}
+
+void alias_refresh(Builder *builder, Tensor *tensor) {
+    if (!is_stale(tensor) || builder->failed) {
+        return;
+    }
+    ARRAY(Tensor *) stale = {0};
+    for (; is_stale(tensor); tensor = tensor->view->parent) {
+        ARRAY_PUSH(&stale, tensor);
+    }
+    while (stale.count) {
+        retake(builder, ARRAY_POP(&stale));
+    }
+    ARRAY_FREE(&stale);
+}
+
+static void check_rewritable(Builder *builder, const Tensor *target) {
+    const Tensor *root = target;
+    for (; !is_gradient_root(root); root = root->view->parent) {
+        if (root->view->one_of_many) {
+            builder_fail(builder, "RuntimeError",
+                         "a view that is one of several outputs of a function is being modified "
+                         "inplace, which autograd cannot follow; use an out-of-place operation");
+        }
+    }
+    if (is_leaf(root)) {
+        builder_fail(builder, "RuntimeError",
+                     "%s leaf Variable that requires grad is being used in an in-place operation.",
+                     root == target ? "a" : "a view of a");
+    }
+}
+
+typedef struct {
+    Tensor *tensor;
+    Tensor *value;
+    bool tracked; /* whether gradients flow through the write into this tensor */
+} Update;
+
+typedef ARRAY(Update) Updates;
+
+/* Lists the new value of each tensor up the chain that cannot be taken again from its parent. */
+static void plan_updates(Builder *builder, Tensor *tensor, Tensor *value, Updates *updates) {
+    bool grad_enabled = builder->grad_enabled;
+    while (!builder->failed) {
+        if (is_gradient_root(tensor)) {
+            value = copy_like(builder, value, &tensor->layout);
+            ARRAY_PUSH(updates, (Update){tensor, value, builder->grad_enabled});
+            if (!tensor->view || !builder->tracing) {
+                break;
+            }
+            builder->grad_enabled = false;
+        }
+        const View *view = tensor->view;
+        value = view_scatter(builder, view->op, &view->attributes, view->parent, value);
+        tensor = view->parent;
+    }
+    builder->grad_enabled = grad_enabled;
+}
+
+void alias_write(Builder *builder, Tensor *target, Tensor *value) {
+    alias_refresh(builder, target);
+    alias_refresh(builder, value);
+    if (layout_repeats(&target->layout)) {
+        builder_fail(builder, "RuntimeError",
+                     "unsupported operation: more than one element of the written-to tensor refers "
+                     "to a single memory location. Please clone() the tensor before performing "
+                     "the operation.");
+    }
+    bool tracked = builder->grad_enabled && (target->requires_grad || value->requires_grad);
+    if (tracked) {
+        check_rewritable(builder, target);
+    }
+    Updates updates = {0};
+    if (tracked || builder->tracing) {
+        plan_updates(builder, target, value, &updates);
+    }
+    Error error;
+    if (!builder->failed && !builder->methods->store(builder, target, value, &error)) {
+        builder_fail_with(builder, &error);
+    }
+    if (!builder->failed) {
+        FOR_EACH(update, &updates) {
+            if (update->tracked) {
+                adopt(update->tensor, update->value);
+            } else {
+                adopt_without_gradient(builder, update->tensor, update->value);
+            }
+        }
+        target->storage->version++;
+        alias_refresh(builder, target);
+    }
+    ARRAY_FREE(&updates);
+}
+
+void alias_check_overlap(Builder *builder, const Tensor *target, const Tensor *operand) {
+    const Layout *written = &target->layout;
+    const Layout *read = &operand->layout;
+    if (target->storage != operand->storage || layout_is_empty(written) || layout_is_empty(read) ||
+        !layout_is_dense(written) || !layout_is_dense(read)) {
+        return;
+    }
+    Size written_end = size_add(written->offset, layout_count(written));
+    Size read_end = size_add(read->offset, layout_count(read));
+    if (size_holds(written_end, RELATION_LE, read->offset) ||
+        size_holds(read_end, RELATION_LE, written->offset)) {
+        return;
+    }
+    if (size_holds(written->offset, RELATION_EQ, read->offset) &&
+        size_holds(written_end, RELATION_EQ, read_end) && layout_same_strides(written, read)) {
+        return;
+    }
+    builder_fail(builder, "RuntimeError",
+                 "unsupported operation: some elements of the input tensor and the written-to "
+                 "tensor refer to a single memory location. Please clone() the tensor before "
+                 "performing the operation.");
+}

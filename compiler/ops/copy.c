@@ -1,0 +1,116 @@
+/* The operations of view.h that make new memory. */
+#include "compiler/ops/eager.h"
+#include "compiler/ops/view.h"
+
+static void infer_copy(const Attributes *attributes, const Layout *const *inputs, int count,
+                       Layout *result) {
+    (void)count;
+    int order[MAX_RANK];
+    *result = *inputs[0];
+    for (int i = 0; i < result->rank; i++) {
+        order[i] = (int)attributes->sizes[i];
+    }
+    layout_make_dense(result, order);
+}
+
+static void derive_copy(Derivation *derivation) {
+    derivation->gradients[0] = derivation->gradient;
+}
+
+const Op op_copy = {"copy", OP_POINTWISE, .infer = infer_copy, .derive = derive_copy};
+
+static Tensor *copy_in_order(Builder *builder, Tensor *tensor, const int *order) {
+    Attributes attributes = {.rank = tensor->layout.rank};
+    for (int i = 0; i < attributes.rank; i++) {
+        attributes.sizes[i] = order ? order[i] : i;
+    }
+    return BUILD(builder, &op_copy, &attributes, tensor);
+}
+
+Tensor *copy_contiguous(Builder *builder, Tensor *tensor) {
+    return copy_in_order(builder, tensor, NULL);
+}
+
+Tensor *copy_like(Builder *builder, Tensor *tensor, const Layout *like) {
+    int order[MAX_RANK] = {0};
+    layout_order(&like, 1, order);
+    return copy_in_order(builder, tensor, order);
+}
+
+static void infer_cat(const Attributes *attributes, const Layout *const *inputs, int count,
+                      Layout *result) {
+    int dim = attributes->dim;
+    *result = *inputs[0];
+    for (int i = 1; i < count; i++) {
+        result->sizes[dim] = size_add(result->sizes[dim], inputs[i]->sizes[dim]);
+    }
+    layout_make_dense(result, NULL);
+}
+
+static void derive_cat(Derivation *derivation) {
+    int dim = derivation->call.attributes->dim;
+    Size start = 0;
+    for (int i = 0; i < derivation->call.input_count; i++) {
+        Size length = derivation->call.inputs[i]->layout.sizes[dim];
+        if (derivation->wanted[i]) {
+            derivation->gradients[i] =
+                view_slice(derivation->builder, derivation->gradient, dim, start, length, 1);
+        }
+        start = size_add(start, length);
+    }
+}
+
+const Op op_cat = {"cat", OP_OTHER, .infer = infer_cat, .derive = derive_cat};
+
+Tensor *build_cat(Builder *builder, Tensor *const *pieces, int count, int dim) {
+    return build(builder, &op_cat, pieces, count, &(Attributes){.dim = dim});
+}
+
+static void derive_slice_scatter(Derivation *derivation) {
+    Builder *builder = derivation->builder;
+    const Attributes *slice = derivation->call.attributes;
+    if (derivation->wanted[0]) {
+        const Layout *value = &derivation->call.inputs[1]->layout;
+        Tensor *zeros = build_constant(builder, scalar_int(0), value->dtype, value);
+        derivation->gradients[0] =
+            BUILD(builder, &op_slice_scatter, slice, derivation->gradient, zeros);
+    }
+    if (derivation->wanted[1]) {
+        derivation->gradients[1] = BUILD(builder, &op_slice, slice, derivation->gradient);
+    }
+}
+
+static void infer_dense_like_first(const Attributes *attributes, const Layout *const *inputs,
+                                   int count, Layout *result) {
+    (void)attributes;
+    (void)count;
+    int order[MAX_RANK];
+    layout_order(inputs, 1, order);
+    *result = *inputs[0];
+    layout_make_dense(result, order);
+}
+
+static bool run_slice_scatter(Context *context, const Call *call, Tensor *result, Error *error) {
+    Layout layout;
+    op_infer(&op_slice, call->attributes, (const Layout *[]){&result->layout}, 1, &layout);
+    Tensor *slice = tensor_on(result->storage, &layout);
+    bool ok = eager_copy(context, result, call->inputs[0], error) &&
+              eager_copy(context, slice, call->inputs[1], error);
+    tensor_release(slice);
+    return ok;
+}
+
+const Op op_slice_scatter = {"slice_scatter", OP_OTHER, .infer = infer_dense_like_first,
+                             .run = run_slice_scatter, .derive = derive_slice_scatter};
+
+static Tensor *expand_keep_gradient(Builder *builder, const Call *call) {
+    (void)builder;
+    return call->inputs[0];
+}
+
+static void derive_keep_gradient(Derivation *derivation) {
+    derivation->gradients[1] = derivation->gradient;
+}
+
+const Op op_keep_gradient = {"keep_gradient", OP_OTHER, .infer = infer_dense_like_first,
+                             .expand = expand_keep_gradient, .derive = derive_keep_gradient};

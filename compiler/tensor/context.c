@@ -1,0 +1,53 @@
+#include "compiler/tensor/context.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+
+Context *context_new(void) {
+    Context *context = NEW(Context);
+    context_reset(context, NULL, NULL);
+    return context;
+}
+
+void context_reset(Context *context, Log *log, Timers *timers) {
+    context->log = log;
+    context->timers = timers;
+    context->verify_graphs = false;
+    context_seed(context, 0);
+    map_free(&context->disabled);
+    map_free(&context->used_operations);
+}
+
+void context_free(Context *context) {
+    if (!context) {
+        return;
+    }
+    context_reset(context, NULL, NULL);
+    for (DeviceKind kind = 0; kind < DEVICE_COUNT; kind++) {
+        if (context->devices[kind]) {
+            context->devices[kind]->methods->close(context->devices[kind]);
+        }
+    }
+    free(context);
+}
+
+Device *context_device(Context *context, DeviceKind kind, Error *error) {
+    if (!context->devices[kind]) {
+        context->devices[kind] = device_open(kind, error);
+    }
+    return context->devices[kind];
+}
+
+void context_seed(Context *context, uint64_t seed) {
+    context->random_key = primitive_random_bits(seed, 0);
+}
+
+bool context_disables(const Context *context, const char *pass, const char *operation) {
+    if (!context->disabled.entries.count) {
+        return false;
+    }
+    char key[128];
+    snprintf(key, sizeof key, "%s:%s", pass, operation);
+    return map_get_string(&context->disabled, key) != NULL;
+}
