@@ -66,3 +66,10 @@ void error_describe(const Error *error, Text *out) {
     }
     text_append(out, error->message);
 }
+
+void error_detach(Error *error) {
+    Text described = {0};
+    error_describe(error, &described);
+    error_set(error, "%s", text_string(&described));
+    text_free(&described);
+}

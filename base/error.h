@@ -37,3 +37,6 @@ bool error_is(const Error *error, const char *kind);
 
 /* Appends "file:line:column: Kind: message", less the parts that are unknown. */
 void error_describe(const Error *error, Text *out);
+
+/* Moves the location and the kind into the message, so that the error borrows nothing. */
+void error_detach(Error *error);

@@ -1,0 +1,214 @@
+#include "harness/case/catalog.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "harness/case/encoding.h"
+#include "harness/case/path.h"
+
+size_t base_name_length(const char *name) {
+    const char *bracket = strchr(path_last_part(name), '[');
+    return bracket && string_ends_with(name, "]") ? (size_t)(bracket - name) : strlen(name);
+}
+
+/* The length of the path without ".yaml" or ".yml". */
+static size_t stem_length(const char *path) {
+    const char *dot = strrchr(path, '.');
+    bool is_yaml = dot && (strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0);
+    return is_yaml ? (size_t)(dot - path) : strlen(path);
+}
+
+/* Whether `name` is `prefix`, a variant of it, or inside it. */
+static bool is_within(const char *name, const char *prefix) {
+    size_t length = strlen(prefix);
+    return !length || (strncmp(name, prefix, length) == 0 && strchr("/[", name[length]));
+}
+
+static bool is_covered(const Catalog *catalog, const char *name) {
+    FOR_EACH(prefix, &catalog->prefixes) {
+        if (is_within(name, *prefix)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns the path below cases/, or NULL. The last part is not resolved: it may be a link. */
+static const char *below_cases(const char *cases, const char *path, Arena *arena) {
+    if (!path_exists(path)) {
+        return NULL;
+    }
+    bool is_folder = path_is_folder(path);
+    const char *folder = path_resolve(arena, is_folder ? path : path_folder(arena, path));
+    if (!folder) {
+        return NULL;
+    }
+    const char *way = path_relative(arena, cases, folder);
+    if (string_equal(way, "..") || string_starts_with(way, "../")) {
+        return is_folder && string_equal(way, "..") ? "" : NULL;
+    }
+    if (is_folder) {
+        return string_equal(way, ".") ? "" : way;
+    }
+    return path_join(arena, way, path_last_part(path));
+}
+
+/* Takes a path from the current folder or from the suite, and anything else for a name. */
+static const char *prefix_of(const Suite *suite, const char *cases, const char *path,
+                             Arena *arena) {
+    const char *name = below_cases(cases, path, arena);
+    name = name ? name : below_cases(cases, path_join(arena, suite->folder, path), arena);
+    bool is_a_name = path_exists(arena_format(arena, "%s/%s.yaml", cases, path));
+    if (is_a_name || !name) {
+        name = !is_a_name && string_starts_with(path, "cases/") ? path + strlen("cases/") : path;
+    }
+    size_t length = stem_length(name);
+    while (length > 1 && name[length - 1] == '/') {
+        length--;
+    }
+    return arena_substring(arena, name, length);
+}
+
+static bool is_wanted_file(const Catalog *catalog, const char *name) {
+    FOR_EACH(prefix, &catalog->prefixes) {
+        if (is_within(name, *prefix) || is_within(*prefix, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void set_fault(Case *test, Arena *arena, const char *message) {
+    Error *fault = ARENA_NEW(arena, Error);
+    error_at(fault, test->where, "%s", message);
+    test->fault = fault;
+}
+
+static void load_file(const Suite *suite, const char *driver, const char *folder, const char *file,
+                      Catalog *catalog) {
+    Arena *arena = &catalog->arena;
+    Text printable = {0};
+    text_append_printable(&printable, file, stem_length(file));
+    bool is_clean = printable.length == stem_length(file) && !strpbrk(file, "\n\t");
+    for (char *at = printable.bytes; (at = strpbrk(at, "\n\t"));) {
+        *at = '?';
+    }
+    const char *name = arena_take(arena, &printable);
+    if (!is_wanted_file(catalog, name)) {
+        return;
+    }
+    if (is_clean) {
+        cases_load(suite, driver, path_join(arena, folder, file), name, arena, &catalog->all);
+        return;
+    }
+    Case test = {.name = name, .base_name = name, .where = {path_join(arena, folder, name), 1, 0}};
+    set_fault(&test, arena, "the file's name holds a control character, or is not UTF-8");
+    ARRAY_PUSH(&catalog->all, test);
+}
+
+/* Two cases of one name would share a golden. */
+static void mark_duplicates(Catalog *catalog) {
+    Map seen = {0};
+    FOR_EACH(test, &catalog->all) {
+        const Case *first = map_get_string(&seen, test->name);
+        if (first) {
+            set_fault(test, &catalog->arena,
+                      arena_format(&catalog->arena, "%s has the same name", first->where.file));
+        }
+        map_put_string(&seen, test->name, test);
+    }
+    map_free(&seen);
+}
+
+static bool passes_filters(const Catalog *catalog, const char *name) {
+    const Selection *selection = &catalog->selection;
+    return is_covered(catalog, name) &&
+           (!selection->filter || pattern_matches(selection->filter, name)) &&
+           (!selection->names || map_get_string(selection->names, name));
+}
+
+/* By a hash of the name alone, so that no other case can move this one. */
+static bool is_in_shard(const Selection *selection, const char *name) {
+    return !selection->shard_count ||
+           XXH64(name, strlen(name), 0) % (uint64_t)selection->shard_count ==
+               (uint64_t)selection->shard - 1;
+}
+
+bool catalog_would_choose(const Catalog *catalog, const char *name) {
+    return !catalog->selection.tag && passes_filters(catalog, name) &&
+           is_in_shard(&catalog->selection, name);
+}
+
+/* A file that failed to load has no tags or variants to go by, and must not slip through. */
+static bool is_chosen(const Catalog *catalog, const Case *test) {
+    const Selection *selection = &catalog->selection;
+    if (test->fault && !is_covered(catalog, test->name)) {
+        return true;
+    }
+    return passes_filters(catalog, test->name) &&
+           (test->fault || !selection->tag || strings_contain(&test->tags, selection->tag));
+}
+
+static void choose(Catalog *catalog) {
+    LIST_RESERVE(&catalog->chosen, &catalog->arena, catalog->all.count);
+    FOR_EACH(test, &catalog->all) {
+        if (is_chosen(catalog, test)) {
+            catalog->unsharded_count++;
+            catalog->fingerprint = XXH64(test->name, strlen(test->name), catalog->fingerprint);
+            if (is_in_shard(&catalog->selection, test->name)) {
+                *LIST_ADD(&catalog->chosen) = test;
+            }
+        }
+    }
+}
+
+static bool check_paths(const Catalog *catalog, const char *folder, Error *error) {
+    for (size_t i = 0; i < catalog->selection.paths.count; i++) {
+        const char *prefix = catalog->prefixes.items[i];
+        bool is_found = false;
+        FOR_EACH(test, &catalog->all) {
+            is_found |=
+                is_within(test->name, prefix) || (test->fault && is_within(prefix, test->name));
+        }
+        if (!is_found) {
+            return error_set(error, "'%s' names no case in %s", catalog->selection.paths.items[i],
+                             folder);
+        }
+    }
+    return true;
+}
+
+bool catalog_load(const Suite *suite, const char *driver, const Selection *selection,
+                  Catalog *catalog, Error *error) {
+    *catalog = (Catalog){.selection = *selection};
+    Arena *arena = &catalog->arena;
+    const char *folder = path_join(arena, suite->path, "cases");
+    const char *resolved = path_resolve(arena, folder);
+    if (!resolved) {
+        return error_system(error, "cannot read %s", folder);
+    }
+    LIST_RESERVE(&catalog->prefixes, arena, selection->paths.count + 1);
+    FOR_EACH(path, &selection->paths) {
+        *LIST_ADD(&catalog->prefixes) = prefix_of(suite, resolved, *path, arena);
+    }
+    if (!selection->paths.count) {
+        *LIST_ADD(&catalog->prefixes) = "";
+    }
+
+    Paths files = {0};
+    bool ok = folder_list(folder, true, arena, &files, error);
+    FOR_EACH(file, &files) {
+        if (ok && (*file)[stem_length(*file)]) {
+            load_file(suite, driver, folder, *file, catalog);
+        }
+    }
+    ARRAY_FREE(&files);
+    mark_duplicates(catalog);
+    choose(catalog);
+    return ok && check_paths(catalog, folder, error);
+}
+
+void catalog_free(Catalog *catalog) {
+    ARRAY_FREE(&catalog->all);
+    arena_release(&catalog->arena);
+}

@@ -1,0 +1,147 @@
+#include "harness/case/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "base/memory.h"
+#include "harness/case/field.h"
+#include "harness/case/limits.h"
+
+struct Pattern {
+    pcre2_code *code;
+};
+
+const char *const scrub_keys[] = {"pattern", "replace", NULL};
+
+static void *allocate_in_arena(size_t size, void *arena) {
+    return arena_new(arena, 1, size);
+}
+
+static void leave_to_arena(void *block, void *arena) {
+    (void)block;
+    (void)arena;
+}
+
+static bool report(int code, const char *what, Location where, Error *error) {
+    PCRE2_UCHAR reason[160];
+    pcre2_get_error_message(code, reason, sizeof reason);
+    return error_at(error, where, "%s: %s", what, (const char *)reason);
+}
+
+const Pattern *pattern_compile(const char *source, Arena *arena, Error *error) {
+    pcre2_general_context *memory =
+        pcre2_general_context_create(allocate_in_arena, leave_to_arena, arena);
+    int fault = 0;
+    PCRE2_SIZE offset = 0;
+    Pattern *pattern = ARENA_NEW(arena, Pattern);
+    pattern->code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                                  PCRE2_MULTILINE | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &fault,
+                                  &offset, pcre2_compile_context_create(memory));
+    if (!pattern->code) {
+        report(fault, arena_format(arena, "'%.200s' is not a regular expression", source),
+               (Location){0}, error);
+        return NULL;
+    }
+    return pattern;
+}
+
+/* Matching gets memory of its own: by default it would take the pattern's, which is the arena. */
+typedef struct {
+    pcre2_match_data *data;
+    pcre2_match_context *context;
+} Matcher;
+
+static bool matcher_open(const Pattern *pattern, Matcher *matcher) {
+    uint32_t groups = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &groups);
+    matcher->data = pcre2_match_data_create(groups + 1, NULL);
+    matcher->context = pcre2_match_context_create(NULL);
+    return matcher->data && matcher->context;
+}
+
+static void matcher_close(Matcher *matcher) {
+    pcre2_match_data_free(matcher->data);
+    pcre2_match_context_free(matcher->context);
+}
+
+bool pattern_matches(const Pattern *pattern, const char *text) {
+    Matcher matcher;
+    bool matches = matcher_open(pattern, &matcher) &&
+                   pcre2_match(pattern->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0,
+                               matcher.data, matcher.context) >= 0;
+    matcher_close(&matcher);
+    return matches;
+}
+
+bool field_pattern(const Node *node, Arena *arena, const Pattern **pattern, Error *error) {
+    const char *source = NULL;
+    if (!node || !field_text(node, &source, error)) {
+        return !node;
+    }
+    *pattern = pattern_compile(source, arena, error);
+    if (!*pattern) {
+        error->where = node->where;
+    }
+    return *pattern != NULL;
+}
+
+bool scrub_rules_read(const Node *node, Arena *arena, ScrubRules *rules, Error *error) {
+    if (!node || !field_list(node, error)) {
+        return !node;
+    }
+    LIST_RESERVE(rules, arena, node->children.count);
+    FOR_EACH(item, &node->children) {
+        ScrubRule *rule = LIST_ADD(rules);
+        *rule = (ScrubRule){.replacement = "", .where = item->where};
+        bool is_bare = item->kind == NODE_SCALAR;
+        if (!is_bare &&
+            !(field_mapping(item, scrub_keys, error) && field_required(item, "pattern", error))) {
+            return false;
+        }
+        const Node *source = is_bare ? item : node_get(item, "pattern");
+        if (!field_pattern(source, arena, &rule->pattern, error) ||
+            !field_text(node_get(item, "replace"), &rule->replacement, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_rule(const ScrubRule *rule, Text *text, Error *error) {
+    Matcher matcher;
+    bool has_memory = matcher_open(rule->pattern, &matcher);
+    Text result = {0};
+    PCRE2_SIZE size = text->length + 64;
+    int status = PCRE2_ERROR_NOMEMORY;
+    /* A first try that lacks room reports how much it needs. */
+    for (int tries = 0;
+         has_memory && tries < 2 && status == PCRE2_ERROR_NOMEMORY && size <= MAX_GOLDEN_BYTES;
+         tries++) {
+        result.bytes = memory_resize(result.bytes, size, 1);
+        result.capacity = size;
+        status =
+            pcre2_substitute(rule->pattern->code, (PCRE2_SPTR)text_string(text), text->length, 0,
+                             PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
+                                 PCRE2_SUBSTITUTE_UNSET_EMPTY,
+                             matcher.data, matcher.context, (PCRE2_SPTR)rule->replacement,
+                             PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)result.bytes, &size);
+    }
+    matcher_close(&matcher);
+    if (status < 0) {
+        text_free(&result);
+        return report(status, "the scrub rule cannot be applied", rule->where, error);
+    }
+    result.length = size;
+    text_free(text);
+    *text = result;
+    return true;
+}
+
+bool scrub_apply(const ScrubRules *rules, Text *text, Error *error) {
+    FOR_EACH(rule, rules) {
+        if (!apply_rule(rule, text, error)) {
+            return false;
+        }
+    }
+    return true;
+}

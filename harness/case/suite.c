@@ -1,0 +1,268 @@
+#include "harness/case/suite.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "harness/case/field.h"
+#include "harness/case/path.h"
+
+enum {
+    BUILT_IN_DRIVERS = 3,
+    STARTUP_SECONDS = 60,
+    PYTHON_STARTUP_SECONDS = 600, /* a cold PyTorch compiles C++ to prove its hooks */
+};
+
+static const char *const suite_keys[] = {"version", "driver",   "drivers", "scrub",
+                                         "flaky",   "defaults", NULL};
+static const char *const driver_keys[] = {"command", "env", "python", "startup_timeout", NULL};
+static const char *const flaky_keys[] = {"signature", "pattern", "reason", NULL};
+static const char *const default_keys[] = {"timeout", "seed",    "env",  "logs",
+                                           "dump",    "golden",  "tags", "requires",
+                                           "expect",  "drivers", NULL};
+
+static Strings copy_strings(Arena *arena, const char *const *table) {
+    Strings strings = strings_of(table);
+    strings.items = arena_copy(arena, table, (strings.count + 1) * sizeof *table);
+    return strings;
+}
+
+static void add_built_in_drivers(Suite *suite) {
+    Arena *arena = &suite->arena;
+    const char *fusec[] = {path_join(arena, suite->bin_folder, "fusec"), "--driver", NULL};
+    *LIST_ADD(&suite->drivers) = (DriverSpec){
+        .name = "fusec", .command = copy_strings(arena, fusec), .startup_timeout = STARTUP_SECONDS};
+
+    const char *inherited = getenv("PYTHONPATH");
+    bool inherits = inherited && *inherited;
+    const char *variables[] = {
+        arena_format(arena, "PYTHONPATH=%s/../share/fusecheck%s%s", suite->bin_folder,
+                     inherits ? ":" : "", inherits ? inherited : ""),
+        NULL,
+    };
+    static const char *const names[] = {"torch", "torchscript"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const char *words[] = {suite->python, "-m", "fusecheck_drivers", names[i], NULL};
+        *LIST_ADD(&suite->drivers) = (DriverSpec){
+            .name = names[i],
+            .command = copy_strings(arena, words),
+            .environment = copy_strings(arena, variables),
+            .startup_timeout = PYTHON_STARTUP_SECONDS,
+            .runs_python = true,
+        };
+    }
+}
+
+/* A driver's name becomes a folder's, and '@' is kept for versions. */
+static bool is_driver_name(const char *name) {
+    return *name && *name != '.' && !strpbrk(name, "/@\n\t");
+}
+
+/* A declaration under a built-in name changes that driver. */
+static bool read_driver(Suite *suite, const Node *node, Error *error) {
+    if (!is_driver_name(node->key)) {
+        return error_at(error, node->key_where, "'%s' cannot name a driver", node->key);
+    }
+    DriverSpec *driver = (DriverSpec *)suite_driver(suite, node->key, error);
+    if (!field_mapping(node, driver_keys, error) ||
+        (!driver && !field_required(node, "command", error))) {
+        return false;
+    }
+    if (!driver) {
+        driver = LIST_ADD(&suite->drivers);
+        *driver = (DriverSpec){.name = node->key, .startup_timeout = STARTUP_SECONDS};
+    }
+    Strings added = {0};
+    if (!field_words(node_get(node, "command"), &suite->arena, &driver->command, error) ||
+        !field_environment(node_get(node, "env"), &suite->arena, &added, error) ||
+        !field_flag(node_get(node, "python"), &driver->runs_python, error) ||
+        !field_amount(node_get(node, "startup_timeout"), &driver->startup_timeout, error)) {
+        return false;
+    }
+    driver->folder = node_get(node, "command") ? suite->folder : NULL;
+    Strings built_in = driver->environment;
+    LIST_RESERVE(&driver->environment, &suite->arena, built_in.count + added.count);
+    FOR_EACH(variable, &built_in) {
+        *LIST_ADD(&driver->environment) = *variable;
+    }
+    FOR_EACH(variable, &added) {
+        *LIST_ADD(&driver->environment) = *variable;
+    }
+    return true;
+}
+
+static bool read_drivers(Suite *suite, const Node *node, Error *error) {
+    LIST_RESERVE(&suite->drivers, &suite->arena,
+                 BUILT_IN_DRIVERS + (node ? node->children.count : 0));
+    add_built_in_drivers(suite);
+    if (!node || !field_mapping(node, NULL, error)) {
+        return !node;
+    }
+    FOR_EACH(child, &node->children) {
+        if (!read_driver(suite, child, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_flaky(Suite *suite, const Node *node, Error *error) {
+    if (!node || !field_list(node, error)) {
+        return !node;
+    }
+    LIST_RESERVE(&suite->flaky, &suite->arena, node->children.count);
+    FOR_EACH(item, &node->children) {
+        FlakyRule *rule = LIST_ADD(&suite->flaky);
+        rule->where = item->where;
+        bool is_bare = item->kind == NODE_SCALAR;
+        if ((!is_bare && !field_mapping(item, flaky_keys, error)) ||
+            !field_text(is_bare ? item : node_get(item, "signature"), &rule->text, error) ||
+            !field_pattern(node_get(item, "pattern"), &suite->arena, &rule->pattern, error) ||
+            !field_text(node_get(item, "reason"), &rule->reason, error)) {
+            return false;
+        }
+        if (rule->text ? rule->pattern || !*rule->text : !rule->pattern) {
+            return error_at(error, item->where, "a flaky rule has a 'signature' or a 'pattern'");
+        }
+    }
+    return true;
+}
+
+/* `table` holds a pattern and its replacement in turn, and ends in NULL. */
+static bool compile_rules(Arena *arena, const char *const *table, ScrubRules *rules, Error *error) {
+    LIST_RESERVE(rules, arena, strings_of(table).count / 2);
+    for (; *table; table += 2) {
+        ScrubRule *rule = LIST_ADD(rules);
+        *rule = (ScrubRule){.pattern = pattern_compile(table[0], arena, error),
+                            .replacement = table[1]};
+        if (!rule->pattern) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The pattern that matches just this folder, and not a longer name that starts or ends as it does.
+ */
+static const char *folder_pattern(Arena *arena, const char *folder) {
+    Text pattern = {0};
+    text_append(&pattern, "(?<![\\w./-])");
+    for (; *folder; folder++) {
+        bool is_special = strchr("\\^$.|?*+()[]{}", *folder) != NULL;
+        text_format(&pattern, "%s%c", is_special ? "\\" : "", *folder);
+    }
+    text_append(&pattern, "(?![\\w-])");
+    return arena_take(arena, &pattern);
+}
+
+static bool compile_built_in_rules(Suite *suite, Error *error) {
+    const char *const machine[] = {
+        folder_pattern(&suite->arena, suite->bin_folder),
+        "<bin>",
+        folder_pattern(&suite->arena, suite->folder),
+        "<suite>",
+        "\\b0x(?:0000)?[0-9a-f]{12}\\b",
+        "<address>",
+        NULL,
+    };
+    static const char *const signature[] = {
+        "\\b0x[0-9a-fA-F]+\\b",
+        "<address>",
+        "(?<![\\w>)\\]])(?:\\.{0,2}|<suite>)/[\\w.@+-]+(?:/[\\w.@+-]+)*(?::\\d+)*",
+        "<path>",
+        "(?:[\\w.@+-]+/)*[\\w.@+-]+\\.(?:py|ya?ml|c|h|cpp|cu)\\b(?::\\d+)*",
+        "<path>",
+        "\\b\\d{4}-\\d\\d-\\d\\d[T ]?|\\b\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?Z?",
+        "<time>",
+        "\\b\\d+(?:\\.\\d+)? ?(?:[nuµm]?s|seconds?)\\b",
+        "<time>",
+        "==\\d+==|,? (?:at |on )?line \\d+|\\bpid[ =]\\d+",
+        "",
+        NULL,
+    };
+    return compile_rules(&suite->arena, machine, &suite->machine_scrub, error) &&
+           compile_rules(&suite->arena, signature, &suite->signature_scrub, error);
+}
+
+static const char *settings_path(Arena *arena, const char *folder) {
+    const char *usual = path_join(arena, folder, "fusecheck.yaml");
+    const char *other = path_join(arena, folder, "fusecheck.yml");
+    return path_exists(usual) ? usual : path_exists(other) ? other : NULL;
+}
+
+static bool read_settings(Suite *suite, Error *error) {
+    const char *path = settings_path(&suite->arena, suite->path);
+    const Node *root = path ? document_read(path, &suite->arena, error) : NULL;
+    const Node *chosen = node_get(root, "driver");
+    suite->defaults = node_get(root, "defaults");
+    bool ok = (root || !path) && field_version(node_get(root, "version"), error) &&
+              field_mapping(root, suite_keys, error) &&
+              read_drivers(suite, node_get(root, "drivers"), error) &&
+              field_text(chosen, &suite->default_driver, error) &&
+              scrub_rules_read(node_get(root, "scrub"), &suite->arena, &suite->scrub, error) &&
+              read_flaky(suite, node_get(root, "flaky"), error) &&
+              field_mapping(suite->defaults, default_keys, error);
+    if (ok && chosen && !suite_driver(suite, NULL, error)) {
+        error->where = chosen->where;
+        return false;
+    }
+    return ok;
+}
+
+const char *suite_find(Arena *arena, const char *start) {
+    const char *folder = path_resolve(arena, start);
+    while (folder && !path_is_folder(path_join(arena, folder, "cases"))) {
+        folder = string_equal(folder, "/") ? NULL : path_folder(arena, folder);
+    }
+    return folder;
+}
+
+static bool locate(Suite *suite, const char *folder, Error *error) {
+    Arena *arena = &suite->arena;
+    suite->folder = folder ? path_resolve(arena, folder) : suite_find(arena, ".");
+    if (!suite->folder || !path_is_folder(path_join(arena, suite->folder, "cases"))) {
+        return error_set(error, "there is no cases/ folder %s%s; `fusecheck init` starts a suite",
+                         folder ? "in " : "here or above", folder ? folder : "");
+    }
+    const char *here = path_resolve(arena, ".");
+    const char *way = here ? path_relative(arena, here, suite->folder) : suite->folder;
+    suite->path = strlen(way) <= strlen(suite->folder) ? way : suite->folder;
+    return true;
+}
+
+Suite *suite_open(const char *folder, const char *bin_folder, Error *error) {
+    Suite *suite = NEW(Suite);
+    const char *python = getenv("FUSECHECK_PYTHON");
+    suite->python = python && *python ? python : "python3";
+    suite->bin_folder = arena_string(&suite->arena, bin_folder);
+    suite->default_driver = "fusec";
+    if (locate(suite, folder, error) && read_settings(suite, error) &&
+        compile_built_in_rules(suite, error)) {
+        return suite;
+    }
+    error_detach(error);
+    suite_free(suite);
+    return NULL;
+}
+
+void suite_free(Suite *suite) {
+    if (suite) {
+        arena_release(&suite->arena);
+        free(suite);
+    }
+}
+
+const DriverSpec *suite_driver(const Suite *suite, const char *name, Error *error) {
+    name = name ? name : suite->default_driver;
+    FOR_EACH(driver, &suite->drivers) {
+        if (string_equal(driver->name, name)) {
+            return driver;
+        }
+    }
+    Strings known = {.items = NEW_ARRAY(const char *, suite->drivers.count)};
+    FOR_EACH(driver, &suite->drivers) {
+        *LIST_ADD(&known) = driver->name;
+    }
+    error_unknown(error, (Location){0}, "driver", name, &known);
+    free(known.items);
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* The commands of fusecheck. Each is defined in the file of its name. */
+#pragma once
+
+#include "harness/cli/options.h"
+
+/* In the order that --help lists them; ends in NULL. */
+extern const Subcommand *const subcommands[];
+
+extern const Subcommand run_command;
+extern const Subcommand update_command;
+extern const Subcommand list_command;
+extern const Subcommand init_command;
+extern const Subcommand new_command;
+extern const Subcommand reduce_command;
+extern const Subcommand merge_command;
+extern const Subcommand diff_command;
+extern const Subcommand completion_command;
+extern const Subcommand manual_command;

@@ -1,0 +1,42 @@
+/* What every command on a suite starts with: the suite, the driver and the chosen cases. */
+#pragma once
+
+#include "harness/case/catalog.h"
+#include "harness/cli/options.h"
+#include "harness/report/results.h"
+
+/* --driver */
+extern const Option driver_options[];
+
+/* --filter, --tag, --failed, --shard */
+extern const Option selection_options[];
+
+/* --json, --junit, --html, --markdown */
+extern const Option report_options[];
+
+typedef struct {
+    const Invocation *invocation;
+    Suite *suite;
+    const DriverSpec *driver;
+    const DriverSpec *oracle; /* `driver`, unless --oracle names another */
+    Catalog catalog;
+    Map failed_before;
+} Workspace;
+
+/* Opens the suite and finds the drivers. Whatever it returns, the caller closes the workspace. */
+bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *error);
+
+/* Loads the cases that the operands and the selection options choose. */
+bool workspace_load_cases(Workspace *workspace, Error *error);
+
+/* `error` may point into the workspace, so its location moves into its message first. */
+void workspace_close(Workspace *workspace, Error *error);
+
+/* The command line that runs `verb` on just this case. It lives in the outcome. */
+const char *workspace_command_for(const Workspace *workspace, const char *verb, Outcome *outcome);
+
+/* Whether a report that shows details was asked for. */
+bool reports_want_details(const Invocation *invocation);
+
+/* Writes the files that the report options name. */
+bool reports_write(const Invocation *invocation, const Results *results, Error *error);

@@ -1,0 +1,23 @@
+/* Judges one case: runs it, holds it to its expectations, its oracle and its golden. */
+#pragma once
+
+#include "harness/judge/golden_store.h"
+#include "harness/judge/outcome.h"
+#include "harness/run/runner.h"
+
+typedef struct {
+    Runner *runner;
+    Runner *oracle;             /* gives the right values; may be `runner` itself */
+    const GoldenStore *goldens; /* NULL to leave goldens alone */
+} Checker;
+
+/* Returns whether the case can run here. If not, the outcome is a skip or an error. */
+bool check_can_run(Runner *runner, const Case *test, Outcome *outcome);
+
+/* Judges how a run ended, and then every expectation but the values. Returns whether the run is
+ * sound, which it may be though an expectation fails. */
+bool check_observation(const Suite *suite, const Case *test, const Observation *observation,
+                       Outcome *outcome);
+
+/* The whole check of a case that can run. */
+void check_case(const Checker *checker, const Case *test, Outcome *outcome);

@@ -1,0 +1,47 @@
+/* Runs cases, one at a time, on one driver. Each thread has a runner of its own.
+ *
+ * The driver starts when it is first needed, stays warm, and is replaced when it dies. */
+#pragma once
+
+#include "harness/case/case.h"
+#include "harness/run/interrupt.h"
+#include "harness/run/observation.h"
+
+typedef struct Runner Runner;
+
+/* A zeroed RunOptions is a compiled run whose results are not wanted. */
+typedef struct {
+    bool is_eager; /* also puts every input on the CPU */
+    bool wants_results;
+    double bench_seconds;       /* asks for `timing` events; 0 for none */
+    const InputTensors *inputs; /* if NULL, the runner makes them */
+
+    /* With either of these the run gets a process of its own, which has exited by the return. */
+    Strings wrapper;     /* words that go before the driver's or the command's, as for valgrind */
+    Strings environment; /* as in Command */
+} RunOptions;
+
+/* Borrows all three; `interrupt` is optional. */
+Runner *runner_new(const Suite *suite, const DriverSpec *driver, const Interrupt *interrupt);
+
+/* Ends the driver and removes the scratch folder. Accepts NULL. */
+void runner_free(Runner *runner);
+
+const Suite *runner_suite(const Runner *runner);
+const DriverSpec *runner_driver(const Runner *runner);
+const Interrupt *runner_interrupt(const Runner *runner);
+
+/* A private folder that goes when the runner does. */
+const char *runner_scratch_folder(Runner *runner, Error *error);
+
+/* What the driver says of itself under the case's `env`; valid until the runner goes. Returns NULL
+ * if it cannot start, and `failure` says why. */
+const Hello *runner_hello(Runner *runner, const Case *test, Observation *failure);
+
+/* The hello of the first driver that this runner started, or NULL. */
+const Hello *runner_first_hello(const Runner *runner);
+
+/* Runs the case's program or command once. `observation` starts zeroed, and the caller frees it.
+ * Returns whether its ending is ENDING_DONE. */
+bool runner_observe(Runner *runner, const Case *test, const RunOptions *options,
+                    Observation *observation);
