@@ -45,13 +45,16 @@ int64_t instruction_counter_read(int counter) {
     return (int64_t)reading.value;
 }
 
-bool instructions_countable(void) {
+bool instruction_counter_exists(void) {
     int counter = instruction_counter_open(COUNT_THIS_THREAD);
     if (counter >= 0) {
         close(counter);
-        return true;
     }
-    return !HAS_SHADOW_MEMORY;
+    return counter >= 0;
+}
+
+bool instructions_countable(void) {
+    return !HAS_SHADOW_MEMORY || instruction_counter_exists();
 }
 
 void callgrind_span_begin(void) {

@@ -12,6 +12,8 @@ typedef enum {
     COUNT_CHILDREN, /* the programs that this thread starts from now on, and all that they start */
 } CounterScope;
 
+bool instruction_counter_exists(void);
+
 /* Starts counting user-mode instructions. Returns a descriptor to close, or -1 where the machine
  * has no such counter or forbids its use. */
 int instruction_counter_open(CounterScope scope);

@@ -24,7 +24,7 @@ const char *const call_keys[] = {"call", "expect", NULL};
 const char *const override_keys[] = {"expect", "skip",   "xfail",   "unstable", "logs",
                                      "dump",   "golden", "timeout", "env",      NULL};
 const char *const scaling_keys[] = {"param", "sizes", "phase", "max_exponent", "metric", NULL};
-const char *const bench_keys[] = {"max_slowdown", NULL};
+const char *const bench_keys[] = {"max_slowdown", "params", "labels", NULL};
 
 bool percentage_parse(const char *text, double *fraction) {
     char *end = NULL;
@@ -187,16 +187,22 @@ static bool read_scaling(const Node *node, Arena *arena, Scaling *scaling, Error
            error_at(error, sizes->where, "growth cannot be judged from fewer than 3 sizes");
 }
 
-static bool read_bench(const Node *node, Bench *bench, Error *error) {
+static bool read_bench(const Node *node, Arena *arena, Case *test, Error *error) {
     if (!node) {
         return true;
     }
+    Bench *bench = &test->bench;
     *bench = (Bench){.where = node->key_where, .max_slowdown = 0.05};
     const Node *limit = node_get(node, "max_slowdown");
+    const Node *labels = node_get(node, "labels");
     return field_mapping(node, bench_keys, error) &&
            (!limit ||
             (limit->kind == NODE_SCALAR && percentage_parse(limit->text, &bench->max_slowdown)) ||
-            field_mismatch(limit, "a percentage, such as 5%", error));
+            field_mismatch(limit, "a percentage, such as 5%", error)) &&
+           params_read(node_get(node, "params"), arena, &bench->params, error) &&
+           field_strings(labels, arena, &bench->labels, error) &&
+           (!labels || bench->labels.count == test->calls.count ||
+            error_at(error, labels->where, "'labels' must have one name for each call"));
 }
 
 /* `false` is as good as leaving the key out. */
@@ -210,7 +216,7 @@ static bool read_reason(const Node *node, const char **reason, Error *error) {
 }
 
 static bool read_requirements(const Node *node, Arena *arena, Case *test, Error *error) {
-    static const char *const names[] = {"cuda", "python", NULL};
+    static const char *const names[] = {"cuda", "python", "instructions", NULL};
     Strings known = strings_of(names);
     Strings wanted = {0};
     if (!field_strings(node, arena, &wanted, error)) {
@@ -223,6 +229,7 @@ static bool read_requirements(const Node *node, Arena *arena, Case *test, Error 
     }
     test->needs_cuda = strings_contain(&wanted, "cuda");
     test->needs_python = strings_contain(&wanted, "python");
+    test->needs_instructions = strings_contain(&wanted, "instructions");
     return true;
 }
 
@@ -323,7 +330,7 @@ static bool read_case(const Suite *suite, const char *driver, Arena *arena, Case
            field_integer(node_get(root, "seed"), 0, INT64_MAX, &test->seed, error) &&
            scrub_rules_read(node_get(root, "scrub"), arena, &test->scrub, error) &&
            read_scaling(node_get(root, "scaling"), arena, &test->scaling, error) &&
-           read_bench(node_get(root, "bench"), &test->bench, error) &&
+           read_bench(node_get(root, "bench"), arena, test, error) &&
            read_requirements(node_get(root, "requires"), arena, test, error) &&
            field_strings(node_get(root, "tags"), arena, &test->tags, error) &&
            check_kind(test, error);

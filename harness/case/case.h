@@ -33,6 +33,8 @@ typedef struct {
 typedef struct {
     Location where;      /* `line` is 0 if this is not a benchmark */
     double max_slowdown; /* 0.05 for 5% */
+    Params params;       /* replace the case's while it is timed, so that `run` can stay small */
+    Strings labels;      /* name the calls in tables; none, or one for each */
 } Bench;
 
 typedef struct {
@@ -67,6 +69,7 @@ typedef struct {
 
     bool needs_cuda;
     bool needs_python;
+    bool needs_instructions;
     const char *skip; /* these three are reasons, or NULL */
     const char *xfail;
     const char *unstable;
@@ -91,6 +94,9 @@ void cases_read(const Suite *suite, const char *driver, const Node *document, co
 
 /* Returns a copy in which the param has this value. */
 Case case_with_param(const Case *test, const char *name, int64_t value, Arena *arena);
+
+/* Returns a copy with the params of its `bench`. */
+Case case_at_bench_size(const Case *test, Arena *arena);
 
 /* The command's words with each {NAME} replaced, and a NULL after them. */
 Strings case_command(const Case *test, Arena *arena);

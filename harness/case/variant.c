@@ -103,6 +103,14 @@ Case case_with_param(const Case *test, const char *name, int64_t value, Arena *a
     return copy;
 }
 
+Case case_at_bench_size(const Case *test, Arena *arena) {
+    Case copy = *test;
+    FOR_EACH(param, &test->bench.params) {
+        set_param(&copy, *param, arena);
+    }
+    return copy;
+}
+
 Strings case_command(const Case *test, Arena *arena) {
     Strings words;
     LIST_RESERVE(&words, arena, test->command.count + 1);
@@ -241,6 +249,7 @@ static bool command_mentions(const Case *test, const char *name, Arena *arena) {
 /* A param that a command never mentions would make variants, or sizes, that are all the same. */
 static bool check_params(const Case *test, Arena *arena, Error *error) {
     Case sized = test->scaling.param ? case_with_param(test, test->scaling.param, 1, arena) : *test;
+    sized = case_at_bench_size(&sized, arena);
     FOR_EACH(param, &sized.params) {
         if (!test->program && !command_mentions(test, param->name, arena)) {
             return error_at(error, param->where, "the command has no {%s}", param->name);

@@ -45,16 +45,16 @@ Growth growth_of_counts(const double *sizes, const double *costs, size_t count, 
     double first_rise = costs[count - 2] - costs[count - 3];
     double second_rise = costs[count - 1] - costs[count - 2];
     if (second_rise <= jitter) {
-        return (Growth){.finding = FINDING_HELD};
+        return (Growth){.ruling = RULING_HELD};
     }
-    Growth growth = {.finding = FINDING_INCONCLUSIVE};
+    Growth growth = {.ruling = RULING_INCONCLUSIVE};
     growth.exponent.low = exponent_of_rises(top, first_rise + jitter, second_rise - jitter);
     growth.exponent.estimate = exponent_of_rises(top, first_rise, second_rise);
     growth.exponent.high = exponent_of_rises(top, first_rise - jitter, second_rise + jitter);
     if (growth.exponent.low > max_exponent) {
-        growth.finding = FINDING_TRIPPED;
+        growth.ruling = RULING_TRIPPED;
     } else if (growth.exponent.high <= max_exponent) {
-        growth.finding = FINDING_HELD;
+        growth.ruling = RULING_HELD;
     }
     return growth;
 }
@@ -125,17 +125,17 @@ static Interval exponent_of_timings(const double *sizes, const Samples *timings,
 
 Growth growth_of_timings(const double *sizes, const Samples *timings, size_t count,
                          double max_exponent) {
-    Growth growth = {exponent_of_timings(sizes, timings, count), FINDING_INCONCLUSIVE};
+    Growth growth = {exponent_of_timings(sizes, timings, count), RULING_INCONCLUSIVE};
     /* If the top size is not clearly the slowest, any exponent fits, and none means anything. */
     bool rises = samples_quantile(&timings[count - 1], 0.25) > samples_quantile(&timings[0], 0.75);
     if (!rises) {
         return growth;
     }
     if (growth.exponent.low > max_exponent + CACHE_ALLOWANCE) {
-        growth.finding = FINDING_TRIPPED;
+        growth.ruling = RULING_TRIPPED;
     } else if (growth.exponent.estimate <= max_exponent &&
                growth.exponent.high <= max_exponent + CACHE_ALLOWANCE) {
-        growth.finding = FINDING_HELD;
+        growth.ruling = RULING_HELD;
     }
     return growth;
 }

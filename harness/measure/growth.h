@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     Interval exponent;
-    Finding finding;
+    Ruling ruling;
 } Growth;
 
 /* The exponent that three successive points imply. Both pointers are to the first of them. */

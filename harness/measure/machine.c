@@ -41,15 +41,11 @@ static json_t *processor_name(void) {
 json_t *machine_describe(void) {
     struct utsname system = {0};
     uname(&system);
-    int counter = instruction_counter_open(COUNT_THIS_THREAD);
-    if (counter >= 0) {
-        close(counter);
-    }
     json_int_t memory = (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     return json_pack("{s:o, s:s, s:i, s:I, s:s++, s:b}", "processor", processor_name(),
                      "architecture", system.machine, "cores", usable_cores(), "memory_bytes",
                      memory, "system", system.sysname, " ", system.release, "instruction_counter",
-                     counter >= 0);
+                     instruction_counter_exists());
 }
 
 /* The threads start each round together, and a round lasts until the last of them is done. Timed

@@ -28,11 +28,11 @@ void comparison_judge(Comparison *comparison, double max_slowdown, bool is_final
     double slack = is_final ? max_slowdown : 0;
     comparison->ratio = ratio;
     if (ratio.estimate > limit && ratio.low > limit - slack) {
-        comparison->finding = FINDING_TRIPPED;
+        comparison->ruling = RULING_TRIPPED;
     } else if (ratio.estimate <= limit && ratio.high <= limit + slack) {
-        comparison->finding = FINDING_HELD;
+        comparison->ruling = RULING_HELD;
     } else {
-        comparison->finding = FINDING_INCONCLUSIVE;
+        comparison->ruling = RULING_INCONCLUSIVE;
     }
 }
 
@@ -59,7 +59,7 @@ static bool judge_all(const Contest *contest, Comparison *comparisons, bool is_f
     bool decided = true;
     for (size_t i = 0; i < contest->figure_count; i++) {
         comparison_judge(&comparisons[i], contest->max_slowdown, is_final);
-        decided = decided && comparisons[i].finding != FINDING_INCONCLUSIVE;
+        decided = decided && comparisons[i].ruling != RULING_INCONCLUSIVE;
     }
     return decided;
 }
@@ -85,17 +85,21 @@ bool contest_decide(const Contest *contest, Comparison *comparisons, Error *erro
     return false;
 }
 
-void comparison_describe(const Comparison *comparison, Text *out) {
-    text_format(out, "%.3fx (%.3f to %.3f, %zu pairs)", comparison->ratio.estimate,
-                comparison->ratio.low, comparison->ratio.high,
-                comparison->seconds[SIDE_BASE].count);
+void comparison_describe(const Comparison *comparison, double max_slowdown, Text *out) {
+    seconds_describe(samples_median(&comparison->seconds[SIDE_BASE]), out);
+    text_append(out, " -> ");
+    seconds_describe(samples_median(&comparison->seconds[SIDE_NEW]), out);
+    text_format(out, ", %.3fx (%.3f to %.3f, %zu pairs), %s the limit of %gx",
+                comparison->ratio.estimate, comparison->ratio.low, comparison->ratio.high,
+                comparison->seconds[SIDE_BASE].count, ruling_relation(comparison->ruling),
+                1 + max_slowdown);
 }
 
-json_t *comparison_to_json(const Comparison *comparison) {
-    return json_pack("{s:s, s:f, s:f, s:f, s:f, s:o, s:o}", "verdict",
-                     finding_name(comparison->finding), "ratio", comparison->ratio.estimate, "low",
-                     comparison->ratio.low, "high", comparison->ratio.high, "confidence",
-                     PAIRED_CONFIDENCE, "base_seconds",
+json_t *comparison_to_json(const Comparison *comparison, double max_slowdown) {
+    return json_pack("{s:s, s:f, s:f, s:f, s:f, s:f, s:o, s:o}", "verdict",
+                     ruling_name(comparison->ruling), "ratio", comparison->ratio.estimate, "low",
+                     comparison->ratio.low, "high", comparison->ratio.high, "limit",
+                     1 + max_slowdown, "confidence", PAIRED_CONFIDENCE, "base_seconds",
                      samples_to_json(&comparison->seconds[SIDE_BASE]), "new_seconds",
                      samples_to_json(&comparison->seconds[SIDE_NEW]));
 }

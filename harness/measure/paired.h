@@ -33,20 +33,20 @@ typedef struct {
 typedef struct {
     Samples seconds[SIDE_COUNT]; /* item i of each side makes pair i */
     Interval ratio;              /* new over base */
-    Finding finding;
+    Ruling ruling;
 } Comparison;
 
 /* Samples until each figure's interval lies on one side of the limit, or time is up. Fills a
  * comparison for each figure, which the caller frees if this succeeds. */
 bool contest_decide(const Contest *contest, Comparison *comparisons, Error *error);
 
-/* Sets `ratio` and `finding` from the samples. When no more will come (`is_final`), an interval
+/* Sets `ratio` and `ruling` from the samples. When no more will come (`is_final`), an interval
  * that holds the limit still decides, if it rules out either no slowdown or twice the limit. */
 void comparison_judge(Comparison *comparison, double max_slowdown, bool is_final);
 
-/* Appends "1.052x (1.041 to 1.060, 24 pairs)". */
-void comparison_describe(const Comparison *comparison, Text *out);
+/* Appends "1.50 ms -> 1.58 ms, 1.052x (1.041 to 1.060, 24 pairs), above the limit of 1.025x". */
+void comparison_describe(const Comparison *comparison, double max_slowdown, Text *out);
 
-json_t *comparison_to_json(const Comparison *comparison);
+json_t *comparison_to_json(const Comparison *comparison, double max_slowdown);
 
 void comparison_free(Comparison *comparison);

@@ -18,7 +18,7 @@ enum {
 #define BLAME_SHARE 0.5
 
 const char *metric_name(Metric metric) {
-    static const char *const names[METRIC_COUNT] = {
+    static const char *const names[] = {
         [METRIC_WORK] = "work",
         [METRIC_INSTRUCTIONS] = "instructions",
         [METRIC_TIME] = "time",
@@ -110,7 +110,7 @@ static double excess(const Scan *scan, const Series *series) {
 static const Series *find_guilty(const Scan *scan) {
     const Series *worst = NULL;
     FOR_EACH(series, &scan->series) {
-        if (series->judged && series->growth.finding == FINDING_TRIPPED &&
+        if (series->judged && series->growth.ruling == RULING_TRIPPED &&
             (!worst || excess(scan, series) > excess(scan, worst))) {
             worst = series;
         }
@@ -134,7 +134,7 @@ static bool deserves_judging(const Scan *scan, const Series *series, const Serie
     }
     size_t top = scan->size_count - 1;
     return scan->metric != METRIC_TIME ||
-           (series->growth.finding == FINDING_TRIPPED &&
+           (series->growth.ruling == RULING_TRIPPED &&
             series_cost(series, top) >= WEIGHTY_SHARE * series_cost(subject, top));
 }
 
@@ -163,12 +163,12 @@ static bool judge(Scan *scan, Error *error) {
         return error_set(error, "the %s of '%s' is 0, so there is no growth to judge",
                          metric_name(scan->metric), subject->name);
     }
-    scan->finding = FINDING_HELD;
+    scan->ruling = RULING_HELD;
     FOR_EACH(series, &scan->series) {
         fit_series(scan, series);
         series->judged = deserves_judging(scan, series, subject);
         if (series->judged) {
-            scan->finding = finding_worst(scan->finding, series->growth.finding);
+            scan->ruling = ruling_worst(scan->ruling, series->growth.ruling);
         }
     }
     scan->guilty = find_guilty(scan);
@@ -214,7 +214,7 @@ static bool take_timings(Scan *scan, ScanProbe probe, void *subject, Error *erro
             if (!judge(scan, error)) {
                 return false;
             }
-            if (is_final || scan->finding != FINDING_INCONCLUSIVE) {
+            if (is_final || scan->ruling != RULING_INCONCLUSIVE) {
                 return true;
             }
             next_look += next_look / 2;

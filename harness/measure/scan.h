@@ -7,17 +7,11 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "harness/case/case.h"
 #include "harness/measure/growth.h"
 
 /* The name of the series that stands for a whole command, or for all phases together. */
 #define SCAN_TOTAL "total"
-
-typedef enum {
-    METRIC_WORK,
-    METRIC_INSTRUCTIONS,
-    METRIC_TIME,
-    METRIC_COUNT,
-} Metric;
 
 /* "work", "instructions" or "time". */
 const char *metric_name(Metric metric);
@@ -45,7 +39,7 @@ typedef struct {
     ARRAY(Series) series;
     double jitter;
     const Series *guilty; /* if it tripped */
-    Finding finding;
+    Ruling ruling;
 } Scan;
 
 /* Runs the subject once at `scan->sizes[index]`, and tells scan_add what that cost. */

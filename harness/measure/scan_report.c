@@ -45,9 +45,12 @@ void scan_tabulate(const Scan *scan, Text *out) {
 
 /* The judged series that came out worst. */
 static const Series *decisive_series(const Scan *scan) {
+    if (scan->guilty) {
+        return scan->guilty;
+    }
     const Series *decisive = NULL;
     FOR_EACH(series, &scan->series) {
-        if (series->judged && series->growth.finding == scan->finding &&
+        if (series->judged && series->growth.ruling == scan->ruling &&
             (!decisive || series->growth.exponent.estimate > decisive->growth.exponent.estimate)) {
             decisive = series;
         }
@@ -56,12 +59,7 @@ static const Series *decisive_series(const Scan *scan) {
 }
 
 void scan_conclude(const Scan *scan, Text *out) {
-    static const char *const relations[] = {
-        [FINDING_HELD] = "within",
-        [FINDING_INCONCLUSIVE] = "too uncertain to hold against",
-        [FINDING_TRIPPED] = "above",
-    };
-    const Series *series = scan->guilty ? scan->guilty : decisive_series(scan);
+    const Series *series = decisive_series(scan);
     Interval exponent = series->growth.exponent;
     text_format(out, "%s in ", unit_of(scan));
     if (series->depth >= 0) {
@@ -73,18 +71,17 @@ void scan_conclude(const Scan *scan, Text *out) {
     if (exponent.high - exponent.low >= 0.01) {
         text_format(out, " (%.2f to %.2f)", exponent.low, exponent.high);
     }
-    text_format(out, ", %s the limit of %g", relations[scan->finding], scan->max_exponent);
+    text_format(out, ", %s the limit of %g", ruling_relation(scan->ruling), scan->max_exponent);
 }
 
 static json_t *series_to_json(const Scan *scan, const Series *series) {
-    json_t *costs = json_array();
+    json_t *values = json_array();
     for (size_t i = 0; i < scan->size_count; i++) {
-        json_array_append_new(costs, json_real(series_cost(series, i)));
+        json_array_append_new(values, json_real(series_cost(series, i)));
     }
     Interval exponent = series->growth.exponent;
-    return json_pack("{s:s, s:o, s:f, s:f, s:f, s:b}", "name", series->name, "costs", costs,
-                     "exponent", exponent.estimate, "low", exponent.low, "high", exponent.high,
-                     "judged", series->judged);
+    return json_pack("{s:s, s:o, s:f, s:f, s:f}", "phase", series->name, "values", values,
+                     "exponent", exponent.estimate, "low", exponent.low, "high", exponent.high);
 }
 
 json_t *scan_to_json(const Scan *scan) {
@@ -96,8 +93,10 @@ json_t *scan_to_json(const Scan *scan) {
     FOR_EACH(series, &scan->series) {
         json_array_append_new(all_series, series_to_json(scan, series));
     }
-    return json_pack("{s:s, s:s, s:s, s:f, s:s*, s:o, s:o}", "verdict", finding_name(scan->finding),
-                     "param", scan->param, "metric", metric_name(scan->metric), "max_exponent",
-                     scan->max_exponent, "guilty", scan->guilty ? scan->guilty->name : NULL,
-                     "sizes", sizes, "series", all_series);
+    json_t *json =
+        json_pack("{s:s, s:s, s:s, s:f, s:o, s:o}", "verdict", ruling_name(scan->ruling), "param",
+                  scan->param, "metric", metric_name(scan->metric), "max_exponent",
+                  scan->max_exponent, "sizes", sizes, "phases", all_series);
+    json_object_update_new(json, series_to_json(scan, decisive_series(scan)));
+    return json;
 }

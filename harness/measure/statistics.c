@@ -8,16 +8,25 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-const char *finding_name(Finding finding) {
+const char *ruling_name(Ruling ruling) {
     static const char *const names[] = {
-        [FINDING_HELD] = "pass",
-        [FINDING_INCONCLUSIVE] = "inconclusive",
-        [FINDING_TRIPPED] = "fail",
+        [RULING_HELD] = "pass",
+        [RULING_INCONCLUSIVE] = "inconclusive",
+        [RULING_TRIPPED] = "fail",
     };
-    return names[finding];
+    return names[ruling];
 }
 
-Finding finding_worst(Finding a, Finding b) {
+const char *ruling_relation(Ruling ruling) {
+    static const char *const relations[] = {
+        [RULING_HELD] = "within",
+        [RULING_INCONCLUSIVE] = "too uncertain to hold against",
+        [RULING_TRIPPED] = "above",
+    };
+    return relations[ruling];
+}
+
+Ruling ruling_worst(Ruling a, Ruling b) {
     return a > b ? a : b;
 }
 
@@ -79,6 +88,15 @@ json_t *samples_to_json(const Samples *samples) {
         json_array_append_new(list, json_real(*sample));
     }
     return list;
+}
+
+void seconds_describe(double seconds, Text *out) {
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    size_t unit = 0;
+    for (; seconds < 1 && unit < 3; unit++) {
+        seconds *= 1000;
+    }
+    text_format(out, "%.*f %s", (seconds < 100) + (seconds < 10), seconds, units[unit]);
 }
 
 Dice dice_new(void) {

@@ -6,15 +6,16 @@
 #include <stddef.h>
 
 #include "base/array.h"
+#include "base/text.h"
 
 typedef ARRAY(double) Samples;
 
 /* What a measurement says about its limit. A later one outranks an earlier one. */
 typedef enum {
-    FINDING_HELD,
-    FINDING_INCONCLUSIVE,
-    FINDING_TRIPPED,
-} Finding;
+    RULING_HELD,
+    RULING_INCONCLUSIVE,
+    RULING_TRIPPED,
+} Ruling;
 
 typedef struct {
     double low;
@@ -23,9 +24,12 @@ typedef struct {
 } Interval;
 
 /* "pass", "inconclusive" or "fail". */
-const char *finding_name(Finding finding);
+const char *ruling_name(Ruling ruling);
 
-Finding finding_worst(Finding a, Finding b);
+/* The words that go between a figure and "the limit", such as "within". */
+const char *ruling_relation(Ruling ruling);
+
+Ruling ruling_worst(Ruling a, Ruling b);
 
 /* The value that `share` of the samples lie below, interpolated. There must be at least one. */
 double samples_quantile(const Samples *samples, double share);
@@ -36,6 +40,9 @@ double samples_median(const Samples *samples);
 Interval samples_median_interval(const Samples *samples, double confidence);
 
 json_t *samples_to_json(const Samples *samples);
+
+/* Appends seconds to three figures, in the unit that suits them: "1.52 ms". */
+void seconds_describe(double seconds, Text *out);
 
 /* The state of erand48(3). Any value will do as a seed. */
 typedef struct {

@@ -29,17 +29,17 @@ static void counts_are_judged_by_their_differences(void **state) {
         const double *sizes;
         Cost cost;
         double jitter, exponent;
-        Finding finding;
+        Ruling ruling;
     } rows[] = {
-        {"linear", doubling, {0, 1e6, 0, 0}, 0, 1, FINDING_HELD},
-        {"start-up hides no square", doubling, {1e9, 0, 1e6, 2}, 0, 2, FINDING_TRIPPED},
-        {"nor does a linear term", doubling, {1e6, 1e6, 1e6, 2}, 0, 1.515, FINDING_TRIPPED},
-        {"sizes need not double", uneven, {1e9, 0, 1e6, 1.5}, 0, 1.5, FINDING_TRIPPED},
-        {"nor for linear costs", uneven, {1e9, 1e6, 0, 0}, 0, 1, FINDING_HELD},
-        {"a constant cost does not grow", doubling, {1e6, 0, 0, 0}, 0, 0, FINDING_HELD},
-        {"nor does mere jitter", doubling, {1e6, 0, 40, 3}, 100, 0, FINDING_HELD},
-        {"jitter blurs a small rise", doubling, {1e6, 1e3, 0, 0}, 100, 1, FINDING_INCONCLUSIVE},
-        {"a cliff is steep", doubling, {1e6, 0, 1e6, 90}, 0, GROWTH_MAX_EXPONENT, FINDING_TRIPPED},
+        {"linear", doubling, {0, 1e6, 0, 0}, 0, 1, RULING_HELD},
+        {"start-up hides no square", doubling, {1e9, 0, 1e6, 2}, 0, 2, RULING_TRIPPED},
+        {"nor does a linear term", doubling, {1e6, 1e6, 1e6, 2}, 0, 1.515, RULING_TRIPPED},
+        {"sizes need not double", uneven, {1e9, 0, 1e6, 1.5}, 0, 1.5, RULING_TRIPPED},
+        {"nor for linear costs", uneven, {1e9, 1e6, 0, 0}, 0, 1, RULING_HELD},
+        {"a constant cost does not grow", doubling, {1e6, 0, 0, 0}, 0, 0, RULING_HELD},
+        {"nor does mere jitter", doubling, {1e6, 0, 40, 3}, 100, 0, RULING_HELD},
+        {"jitter blurs a small rise", doubling, {1e6, 1e3, 0, 0}, 100, 1, RULING_INCONCLUSIVE},
+        {"a cliff is steep", doubling, {1e6, 0, 1e6, 90}, 0, GROWTH_MAX_EXPONENT, RULING_TRIPPED},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         double costs[SIZE_COUNT];
@@ -47,16 +47,16 @@ static void counts_are_judged_by_their_differences(void **state) {
             costs[j] = cost_at(rows[i].cost, rows[i].sizes[j]);
         }
         Growth got = growth_of_counts(rows[i].sizes, costs, SIZE_COUNT, rows[i].jitter, 1.3);
-        if (got.finding != rows[i].finding ||
+        if (got.ruling != rows[i].ruling ||
             fabs(got.exponent.estimate - rows[i].exponent) > 0.001) {
-            fail_msg("%s: %s at %g", rows[i].why, finding_name(got.finding), got.exponent.estimate);
+            fail_msg("%s: %s at %g", rows[i].why, ruling_name(got.ruling), got.exponent.estimate);
         }
     }
 }
 
 static void linear_counts_meet_a_limit_of_one(void **state) {
     (void)state;
-    assert_int_equal(growth_of_counts(uneven, uneven, SIZE_COUNT, 0, 1).finding, FINDING_HELD);
+    assert_int_equal(growth_of_counts(uneven, uneven, SIZE_COUNT, 0, 1).ruling, RULING_HELD);
 }
 
 static void timings_may_be_inconclusive(void **state) {
@@ -65,13 +65,13 @@ static void timings_may_be_inconclusive(void **state) {
         const char *why;
         Cost cost;
         double noise;
-        Finding finding;
+        Ruling ruling;
     } rows[] = {
-        {"linear after a long start", {0.5, 1, 0, 0}, 0.05, FINDING_HELD},
-        {"quadratic after a long start", {2, 0, 1, 2}, 0.02, FINDING_TRIPPED},
-        {"just past the limit, as caches can make it", {0, 0, 1, 1.35}, 0.01, FINDING_INCONCLUSIVE},
-        {"growth that noise drowns", {10, 0, 1, 2}, 0.5, FINDING_INCONCLUSIVE},
-        {"no growth that a clock can see", {1, 0, 0, 0}, 0.05, FINDING_INCONCLUSIVE},
+        {"linear after a long start", {0.5, 1, 0, 0}, 0.05, RULING_HELD},
+        {"quadratic after a long start", {2, 0, 1, 2}, 0.02, RULING_TRIPPED},
+        {"just past the limit, as caches can make it", {0, 0, 1, 1.35}, 0.01, RULING_INCONCLUSIVE},
+        {"growth that noise drowns", {10, 0, 1, 2}, 0.5, RULING_INCONCLUSIVE},
+        {"no growth that a clock can see", {1, 0, 0, 0}, 0.05, RULING_INCONCLUSIVE},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         Dice dice = {{7, 8, 9}};
@@ -85,8 +85,8 @@ static void timings_may_be_inconclusive(void **state) {
         for (size_t j = 0; j < SIZE_COUNT; j++) {
             ARRAY_FREE(&timings[j]);
         }
-        if (got.finding != rows[i].finding) {
-            fail_msg("%s: %s at %g (%g to %g)", rows[i].why, finding_name(got.finding),
+        if (got.ruling != rows[i].ruling) {
+            fail_msg("%s: %s at %g (%g to %g)", rows[i].why, ruling_name(got.ruling),
                      got.exponent.estimate, got.exponent.low, got.exponent.high);
         }
     }

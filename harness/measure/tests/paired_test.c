@@ -37,18 +37,18 @@ static void contests_find_only_real_slowdowns(void **state) {
         const char *why;
         Model model;
         double seconds;
-        Finding finding;
+        Ruling ruling;
     } rows[] = {
-        {"the same on both sides", {.noise = 0.05}, 60, FINDING_HELD},
-        {"faster", {.slowdown = -0.2, .noise = 0.05}, 60, FINDING_HELD},
-        {"slower, but under the floor", {.slowdown = 0.01}, 60, FINDING_HELD},
-        {"slower by less than the noise", {.slowdown = 0.08, .noise = 0.1}, 60, FINDING_TRIPPED},
-        {"a machine that slows down", {.noise = 0.02, .drift = 0.01}, 60, FINDING_HELD},
+        {"the same on both sides", {.noise = 0.05}, 60, RULING_HELD},
+        {"faster", {.slowdown = -0.2, .noise = 0.05}, 60, RULING_HELD},
+        {"slower, but under the floor", {.slowdown = 0.01}, 60, RULING_HELD},
+        {"slower by less than the noise", {.slowdown = 0.08, .noise = 0.1}, 60, RULING_TRIPPED},
+        {"a machine that slows down", {.noise = 0.02, .drift = 0.01}, 60, RULING_HELD},
         {"going second is no excuse",
          {.slowdown = 0.1, .second_faster = 0.04},
          60,
-         FINDING_TRIPPED},
-        {"no time to outlast the noise", {.noise = 5}, 0, FINDING_INCONCLUSIVE},
+         RULING_TRIPPED},
+        {"no time to outlast the noise", {.noise = 5}, 0, RULING_INCONCLUSIVE},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         Model model = rows[i].model;
@@ -57,12 +57,12 @@ static void contests_find_only_real_slowdowns(void **state) {
         Comparison got[2];
         Error error;
         assert_true(contest_decide(&contest, got, &error));
-        if (got[0].finding != rows[i].finding) {
-            fail_msg("%s: %s at %g", rows[i].why, finding_name(got[0].finding),
+        if (got[0].ruling != rows[i].ruling) {
+            fail_msg("%s: %s at %g", rows[i].why, ruling_name(got[0].ruling),
                      got[0].ratio.estimate);
         }
         assert_true(got[0].seconds[SIDE_NEW].count >= PAIRED_MIN_PAIRS);
-        assert_int_equal(got[1].finding, FINDING_HELD);
+        assert_int_equal(got[1].ruling, RULING_HELD);
         comparison_free(&got[0]);
         comparison_free(&got[1]);
     }
@@ -73,12 +73,12 @@ static void the_last_look_settles_for_a_tight_interval(void **state) {
     static const struct {
         const char *why;
         double low, middle, high;
-        Finding finding;
+        Ruling ruling;
     } rows[] = {
-        {"surely slower, and likely too slow", 1.01, 1.06, 1.2, FINDING_TRIPPED},
-        {"likely too slow, but perhaps not slower", 0.99, 1.06, 1.2, FINDING_INCONCLUSIVE},
-        {"likely fine, and surely under twice the limit", 0.9, 1.04, 1.09, FINDING_HELD},
-        {"likely fine, but perhaps far off", 0.9, 1.04, 1.11, FINDING_INCONCLUSIVE},
+        {"surely slower, and likely too slow", 1.01, 1.06, 1.2, RULING_TRIPPED},
+        {"likely too slow, but perhaps not slower", 0.99, 1.06, 1.2, RULING_INCONCLUSIVE},
+        {"likely fine, and surely under twice the limit", 0.9, 1.04, 1.09, RULING_HELD},
+        {"likely fine, but perhaps far off", 0.9, 1.04, 1.11, RULING_INCONCLUSIVE},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         Comparison comparison = {0};
@@ -88,10 +88,10 @@ static void the_last_look_settles_for_a_tight_interval(void **state) {
             ARRAY_PUSH(&comparison.seconds[SIDE_NEW], ratios[pair % 3]);
         }
         comparison_judge(&comparison, 0.05, false);
-        assert_int_equal(comparison.finding, FINDING_INCONCLUSIVE);
+        assert_int_equal(comparison.ruling, RULING_INCONCLUSIVE);
         comparison_judge(&comparison, 0.05, true);
-        if (comparison.finding != rows[i].finding) {
-            fail_msg("%s: %s", rows[i].why, finding_name(comparison.finding));
+        if (comparison.ruling != rows[i].ruling) {
+            fail_msg("%s: %s", rows[i].why, ruling_name(comparison.ruling));
         }
         comparison_free(&comparison);
     }

@@ -94,7 +94,7 @@ static void the_table_has_every_cost(void **state) {
                         "        80        8000        6400       14400       14400\n"
                         "  exponent        1.00        2.00        1.46        1.46\n");
     json_t *json = scan_to_json(&scan);
-    assert_string_equal(json_string_value(json_object_get(json, "guilty")), "fuse");
+    assert_string_equal(json_string_value(json_object_get(json, "phase")), "fuse");
     json_decref(json);
     text_free(&table);
     scan_free(&scan);

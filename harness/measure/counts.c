@@ -1,0 +1,90 @@
+#include "harness/measure/counts.h"
+
+/* A phase may gain this share of all phases' work unremarked, so that a few more steps in a tiny
+ * phase are no alarm. */
+#define WORK_FLOOR_SHARE 0.01
+
+/* A command's peak is the system's figure, which moves by some pages from run to run. */
+#define RESIDENT_FLOOR_BYTES (4.0 * 1024 * 1024)
+
+static Count *find_count(const Counts *counts, const char *name) {
+    FOR_EACH(count, &counts->list) {
+        if (string_equal(count->name, name)) {
+            return count;
+        }
+    }
+    return NULL;
+}
+
+Count *counts_add(Counts *counts, const char *name, double value) {
+    Count *count = find_count(counts, name);
+    if (!count) {
+        ARRAY_PUSH(&counts->list, (Count){.name = arena_string(&counts->arena, name)});
+        count = &ARRAY_LAST(&counts->list);
+    }
+    count->value += value;
+    return count;
+}
+
+double observation_traffic(const Observation *observation, int call) {
+    double bytes = 0;
+    FOR_EACH(event, &observation->events) {
+        if (event_is(event, EVENT_PLAN, call)) {
+            FOR_EACH(step, &event->steps) {
+                bytes += (double)step->bytes;
+            }
+        }
+    }
+    return bytes;
+}
+
+static void add_work(Counts *counts, const Observation *observation) {
+    double total = 0;
+    FOR_EACH(event, &observation->events) {
+        total += event->kind == EVENT_PHASE ? (double)event->work : 0;
+    }
+    FOR_EACH(event, &observation->events) {
+        if (event->kind == EVENT_PHASE && event->work > 0) {
+            const char *name = arena_format(&counts->arena, "work in %s", event->text);
+            counts_add(counts, name, (double)event->work)->floor = WORK_FLOOR_SHARE * total;
+        }
+    }
+}
+
+void counts_add_run(Counts *counts, const Observation *observation) {
+    if (!observation->hello) {
+        counts_add(counts, "peak bytes", (double)observation->peak_bytes)->floor =
+            RESIDENT_FLOOR_BYTES;
+        return;
+    }
+    int64_t kernels = observation_kernels(observation, false, CALL_ANY) +
+                      observation_kernels(observation, true, CALL_ANY);
+    counts_add(counts, "kernels", (double)kernels)->is_strict = true;
+    counts_add(counts, "bytes moved", observation_traffic(observation, CALL_ANY))->is_strict = true;
+    json_t *done = ARRAY_LAST(&observation->events).json;
+    counts_add(counts, "peak bytes", json_number_value(json_object_get(done, "peak_bytes")));
+    add_work(counts, observation);
+}
+
+double counts_value(const Counts *counts, const char *name) {
+    const Count *count = find_count(counts, name);
+    return count ? count->value : 0;
+}
+
+bool count_regressed(const Count *count, double base_value, double max_slowdown) {
+    double rise = count->value - base_value;
+    return rise > count->floor && rise > (count->is_strict ? 0 : max_slowdown * base_value);
+}
+
+json_t *counts_to_json(const Counts *counts) {
+    json_t *json = json_object();
+    FOR_EACH(count, &counts->list) {
+        json_object_set_new(json, count->name, json_integer((json_int_t)count->value));
+    }
+    return json;
+}
+
+void counts_free(Counts *counts) {
+    ARRAY_FREE(&counts->list);
+    arena_release(&counts->arena);
+}
