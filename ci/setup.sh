@@ -3,6 +3,7 @@
 #   setup.sh check          names the packages that the build lacks, and fails if there are any
 #   setup.sh install        installs what building and `make check` lack
 #   setup.sh install lint   also installs what `make lint` lacks
+#                           (`python`: a virtual environment; `torch`: Inductor's C++ builds)
 set -eu
 
 # Each row: when it is needed, the package, and the header, library or program that proves it.
@@ -24,6 +25,9 @@ run graphviz program dot
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
+python python3-venv module ensurepip
+torch g++ program g++
+torch python3-dev program /usr/bin/python3-config
 ROWS
 }
 
@@ -31,6 +35,7 @@ present() {
     case $1 in
     program) command -v "$2" >/dev/null ;;
     library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -q "$2" ;;
+    module) /usr/bin/python3 -c "import $2" 2>/dev/null ;;
     header)
         printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$2" |
             ${CC:-cc} -E -x c - >/dev/null 2>&1
@@ -69,7 +74,7 @@ install)
     fi
     ;;
 *)
-    echo "usage: setup.sh check | install [lint]" >&2
+    echo "usage: setup.sh check | install [lint|python|torch]" >&2
     exit 2
     ;;
 esac

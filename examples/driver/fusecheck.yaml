@@ -1,0 +1,5 @@
+version: 1
+driver: toy
+drivers:
+  toy:
+    command: [python3, driver.py]

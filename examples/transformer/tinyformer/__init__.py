@@ -1,0 +1,1 @@
+"""The code under test: it stands for your own package."""

@@ -1,0 +1,1 @@
+"""What both drivers share: the protocol, and running a program under PyTorch."""

@@ -1,0 +1,30 @@
+"""Replaces PyTorch's functions for the length of one request."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fusecheck_drivers.core.request import SettingError
+
+Function = Callable[..., Any]
+
+
+@contextmanager
+def intercepted(owner: Any, name: str, interceptor: Function) -> Iterator[None]:
+    """Turns each call `owner.name(...)` into `interceptor(original, ...)`."""
+    original = getattr(owner, name, None)
+    if original is None:
+        raise SettingError(f"this PyTorch has no {owner.__name__}.{name}, which the driver needs")
+
+    @functools.wraps(original)
+    def replacement(*arguments: Any, **keywords: Any) -> Any:
+        return interceptor(original, *arguments, **keywords)
+
+    setattr(owner, name, replacement)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)

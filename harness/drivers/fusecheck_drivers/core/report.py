@@ -1,0 +1,83 @@
+"""What one request has to say. It keeps the tallies that `done` gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from fusecheck_drivers.core.channel import Events
+from fusecheck_drivers.core.places import Frame, Places
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A generated kernel, or else a call into a library."""
+
+    generated: bool
+    operations: tuple[Operation, ...]
+    group: int | None = None
+
+
+class Report:
+    def __init__(self, events: Events, places: Places) -> None:
+        self.send = events.send
+        self.places = places
+        self.operation_names: set[str] = set()
+        self.random = False
+        self.own_generator = False  # Compiled code draws other numbers than eager code would.
+        self._graphs = 0
+        self._plans = 0
+
+    def _operations(self, operations: Iterable[Operation]) -> list[dict[str, Any]]:
+        return [self.places.operation(operation.name, operation.frame) for operation in operations]
+
+    def _step(self, step: Step) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "kind": "kernel" if step.generated else "library",
+            "operations": self._operations(step.operations),
+        }
+        if step.group is not None:
+            fields["group"] = step.group
+        return fields
+
+    def graph(self, graph_id: str, frame: Frame, operations: list[Operation]) -> None:
+        self._graphs += 1
+        self.operation_names.update(operation.name for operation in operations)
+        place = self.places.place(frame)
+        self.send("graph", id=graph_id, **place, operations=self._operations(operations))
+
+    def plan(
+        self,
+        graph_id: str,
+        direction: str,
+        steps: Iterable[Step],
+        differentiable: Iterable[Iterable[Operation]] = (),
+    ) -> None:
+        self._plans += 1
+        self.send(
+            "plan",
+            id=graph_id,
+            direction=direction,
+            differentiable=[self._operations(group) for group in differentiable],
+            steps=[self._step(step) for step in steps],
+        )
+
+    def log(self, text: str) -> None:
+        # PyTorch's own records change with its version and its caches.
+        self.send("log", text=self.places.scrub(text).rstrip(), golden=False)
+
+    def done(self) -> None:
+        self.send(
+            "done",
+            graphs=self._graphs,
+            plans=self._plans,
+            operations=sorted(self.operation_names),
+            random=self.random,
+        )

@@ -1,0 +1,58 @@
+"""The `run` request of docs/protocol.md."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class SettingError(Exception):
+    """The fault lies in the case's settings or the environment, not in its program."""
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    device: str = "cpu"
+    grad: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    program: str
+    compiled: bool = True
+    file: str = "program.py"
+    folder: str = "."
+    params: dict[str, str] = field(default_factory=dict)
+    seed: int = 0
+    inputs: tuple[Input, ...] = ()
+    input_file: str | None = None
+    calls: tuple[str, ...] = ()
+    result_file: str | None = None
+    logs: str = ""
+    dump: str = ""
+    bench_seconds: float | None = None
+    eager_generator: bool = False  # Not in the protocol: compiled code must draw as eager does.
+
+
+def parse_request(fields: dict[str, Any]) -> Request:
+    if fields.get("request") != "run" or fields.get("mode") not in ("compiled", "eager"):
+        raise SettingError("this driver serves only `run` requests, compiled or eager")
+    return Request(
+        program=fields["program"],
+        compiled=fields["mode"] == "compiled",
+        file=fields["file"],
+        folder=fields.get("folder") or ".",
+        params=fields.get("params") or {},
+        seed=fields.get("seed", 0),
+        inputs=tuple(
+            Input(entry["name"], entry.get("device", "cpu"), entry.get("grad", False))
+            for entry in fields.get("inputs", ())
+        ),
+        input_file=fields.get("input_file"),
+        calls=tuple(fields.get("calls", ())),
+        result_file=fields.get("result_file"),
+        logs=fields.get("logs") or "",
+        dump=fields.get("dump") or "",
+        bench_seconds=(fields.get("bench") or {}).get("seconds"),
+    )

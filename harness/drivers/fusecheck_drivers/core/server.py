@@ -1,0 +1,55 @@
+"""The driver's life: `hello`, then one request after another until the channel closes."""
+
+from __future__ import annotations
+
+import functools
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+import torch
+
+from fusecheck_drivers.core.channel import PROTOCOL_VERSION, Channel
+from fusecheck_drivers.core.execution import execute
+from fusecheck_drivers.core.proof import Proof
+from fusecheck_drivers.core.report import Report
+from fusecheck_drivers.core.request import Request, SettingError, parse_request
+
+
+class Compiler(Protocol):
+    name: str
+    observes: tuple[str, ...]
+    proof: Proof
+
+    def eager(self, request: Request, report: Report) -> AbstractContextManager[object]: ...
+
+    def compiled(self, request: Request, report: Report) -> AbstractContextManager[object]: ...
+
+
+def _devices() -> dict[str, str]:
+    devices = {"cpu": "native"}
+    if torch.cuda.is_available():
+        devices["cuda"] = torch.cuda.get_device_name()
+    return devices
+
+
+def serve(channel: Channel, compiler: Compiler) -> None:
+    channel.send(
+        "hello",
+        protocol=PROTOCOL_VERSION,
+        driver=compiler.name,
+        version=torch.__version__.partition("+")[0],
+        observes=compiler.observes,
+        devices=_devices(),
+    )
+    # The proof waits for the first compiled request, so that an oracle never loads a compiler.
+    proof_problem = functools.cache(lambda: compiler.proof.problem(compiler.compiled))
+    for fields in channel.requests():
+        try:
+            request = parse_request(fields)
+            if request.compiled and proof_problem():
+                raise SettingError(proof_problem())
+        except SettingError as error:
+            channel.send("error", kind="SettingError", message=str(error))
+            channel.send("done", graphs=0, plans=0, operations=[])
+            continue
+        execute(request, compiler.compiled if request.compiled else compiler.eager, channel)

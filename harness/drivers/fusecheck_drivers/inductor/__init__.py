@@ -1,0 +1,1 @@
+"""The `torch` driver: torch.compile, observed in Dynamo and in Inductor."""

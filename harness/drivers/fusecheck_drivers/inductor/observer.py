@@ -1,0 +1,51 @@
+"""Sets torch.compile up for one request: a clean state, no hiding caches, and every hook."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+import torch._dynamo
+import torch._functorch.config
+import torch._inductor.config
+import torch._inductor.metrics
+from torch._dynamo.utils import clear_compilation_metrics, counters
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+from fusecheck_drivers.core.report import Report
+from fusecheck_drivers.core.request import Request, SettingError
+from fusecheck_drivers.inductor.capture import Capture
+from fusecheck_drivers.inductor.kernels import kernels_observed
+from fusecheck_drivers.inductor.logs import logs_forwarded
+from fusecheck_drivers.inductor.phases import phases_timed
+
+
+def _forget_compiled_code() -> None:
+    torch._dynamo.reset()
+    torch._inductor.metrics.reset()
+    FakeTensorMode.cache_clear()
+    clear_compilation_metrics()
+    counters.clear()
+
+
+@contextmanager
+def observed(request: Request, report: Report) -> Iterator[None]:
+    if request.dump:
+        raise SettingError("torch.compile has no per-pass dumps; `logs` takes TORCH_LOGS' names")
+    _forget_compiled_code()
+    capture = Capture(report)
+    with ExitStack() as stack:
+        # A hit in either graph cache skips the scheduler. The cache of C++ objects stays on.
+        stack.enter_context(torch._inductor.config.patch(fx_graph_cache=False))
+        stack.enter_context(torch._functorch.config.patch(enable_autograd_cache=False))
+        if request.eager_generator:
+            stack.enter_context(torch._inductor.config.patch(fallback_random=True))
+        stack.enter_context(torch.compiler.set_stance("default"))
+        stack.enter_context(logs_forwarded(request.logs, report))
+        stack.enter_context(capture.observed())
+        stack.enter_context(kernels_observed(report, capture.add_steps))
+        stack.enter_context(phases_timed(report))
+        yield
+    if counters["inductor"]["fxgraph_cache_hit"] or counters["inductor"]["fxgraph_cache_miss"]:
+        raise SettingError("the program turns on `fx_graph_cache`, which hides Inductor's kernels")

@@ -1,0 +1,1 @@
+"""The `torchscript` driver: the profiling executor and its fuser."""

@@ -1,0 +1,36 @@
+# The Python drivers. Building only copies them; `lint` and `check-torch` alone need Python.
+
+DRIVER_SOURCES := $(shell find harness/drivers/fusecheck_drivers -name '*.py')
+DRIVER_FILES := $(patsubst harness/drivers/%,$(BUILD)/share/fusecheck/%,$(DRIVER_SOURCES))
+
+# Not under $(BUILD), so that every build of this tree shares them.
+PYTHON_ENVIRONMENTS ?= build/python
+LINT_TOOLS := $(PYTHON_ENVIRONMENTS)/lint/bin
+DRIVER_PYTHON := $(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/torch/bin/python)
+PYTHON_SETTINGS := harness/drivers/pyproject.toml
+PYTHON_LINTED := harness/drivers examples
+
+.PHONY: check-torch lint-python torch-environment
+
+all: $(DRIVER_FILES)
+$(FUSECHECK): | $(DRIVER_FILES)
+
+$(BUILD)/share/fusecheck/%.py: harness/drivers/%.py
+	@mkdir -p $(@D)
+	@cp $< $@
+
+torch-environment:
+	@$(if $(FUSECHECK_PYTHON),:,harness/drivers/environment.sh torch $(PYTHON_ENVIRONMENTS)/torch)
+
+check-torch: all torch-environment ## test the PyTorch drivers (FUSECHECK_PYTHON, else a pinned PyTorch)
+	FUSECHECK=$(abspath $(FUSECHECK)) FUSECHECK_PYTHON=$(DRIVER_PYTHON) PYTHONPATH=$(abspath harness/drivers) \
+	    $(DRIVER_PYTHON) -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
+
+lint: lint-python
+lint-python:
+	@harness/drivers/environment.sh lint $(PYTHON_ENVIRONMENTS)/lint
+	$(LINT_TOOLS)/ruff check --config $(PYTHON_SETTINGS) $(PYTHON_LINTED)
+	$(LINT_TOOLS)/ruff format --config $(PYTHON_SETTINGS) --check $(PYTHON_LINTED)
+	$(LINT_TOOLS)/mypy --config-file $(PYTHON_SETTINGS) harness/drivers/fusecheck_drivers \
+	    examples/driver/driver.py
+	shellcheck harness/drivers/environment.sh

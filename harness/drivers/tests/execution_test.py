@@ -1,0 +1,131 @@
+"""Running a request, whatever the compiler: results, errors, and a clean state afterwards."""
+
+import os
+import subprocess
+import sys
+
+import torch
+import torch._dynamo
+import torch._inductor.config
+
+from fusecheck_drivers.core.backward import cotangent
+from fusecheck_drivers.inductor.driver import Driver
+from support import DriverTest
+
+EAGER = Driver().eager
+
+
+class ExecutionTest(DriverTest):
+    def test_outputs_gradients_and_mutated_inputs(self):
+        x = torch.tensor([1.0, 2.0], requires_grad=True)
+        inputs = {"x": x, "unused": x, "count": torch.zeros(1)}
+        run = self.run_program(
+            EAGER, "", "(3, x * x, count.add_(1))", "count.add_(1)", inputs=inputs
+        )
+        self.assertEqual(run.fields("result", "structure"), ["(N, T, T)", "T"])
+        self.assertEqual(run.results["call0.out0"].dtype, torch.int64)
+        self.assertTrue(torch.equal(run.results["call0.grad.x"], 2 * x * cotangent(x, 0, 0, 1)))
+        self.assertNotIn("call0.grad.unused", run.results)
+        self.assertEqual([run.results[f"call{i}.input.count"].item() for i in (0, 1)], [1, 2])
+
+    def test_parameters_and_buffers_are_inputs(self):
+        program = "norm = torch.compile(torch.nn.BatchNorm1d(2))"
+        run = self.run_program(EAGER, program, "norm(torch.ones(3, 2))")
+        self.assertIn("call0.grad.norm.weight", run.results)
+        torch.testing.assert_close(run.results["call0.input.norm.running_mean"], torch.ones(2) / 10)
+
+    def test_params_replace_the_first_assignment(self):
+        run = self.run_program(EAGER, "N = 1\nN = N * 2", "N", params={"N": "-4"})
+        self.assertEqual(run.results["call0.out0"].item(), -8)
+
+    def test_only_a_script_is_main(self):
+        program = "assert __name__ != '__main__'"
+        self.run_program(EAGER, program, "1")
+        self.run_program(EAGER, program, fails=True)
+
+    def test_errors_have_their_place(self):
+        self.write("helper.py", "\ndef fail():\n    return 1 / 0\n")
+        rows = [
+            ("x = (", "1", {}, ("SyntaxError", None, 2, None)),
+            (
+                "def f():\n    torch.ones(2) @ torch.ones(3)",
+                "f()",
+                {},
+                ("RuntimeError", None, 3, None),
+            ),
+            ("import helper", "helper.fail()", {}, ("ZeroDivisionError", "helper.py", 2, None)),
+            ("", "missing", {}, ("NameError", None, None, 0)),
+            ("", "f(", {}, ("SyntaxError", None, None, 0)),
+            ("raise SystemExit(3)", "1", {}, ("SystemExit", None, 2, None)),
+            ("N = 1", "1", {"M": "1"}, ("SettingError", None, None, None)),
+            ("N = 1", "1", {"N": "f()"}, ("SettingError", None, None, None)),
+        ]
+        for program, call, params, expected in rows:
+            with self.subTest(program=program, call=call):
+                run = self.run_program(EAGER, program, call, "2", params=params, fails=True)
+                self.assertEqual(run.fields("error", "kind", "file", "line", "call"), [expected])
+                self.assertEqual(run.named("result"), [])
+
+    def test_random_numbers_are_reported_and_follow_the_seed(self):
+        runs = [self.run_program(EAGER, "", "torch.rand(())", seed=seed) for seed in (1, 1, 2)]
+        first, again, other = (run.results["call0.out0"].item() for run in runs)
+        self.assertEqual(first, again)
+        self.assertNotEqual(first, other)
+        self.assertEqual(runs[0].fields("done", "random"), [True])
+        seeded = self.run_program(EAGER, "torch.manual_seed(5)", "1")
+        self.assertEqual(seeded.fields("done", "random"), [False])
+
+    def test_timing_leaves_the_results_alone(self):
+        inputs = {"x": torch.zeros(1)}
+        run = self.run_program(EAGER, "", "x.add_(1)", "x + 0", inputs=inputs, bench_seconds=0.001)
+        self.assertEqual(run.fields("timing", "index"), [0, 1])
+        self.assertEqual(run.results["call1.out0"].item(), 1)
+
+    def test_imports_are_fresh(self):
+        self.write("package/state.py", "calls = []")
+        for _ in range(2):
+            self.run_program(
+                EAGER, "from package.state import calls\nassert not calls\ncalls += [1]"
+            )
+
+    def test_settings_are_restored(self):
+        def settings():
+            return (
+                torch.ones(1).dtype,
+                torch.ones(1).device,
+                torch.is_grad_enabled(),
+                torch.get_num_threads(),
+                torch._dynamo.config.recompile_limit,
+                torch._inductor.config.cpp.min_chunk_size,
+                os.environ.get("SET_BY_A_CASE"),
+                os.getcwd(),
+            )
+
+        before = settings()
+        program = """
+            import os
+            torch.set_default_dtype(torch.float64)
+            torch.set_default_device("meta")
+            torch.set_grad_enabled(False)
+            torch.set_num_threads(7)
+            torch._dynamo.config.recompile_limit = 1
+            torch._inductor.config.cpp.min_chunk_size = 1
+            os.environ["SET_BY_A_CASE"] = "1"
+            os.chdir("/")
+        """
+        self.run_program(EAGER, program)
+        self.assertEqual(settings(), before)
+
+    def test_eager_mode_loads_no_compiler(self):
+        script = """if True:
+            import sys
+            from fusecheck_drivers.core import channel, execution, request, server
+            from fusecheck_drivers.inductor.driver import Driver
+            program = "import torch; x = torch.ones(2, requires_grad=True)"
+            calls = ("torch.compile(torch.sin)(x)",)
+            seen = channel.Recording()
+            execution.execute(request.Request(program, calls=calls), Driver().eager, seen)
+            assert seen.named("result")
+            assert not {"torch._dynamo", "torch._inductor"} & sys.modules.keys()
+        """
+        subprocess.run([sys.executable, "-c", script], check=True)
