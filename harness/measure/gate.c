@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "harness/measure/census.h"
 #include "harness/measure/commands.h"
 #include "harness/measure/counts.h"
 #include "harness/measure/scaling.h"
