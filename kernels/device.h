@@ -57,7 +57,8 @@ typedef struct {
                     Executable **executables, Timers *timers, Error *error);
 
     /* A fault becomes the error that device_fault makes. */
-    bool (*launch)(Device *device, const Executable *executable, const Launch *launch, Error *error);
+    bool (*launch)(Device *device, const Executable *executable, const Launch *launch,
+                   Error *error);
 
     bool (*multiply)(Device *device, const MatrixProduct *product, Error *error);
     bool (*synchronize)(Device *device, Error *error);

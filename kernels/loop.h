@@ -87,6 +87,9 @@ int instruction_operand_count(const Instruction *instruction);
 /* True for loads, stores and indices, whose `which` names an access. */
 bool instruction_has_access(const Instruction *instruction);
 
+/* The fault that the instruction may raise. */
+Fault instruction_fault(const Instruction *instruction);
+
 /* True for a reduction that runs over the other axes, and not over `reduced`. */
 bool kernel_is_cross_sum(const Kernel *kernel, const Instruction *instruction);
 

@@ -57,11 +57,6 @@ static const char *check_access(const Kernel *kernel, const Instruction *instruc
     return held == value->dtype ? NULL : "the stored value has not its buffer's dtype";
 }
 
-static bool takes(Primitive primitive, DType dtype) {
-    unsigned kind = dtype_is_floating(dtype) ? TAKES_FLOAT : TAKES_INTEGER;
-    return primitive_info[primitive].takes & (dtype == DTYPE_BOOL ? TAKES_BOOL : kind);
-}
-
 static bool dtypes_agree(const Kernel *kernel, const Instruction *instruction) {
     DType result = instruction->dtype;
     DType first = operand_dtype(kernel, instruction, 0);
@@ -82,7 +77,7 @@ static bool dtypes_agree(const Kernel *kernel, const Instruction *instruction) {
     case PRIMITIVE_LE:
         return first == last && result == DTYPE_BOOL;
     default:
-        return first == result && last == result && takes(instruction->which, result);
+        return first == result && last == result && primitive_takes(instruction->which, result);
     }
 }
 

@@ -78,6 +78,8 @@ typedef struct {
 
 extern const PrimitiveInfo primitive_info[PRIMITIVE_COUNT];
 
+bool primitive_takes(Primitive primitive, DType dtype);
+
 /* A float sum must not drift with its length, and no reduction's result may change from run to run.
  * Half types accumulate in float32 and round once. NaN wins a minimum or maximum. */
 typedef enum {
@@ -89,6 +91,9 @@ typedef enum {
 } Reduction;
 
 const char *reduction_name(Reduction reduction);
+
+/* The result of reducing nothing. */
+Number reduction_identity(Reduction reduction, DType dtype);
 
 /* What a running kernel can find wrong with its data. The results are then undefined. */
 typedef enum {

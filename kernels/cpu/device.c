@@ -3,13 +3,18 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernels/cpu/launch.h"
+#include "kernels/cpu/library.h"
 #include "kernels/cpu/multiply.h"
+#include "kernels/cpu/target.h"
 
 typedef struct {
     Device device;
     Allocator allocator;
     Pool *pool;
     Multiplier multiplier;
+    Library library;
+    Launcher launcher;
 } CpuDevice;
 
 static int usable_threads(const Device *device) {
@@ -46,6 +51,19 @@ static bool cpu_copy(Device *device, void *to, const void *from, size_t bytes, E
     return true;
 }
 
+static bool cpu_compile(Device *device, const Kernel *const *kernels, size_t count,
+                        Executable **executables, Timers *timers, Error *error) {
+    return library_compile(&((CpuDevice *)device)->library, kernels, count, executables, timers,
+                           error);
+}
+
+static bool cpu_launch(Device *device, const Executable *executable, const Launch *launch,
+                       Error *error) {
+    Launcher *launcher = &((CpuDevice *)device)->launcher;
+    launcher->thread_count = usable_threads(device);
+    return launcher_run(launcher, (const Program *)executable, launch, error);
+}
+
 static bool cpu_multiply(Device *device, const MatrixProduct *product, Error *error) {
     CpuDevice *cpu = (CpuDevice *)device;
     return multiplier_run(&cpu->multiplier, product, usable_threads(device), error);
@@ -60,6 +78,7 @@ static bool cpu_synchronize(Device *device, Error *error) {
 static void cpu_close(Device *device) {
     CpuDevice *cpu = (CpuDevice *)device;
     pool_free(cpu->pool);
+    library_free(&cpu->library);
     allocator_trim(&cpu->allocator);
     free(cpu);
 }
@@ -70,6 +89,9 @@ Device *cpu_device_open(void) {
         .release = cpu_release,
         .upload = cpu_copy,
         .download = cpu_copy,
+        .print = library_print,
+        .compile = cpu_compile,
+        .launch = cpu_launch,
         .multiply = cpu_multiply,
         .synchronize = cpu_synchronize,
         .close = cpu_close,
@@ -81,5 +103,6 @@ Device *cpu_device_open(void) {
                            .thread_count = pool_default_thread_count()};
     cpu->pool = pool_new();
     cpu->multiplier = (Multiplier){.allocator = &cpu->allocator, .pool = cpu->pool};
+    cpu->launcher = (Launcher){&cpu->allocator, cpu->pool, .cache_bytes = target_cache_bytes()};
     return &cpu->device;
 }

@@ -180,12 +180,14 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
+int pool_core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
 int pool_default_thread_count(void) {
     const char *setting = getenv("OMP_NUM_THREADS");
     long count = setting ? strtol(setting, NULL, 10) : 0;
-    if (count < 1) {
-        cpu_set_t cores;
-        count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    }
+    count = count < 1 ? pool_core_count() : count;
     return count < POOL_MAX_THREADS ? (int)count : POOL_MAX_THREADS;
 }

@@ -1,0 +1,260 @@
+#include "kernels/cpu/emit.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "kernels/cpu/cost.h"
+#include "kernels/cpu/emitter.h"
+
+enum {
+    LIGHT_NEST = 10,  /* up to this cost a loop is unrolled four times */
+    HEAVY_NEST = 100, /* and up to this one twice */
+};
+
+void emit_line(Emitter *emitter, const char *format, ...) {
+    Text *out = emitter->out;
+    emitter->depth -= *format == '}';
+    text_format(out, "%*s", 4 * emitter->depth, "");
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(out, format, arguments);
+    va_end(arguments);
+    emitter->depth += out->bytes[out->length - 1] == '{';
+    text_append_char(out, '\n');
+}
+
+static void open_loop(Emitter *emitter, int axis) {
+    emit_line(emitter, "for (i64 i%d = begin%d; i%d < end%d; i%d++) {", axis, axis, axis, axis,
+              axis);
+}
+
+static void close_loops(Emitter *emitter, int depth) {
+    while (emitter->depth > depth) {
+        emit_line(emitter, "}");
+    }
+}
+
+/* Prints the nest's steps that belong just inside the loop over `axis`; NONE means outside all. */
+static void emit_steps(Emitter *emitter, const Nest *nest, int axis) {
+    const Stage *stage = emitter->stage;
+    FOR_EACH(step, &nest->steps) {
+        const Instruction *instruction = &emitter->code[step->instruction];
+        AxisSet axes = (step->recalled ? instruction->varies : instruction_domain(instruction)) &
+                       ~stage->outer;
+        if ((stage_is_along_vector(stage, axes) ? stage->vector_axis : last_axis(axes)) == axis) {
+            emit_step(emitter, *step);
+        }
+    }
+}
+
+static bool accumulates(const Emitter *emitter, const Step *step) {
+    return emitter->code[step->instruction].opcode == LOOP_REDUCE && !step->recalled;
+}
+
+static void each_reduction(Emitter *emitter, const Nest *nest, void (*emit)(Emitter *, int)) {
+    FOR_EACH(step, &nest->steps) {
+        if (accumulates(emitter, step)) {
+            emit(emitter, step->instruction);
+        }
+    }
+}
+
+static int unroll_factor(const Emitter *emitter, const Nest *nest) {
+    int copies = nest->cost <= LIGHT_NEST ? MAX_UNROLL : nest->cost <= HEAVY_NEST ? 2 : 1;
+    while (copies > 1 &&
+           copies * MAX_LANES > planned_extent(emitter->kernel, emitter->stage->vector_axis)) {
+        copies /= 2;
+    }
+    return emitter->stage->hot ? copies : 1;
+}
+
+static void emit_vector_loop(Emitter *emitter, const Nest *nest, const char *end, int copies,
+                             bool partial) {
+    int axis = emitter->stage->vector_axis;
+    const char *step = copies > 1 ? arena_format(&emitter->strings, "%d * LANES", copies) : "LANES";
+    if (partial) {
+        emit_line(emitter, "for (; i%d < %s; i%d += LANES) {", axis, end, axis);
+        emit_line(emitter, "i64 count = %s - i%d;", end, axis);
+    } else {
+        emit_line(emitter, "for (; i%d <= %s - %s; i%d += %s) {", axis, end, step, axis, step);
+    }
+    emitter->copies = copies;
+    emitter->partial = partial;
+    emit_steps(emitter, nest, axis);
+    emitter->copies = 1;
+    emitter->partial = false;
+    emit_line(emitter, "}");
+}
+
+/* A loop of full vectors, and one for what it leaves. Either goes if the other can do it all. */
+static void emit_vector_loops(Emitter *emitter, const Nest *nest, const char *end, int copies) {
+    Quantity extent = emitter->kernel->extents[emitter->stage->vector_axis];
+    bool ragged = extent.parameter || extent.value % MAX_LANES;
+    if (!ragged || (emitter->stage->hot && (extent.parameter || extent.value > MAX_LANES))) {
+        emit_vector_loop(emitter, nest, end, copies, false);
+    }
+    if (ragged || extent.value % (copies * MAX_LANES)) {
+        emit_vector_loop(emitter, nest, end, 1, ragged);
+    }
+}
+
+static bool sums_along_vector(const Emitter *emitter, const Nest *nest) {
+    FOR_EACH(step, &nest->steps) {
+        const Instruction *instruction = &emitter->code[step->instruction];
+        if (accumulates(emitter, step) && instruction->which == REDUCTION_SUM &&
+            dtype_is_floating(instruction->dtype) &&
+            stage_is_along_vector(emitter->stage, instruction->over)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A long sum is cut into runs, each of which ends in a float64 total, so that it does not drift. */
+static void emit_runs(Emitter *emitter, const Nest *nest) {
+    int axis = emitter->stage->vector_axis;
+    int copies = unroll_factor(emitter, nest);
+    int vectors = MAX_DEPTH * copies;
+    bool cut = sums_along_vector(emitter, nest) &&
+               !has_few_points(emitter->kernel, 1U << axis, vectors * MAX_LANES);
+    const char *end = arena_format(&emitter->strings, "end%d", axis);
+    if (cut) {
+        emit_line(emitter, "for (i64 i%d = begin%d; i%d < %s;) {", axis, axis, axis, end);
+        emit_line(emitter, "i64 stop = %s - i%d < %d * LANES ? %s : i%d + %d * LANES;", end, axis,
+                  vectors, end, axis, vectors);
+    } else {
+        emit_line(emitter, "{");
+        emit_line(emitter, "i64 i%d = begin%d;", axis, axis);
+    }
+    each_reduction(emitter, nest, emit_run_start);
+    emit_vector_loops(emitter, nest, cut ? "stop" : end, copies);
+    FOR_EACH(step, &nest->steps) {
+        if (accumulates(emitter, step)) {
+            emit_run_end(emitter, step->instruction, !cut && nest->axes == 1U << axis);
+        }
+    }
+}
+
+static void emit_nest(Emitter *emitter, const Nest *nest) {
+    int depth = emitter->depth;
+    each_reduction(emitter, nest, emit_reduction_start);
+    emit_steps(emitter, nest, NONE);
+    for (int axis = 0; axis < emitter->kernel->axis_count; axis++) {
+        if (axis_in(nest->axes, axis) && axis != emitter->stage->vector_axis) {
+            open_loop(emitter, axis);
+            emit_steps(emitter, nest, axis);
+        }
+    }
+    if (stage_is_along_vector(emitter->stage, nest->axes)) {
+        emit_runs(emitter, nest);
+    }
+    close_loops(emitter, depth);
+    each_reduction(emitter, nest, emit_reduction_end);
+}
+
+/* Prints the values that need no nest. Those of pass 0 go just inside the loop over `axis`. */
+static void emit_loose_values(Emitter *emitter, int pass, int axis) {
+    for (int i = 0; i < (int)emitter->kernel->code.count; i++) {
+        const Placement *placement = &emitter->stage->placements[i];
+        if (placement->needed && placement->home == NONE && placement->pass == pass &&
+            (pass || last_axis(emitter->code[i].varies) == axis)) {
+            emit_step(emitter, (Step){.instruction = i});
+        }
+    }
+}
+
+static void emit_loops(Emitter *emitter) {
+    emit_loose_values(emitter, 0, NONE);
+    for (int axis = 0; axis < emitter->kernel->axis_count; axis++) {
+        if (axis_in(emitter->stage->outer, axis)) {
+            open_loop(emitter, axis);
+            emit_loose_values(emitter, 0, axis);
+        }
+    }
+    int pass = 0;
+    FOR_EACH(nest, &emitter->stage->nests) {
+        while (pass < nest->pass) {
+            emit_loose_values(emitter, ++pass, NONE);
+        }
+        emit_nest(emitter, nest);
+    }
+    close_loops(emitter, 1);
+}
+
+static void declare_bounds(Emitter *emitter) {
+    for (int axis = 0; axis < emitter->kernel->axis_count; axis++) {
+        if (axis_in(emitter->stage->whole, axis)) {
+            emit_line(emitter, "const i64 begin%d = 0, end%d = %s;", axis, axis,
+                      quantity_text(emitter, emitter->kernel->extents[axis]));
+        } else if (axis_in(emitter->stage->axes, axis)) {
+            emit_line(emitter, "const i64 begin%d = box->begin[%d], end%d = box->end[%d];", axis,
+                      axis, axis, axis);
+        }
+    }
+}
+
+static void declare_buffers(Emitter *emitter) {
+    const Kernel *kernel = emitter->kernel;
+    bool *used = NEW_ARRAY(bool, kernel->buffers.count);
+    for (size_t i = 0; i < kernel->code.count; i++) {
+        const Instruction *instruction = &emitter->code[i];
+        if (emitter->stage->placements[i].needed &&
+            (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE)) {
+            used[kernel->accesses.items[instruction->which].buffer] = true;
+        }
+    }
+    for (size_t i = 0; i < kernel->buffers.count; i++) {
+        if (used[i]) {
+            emit_line(emitter, "%s *b%zu = box->buffers[%zu];",
+                      memory_type(kernel->buffers.items[i]), i, i);
+        }
+    }
+    free(used);
+}
+
+static void declare_slots(Emitter *emitter) {
+    const Stage *stage = emitter->stage;
+    for (size_t i = 0; i < stage->slots.count; i++) {
+        const Slot *slot = &stage->slots.items[i];
+        emit_line(emitter, "%s *t%zu = box->slots[%zu].data;", memory_type(slot->dtype), i, i);
+        for (int axis = 0; axis < emitter->kernel->axis_count; axis++) {
+            if (axis_in(slot->axes, axis) && axis != stage->vector_axis) {
+                emit_line(emitter, "i64 t%zu_%d = box->slots[%zu].strides[%d];", i, axis, i, axis);
+            }
+        }
+    }
+}
+
+void emit_stage(const Program *program, const Stage *stage, const char *name, Text *out) {
+    const Kernel *kernel = &program->kernel;
+    Text rest = {0};
+    Emitter emitter = {.program = program,
+                       .kernel = kernel,
+                       .code = kernel->code.items,
+                       .stage = stage,
+                       .out = &rest,
+                       .depth = 1,
+                       .sizes_used = NEW_ARRAY(bool, (size_t)kernel->size_count),
+                       .copies = 1};
+    declare_bounds(&emitter);
+    declare_buffers(&emitter);
+    declare_slots(&emitter);
+    if (stage->streams) {
+        emit_line(&emitter, "u64 stream_mask = box->stream_mask;");
+    }
+    emit_line(&emitter, "unsigned faults = 0;");
+    emit_loops(&emitter);
+    emit_line(&emitter, "return faults;");
+
+    text_format(out, "%sunsigned %s(const Box *box) {\n", stage->hot ? "HOT " : "", name);
+    text_format(out, "    enum { LANES = LANES_%c };\n", stage_width(stage));
+    for (int size = 0; size < kernel->size_count; size++) {
+        if (emitter.sizes_used[size]) {
+            text_format(out, "    const i64 s%d = box->sizes[%d];\n", size, size);
+        }
+    }
+    text_format(out, "%s}\n", rest.bytes);
+    text_free(&rest);
+    free(emitter.sizes_used);
+    arena_release(&emitter.strings);
+}

@@ -1,0 +1,17 @@
+/* Runs a compiled program: provides its temporaries and slots, and deals its boxes to threads. */
+#pragma once
+
+#include "kernels/cpu/allocator.h"
+#include "kernels/cpu/pool.h"
+#include "kernels/cpu/program.h"
+#include "kernels/device.h"
+
+typedef struct {
+    Allocator *allocator;
+    Pool *pool;
+    int thread_count;
+    int64_t cache_bytes; /* a stage that moves more than this streams its results to memory */
+} Launcher;
+
+bool launcher_run(const Launcher *launcher, const Program *program, const Launch *launch,
+                  Error *error);

@@ -1,0 +1,75 @@
+/* What every file of generated kernels starts with. See kernels/cpu/prelude.h for the rest.
+ *
+ * A vector type ends in v if it has as many lanes as a register has floats, and in h if it has
+ * half as many, which is all that 64-bit elements can have. */
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef int i32;
+typedef unsigned u32;
+typedef long long i64;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+#if __AVX2__
+#define LANES_v 8
+#define LANES_h 4
+#define EACH_v(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7)
+#define EACH_h(F) F(0), F(1), F(2), F(3)
+#else
+#define LANES_v 4
+#define LANES_h 2
+#define EACH_v(F) F(0), F(1), F(2), F(3)
+#define EACH_h(F) F(0), F(1)
+#endif
+
+#define VECTOR(type, lanes) type __attribute__((vector_size(sizeof(type) * (lanes))))
+typedef VECTOR(f32, LANES_v) f32v;
+typedef VECTOR(i32, LANES_v) i32v;
+typedef VECTOR(u32, LANES_v) u32v;
+typedef VECTOR(f32, LANES_h) f32h;
+typedef VECTOR(i32, LANES_h) i32h;
+typedef VECTOR(u32, LANES_h) u32h;
+typedef VECTOR(f64, LANES_h) f64h;
+typedef VECTOR(i64, LANES_h) i64h;
+typedef VECTOR(u64, LANES_h) u64h;
+typedef VECTOR(short, 8) i16x8;
+typedef VECTOR(i32, 4) i32x4;
+
+/* A true lane has all its bits set. */
+typedef i32v boolv;
+typedef i64h boolh;
+
+typedef union {
+    i64 integer;
+    f64 real;
+} Number;
+
+typedef struct {
+    void *data;
+    i64 strides[8];
+} SlotView;
+
+typedef struct {
+    void *const *buffers;
+    const i64 *sizes;
+    const Number *scalars;
+    const SlotView *slots;
+    u64 stream_mask;
+    i64 begin[8];
+    i64 end[8];
+} Box;
+
+/* Inlining takes most of the C compiler's time, so only HOT functions inline the BULKY ones. */
+#define SMALL static inline __attribute__((always_inline))
+#define BULKY static
+#define RARE static __attribute__((noinline, cold))
+#define HOT __attribute__((flatten))
+
+#define CONVERT __builtin_convertvector
+#define INFINITY __builtin_inf()
+#define NAN __builtin_nan("")
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
+

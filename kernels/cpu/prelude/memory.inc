@@ -1,0 +1,202 @@
+//: load = f32 f64 i32 i64
+SMALL $T load_$N(const $S *from) {
+    typedef $T Unaligned __attribute__((aligned(1), may_alias));
+    return *(const Unaligned *)from;
+}
+
+//: store = f32 f64 i32 i64
+SMALL void store_$N($S *to, $T x) {
+    typedef $T Unaligned __attribute__((aligned(1), may_alias));
+    *(Unaligned *)to = x;
+}
+
+//: stream = f32 f64 i32 i64
+SMALL void stream_$N($S *to, $T x, u64 mask) {
+#if __AVX2__
+    if (!((u64)to & mask)) {
+        __asm__("vmovntps %1, %0" : "=m"(*($T *)to) : "x"(x));
+        return;
+    }
+#endif
+    store_$N(to, x);
+}
+
+//: load = u8 u16
+/* Narrow elements are widened to 32 bits in registers. */
+SMALL $T load_$N(const $S *from) {
+    $T x;
+#if __AVX2__
+    typedef struct {
+        $S lanes[$L];
+    } Narrow;
+    if (sizeof *from == 1) {
+        __asm__("vpmovzxbd %1, %0" : "=x"(x) : "m"(*(const Narrow *)from));
+    } else {
+        __asm__("vpmovzxwd %1, %0" : "=x"(x) : "m"(*(const Narrow *)from));
+    }
+#else
+#define LANE(lane) from[lane]
+    x = ($T){EACH_$W(LANE)};
+#undef LANE
+#endif
+    return x;
+}
+
+//: pack = u16
+/* Every lane must fit in 16 bits. */
+#if __AVX2__
+SMALL i16x8 pack_$N($T x) {
+#if $L == 8
+    return __builtin_ia32_packusdw128((i32x4){x[0], x[1], x[2], x[3]},
+                                      __builtin_ia32_vextractf128_si256(x, 1));
+#else
+    return __builtin_ia32_packusdw128(x, x);
+#endif
+}
+#endif
+
+//: store = u8 u16
+SMALL void store_$N($S *to, $T x) {
+#if __AVX2__
+    i16x8 narrow = pack_u16$W(x);
+    if (sizeof *to == 1) {
+        narrow = (i16x8)__builtin_ia32_packuswb128(narrow, narrow);
+    }
+#else
+    typedef VECTOR($S, $L) Narrow;
+    Narrow narrow = CONVERT(x, Narrow);
+#endif
+    __builtin_memcpy(to, &narrow, sizeof *to * $L);
+}
+
+//: stream = u8 u16
+SMALL void stream_$N($S *to, $T x, u64 mask) {
+#if __AVX2__
+    if (sizeof *to * $L == 16 && !((u64)to & (mask >> 1))) {
+        __asm__("vmovntdq %1, %0" : "=m"(*(i16x8 *)to) : "x"(pack_u16$W(x)));
+        return;
+    }
+#endif
+    store_$N(to, x);
+}
+
+//: gather = f32 f64 i32 i64 u8 u16
+SMALL $T gather_$N(const $S *from, i64 stride) {
+#define LANE(lane) from[(lane) * stride]
+    return ($T){EACH_$W(LANE)};
+#undef LANE
+}
+
+//: scatter = f32 f64 i32 i64 u8 u16
+SMALL void scatter_$N($S *to, i64 stride, $T x) {
+#define LANE(lane) to[(lane) * stride] = x[lane]
+    EACH_$W(LANE);
+#undef LANE
+}
+
+//: gather_part = f32 f64 i32 i64 u8 u16
+/* Here and below, `count` is at least 1 and may exceed the lanes. */
+BULKY $T gather_part_$N(const $S *from, i64 stride, i64 count) {
+    $S lanes[$L] = {0};
+    for (i64 lane = 0; lane < count && lane < $L; lane++) {
+        lanes[lane] = from[lane * stride];
+    }
+    return load_$N(lanes);
+}
+
+//: scatter_part = f32 f64 i32 i64 u8 u16
+BULKY void scatter_part_$N($S *to, i64 stride, $T x, i64 count) {
+    $E lanes[$L];
+    store_$T(lanes, x);
+    for (i64 lane = 0; lane < count && lane < $L; lane++) {
+        to[lane * stride] = lanes[lane];
+    }
+}
+
+//: load_part = f32 f64 i32 i64
+BULKY $T load_part_$N(const $S *from, i64 count) {
+#if __AVX2__
+    return ($T)__builtin_ia32_maskload$X((const $F *)from, live_$N(count));
+#else
+    return count >= $L ? load_$N(from) : gather_part_$N(from, 1, count);
+#endif
+}
+
+//: load_part = u8 u16
+BULKY $T load_part_$N(const $S *from, i64 count) {
+    return count >= $L ? load_$N(from) : gather_part_$N(from, 1, count);
+}
+
+//: store_part = f32 f64 i32 i64 u8 u16
+BULKY void store_part_$N($S *to, $T x, i64 count) {
+    if (count >= $L) {
+        store_$N(to, x);
+        return;
+    }
+#if __AVX2__
+    if (sizeof *to >= 4) {
+        __builtin_ia32_maskstore$X(($F *)to, live_$T(count), ($F)x);
+        return;
+    }
+#endif
+    scatter_part_$N(to, 1, x, count);
+}
+
+//: decode = bool
+SMALL $T decode_$N(i32$W bits) {
+    return CONVERT(bits, $T) > 0;
+}
+
+//: encode = bool
+SMALL i32$W encode_$N($T x) {
+    return CONVERT(x, i32$W) & 1;
+}
+
+//: decode = bf16
+SMALL $T decode_$N($I bits) {
+    return ($T)(($U)bits << 16);
+}
+
+//: encode = bf16
+SMALL $I encode_$N($T x) {
+    $U bits = ($U)x;
+    $U rounded = (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+    return select_$I(x != x, splat_$I(0x7fc0), ($I)rounded);
+}
+
+//: decode = f16
+BULKY $T decode_$N($I bits) {
+#if __AVX2__
+    return __builtin_ia32_vcvtph2$X(pack_u16$W(bits));
+#else
+    $I magnitude = (bits & 0x7fff) << 13;
+    $I finite = ($I)(($T)magnitude * 0x1p112f);
+    $I special = ((bits & 0x7c00) == 0x7c00) & 0x7f800000;
+    return ($T)(finite | special | ($I)(($U)(bits & 0x8000) << 16));
+#endif
+}
+
+//: encode = f16
+BULKY $I encode_$N($T x) {
+#if __AVX2__
+    i16x8 narrow;
+    $I bits;
+    __asm__("vcvtps2ph $$0, %1, %0" : "=x"(narrow) : "x"(x));
+    __asm__("vpmovzxwd %1, %0" : "=x"(bits) : "x"(narrow));
+    return bits;
+#else
+    $T magnitude = abs_$T(x);
+    $U bits = ($U)magnitude;
+    $I normal = ($I)((bits + 0xfff + ((bits >> 13) & 1)) >> 13) - ((127 - 15) << 10);
+    $I denormal = ($I)(magnitude + 0.5f) - 0x3f000000;
+    $I result = select_$I(magnitude < 0x1p-14f, denormal, normal);
+    result = select_$I(magnitude >= 65520.0f, splat_$I(0x7c00), result);
+    return select_$I(x != x, splat_$I(0x7e00), result) | ($I)((($U)x >> 16) & 0x8000);
+#endif
+}
+
+//: narrow = f16 bf16
+BULKY $T narrow_$N($T x) {
+    return decode_$N(encode_$N(x));
+}
+

@@ -1,0 +1,83 @@
+#include "kernels/cpu/target.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+typedef enum {
+    ISA_BASELINE,
+    ISA_AVX2,
+    ISA_AVX512,
+    ISA_COUNT,
+} InstructionSet;
+
+/* Each set adds to those before it. AVX-512 brings its registers and 64-bit operations, and keeps
+ * the vectors at 256 bits. */
+static const struct {
+    const char *name;
+    const char *flags[4];
+} instruction_sets[ISA_COUNT] = {
+    {"baseline", {NULL}},
+    {"avx2", {"-mavx2", "-mfma", "-mf16c"}},
+    {"avx512", {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw"}},
+};
+
+static const char *const common_flags[] = {
+    "-x",
+    "c",
+    "-O1",
+    "-w",
+    /* The meaning of the primitives. */
+    "-ffp-contract=off",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-math-errno",
+    /* Passes of -O2 that pay for their time. */
+    "-fexpensive-optimizations",
+    /* A quick link. */
+    "-nostdlib",
+    "-pipe",
+    "-fno-asynchronous-unwind-tables",
+    "-fno-stack-protector",
+};
+
+/* Asking the processor, and not the compiler, gives the right answer under Valgrind too. Every
+ * processor with AVX2 and FMA has F16C. */
+static InstructionSet supported_set(void) {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        bool wide = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                    __builtin_cpu_supports("avx512bw");
+        return wide ? ISA_AVX512 : ISA_AVX2;
+    }
+#endif
+    return ISA_BASELINE;
+}
+
+bool target_find(Target *target, Error *error) {
+    const char *compiler = getenv("FUSEC_CC");
+    const char *limit = getenv("FUSEC_CPU_ISA");
+    *target = (Target){.compiler = compiler && *compiler ? compiler : "cc"};
+    size_t count = 0;
+    for (; count < COUNT(common_flags); count++) {
+        target->flags[count] = common_flags[count];
+    }
+    for (InstructionSet set = 0; set < ISA_COUNT; set++) {
+        for (size_t i = 0; set <= supported_set() && i < COUNT(instruction_sets[set].flags); i++) {
+            if (instruction_sets[set].flags[i]) {
+                target->flags[count++] = instruction_sets[set].flags[i];
+            }
+        }
+        if (limit && string_equal(limit, instruction_sets[set].name)) {
+            return true;
+        }
+    }
+    return !limit || !*limit ||
+           error_raise(error, "ValueError",
+                       "FUSEC_CPU_ISA is '%s', but must be baseline, avx2 or avx512", limit);
+}
+
+int64_t target_cache_bytes(void) {
+    return 16 << 20;
+}
