@@ -7,7 +7,7 @@
 #include "harness/case/path.h"
 
 enum {
-    BUILT_IN_DRIVERS = 3,
+    BUILT_IN_DRIVERS = 4,
     STARTUP_SECONDS = 60,
     PYTHON_STARTUP_SECONDS = 600, /* a cold PyTorch compiles C++ to prove its hooks */
 };
@@ -39,7 +39,7 @@ static void add_built_in_drivers(Suite *suite) {
                      inherits ? ":" : "", inherits ? inherited : ""),
         NULL,
     };
-    static const char *const names[] = {"torch", "torchscript"};
+    static const char *const names[] = {"torch", "torchscript", "xla"};
     for (size_t i = 0; i < COUNT(names); i++) {
         const char *words[] = {suite->python, "-m", "fusecheck_drivers", names[i], NULL};
         *LIST_ADD(&suite->drivers) = (DriverSpec){

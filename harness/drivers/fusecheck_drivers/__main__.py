@@ -1,4 +1,4 @@
-"""Starts a driver: `python -m fusecheck_drivers torch|torchscript`.
+"""Starts a driver: `python -m fusecheck_drivers torch|torchscript|xla`.
 
 Nothing here imports PyTorch before the channel is open, so that a missing or broken installation
 reaches the user as one clear message.
@@ -15,6 +15,7 @@ from fusecheck_drivers.core.channel import Channel
 DRIVER_MODULES = {
     "torch": "fusecheck_drivers.inductor.driver",
     "torchscript": "fusecheck_drivers.torchscript.driver",
+    "xla": "fusecheck_drivers.xla.driver",
 }
 OLDEST_PYTORCH = "2.10"
 
@@ -52,7 +53,11 @@ def main(arguments: list[str]) -> int:
 
     from fusecheck_drivers.core.server import serve
 
-    serve(channel, importlib.import_module(DRIVER_MODULES[arguments[0]]).Driver())
+    module = importlib.import_module(DRIVER_MODULES[arguments[0]])
+    if arguments[0] == "xla":  # It runs no PyTorch compiler, so it has a server of its own.
+        module.serve(channel)
+    else:
+        serve(channel, module.Driver())
     return 0
 
 
