@@ -1,0 +1,101 @@
+/* Holds the float32 maths to the bounds in docs/kernels.md, against the C library in float64.
+ *
+ * It takes every 8191st bit pattern. MATHS_STEP=1 takes them all, and prints the worst errors. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernels/tests/sample.h"
+
+#include "base/tests/testing.h"
+
+enum {
+    BLOCK = 1 << 14,
+};
+
+static const struct {
+    Primitive primitive;
+    double (*reference)(double);
+    double bound; /* in units of the last place */
+} functions[] = {
+    {PRIMITIVE_EXP, exp, 1.5}, {PRIMITIVE_EXP2, exp2, 1.5}, {PRIMITIVE_EXPM1, expm1, 2},
+    {PRIMITIVE_LOG, log, 1.5}, {PRIMITIVE_LOG2, log2, 2},   {PRIMITIVE_LOG1P, log1p, 2},
+    {PRIMITIVE_SIN, sin, 2},   {PRIMITIVE_COS, cos, 2},     {PRIMITIVE_TANH, tanh, 3},
+    {PRIMITIVE_ERF, erf, 6},
+};
+
+/* NaN, infinities and the signs of zeros must be exactly right. */
+static double error_in_ulps(float got, double exact) {
+    float nearest = (float)exact;
+    if (isnan(exact) || isnan(got)) {
+        return isnan(exact) && isnan(got) ? 0 : INFINITY;
+    }
+    if (isinf(nearest) || exact == 0 || !signbit(got) != !signbit(exact)) {
+        return got == nearest && !signbit(got) == !signbit(exact) ? 0 : INFINITY;
+    }
+    int exponent = ilogb(exact);
+    return ldexp(fabs(got - exact), 23 - (exponent < -126 ? -126 : exponent));
+}
+
+typedef struct {
+    double ulps;
+    float at;
+} Worst;
+
+static void measure_block(Device *device, Sample *sample, Worst *worst) {
+    Error error;
+    if (!sample_run(sample, device, &error)) {
+        fail_msg("%s", error.message);
+    }
+    const float *inputs = sample->buffers.items[0].data;
+    for (size_t i = 0; i < COUNT(functions); i++) {
+        const float *outputs = sample->buffers.items[i + 1].data;
+        for (int j = 0; j < BLOCK; j++) {
+            double ulps = error_in_ulps(outputs[j], functions[i].reference(inputs[j]));
+            worst[i] = ulps > worst[i].ulps ? (Worst){ulps, inputs[j]} : worst[i];
+        }
+    }
+}
+
+static void errors_stay_within_their_bounds(void **state) {
+    (void)state;
+    static const float special[] = {
+        0,          -0.0F,           INFINITY,  -INFINITY, NAN,     1,   -1,   0x1p-149F,
+        -0x1p-149F, 0x1.fffffep127F, 88.72283F, 88.72284F, -103.9F, 128, -149, 3.14159274F};
+    const char *setting = getenv("MATHS_STEP");
+    uint64_t step = setting ? strtoull(setting, NULL, 10) : 8191;
+    Error error;
+    Device *device = device_open(DEVICE_CPU, &error);
+    Sample sample = sample_new("maths", (int64_t[]){BLOCK, 0}, 0);
+    int input = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
+    for (size_t i = 0; i < COUNT(functions); i++) {
+        sample_output(&sample, sample_apply(&sample, functions[i].primitive, input, 0, 0));
+    }
+    Worst worst[COUNT(functions)] = {0};
+    memcpy(sample.buffers.items[0].data, special, sizeof special);
+    measure_block(device, &sample, worst);
+    for (uint64_t bits = 0; step && bits <= UINT32_MAX;) {
+        for (int i = 0; i < BLOCK; i++, bits += step) {
+            ((uint32_t *)sample.buffers.items[0].data)[i] = (uint32_t)bits;
+        }
+        measure_block(device, &sample, worst);
+    }
+    sample_free(&sample);
+    device->methods->close(device);
+    bool within = true;
+    for (size_t i = 0; i < COUNT(functions); i++) {
+        within &= worst[i].ulps <= functions[i].bound;
+        if (setting || worst[i].ulps > functions[i].bound) {
+            printf("%-5s %.2f ULP at %.9g\n", primitive_info[functions[i].primitive].name,
+                   worst[i].ulps, worst[i].at);
+        }
+    }
+    assert_true(within);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(errors_stay_within_their_bounds)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
