@@ -1,11 +1,11 @@
 #include "kernels/device.h"
 
 #include "kernels/cpu/device.h"
+#include "kernels/cuda/device.h"
 
 Device *device_open(DeviceKind kind, Error *error) {
     if (kind == DEVICE_CUDA) {
-        error_raise(error, "RuntimeError", "this build has no CUDA device");
-        return NULL;
+        return cuda_device_open(error);
     }
     return cpu_device_open();
 }

@@ -39,6 +39,35 @@ typedef struct {
     void *out;
 } MatrixProduct;
 
+typedef enum {
+    LINE_CUMSUM,      /* `reversed` starts from the far end */
+    LINE_ARGSORT,     /* stable, with NaN above all, to int64; `reversed` is falling order */
+    LINE_GATHER,      /* out[i] = values[index[i]] */
+    LINE_SCATTER_ADD, /* out[k] = the sum of values[i] where index[i] is k, if there are any */
+} LineTaskKind;
+
+typedef struct {
+    void *data;
+    int64_t strides[MAX_AXES];
+} Strided;
+
+/* An operation on each line of a box along `dim`. Every size is at least 1. */
+typedef struct {
+    LineTaskKind kind;
+    DType dtype; /* of `values` */
+    int rank;
+    int dim;
+    bool reversed;
+    int64_t sizes[MAX_AXES];
+    int64_t indexed_length; /* an int64 index that is negative, or not below this, is a fault */
+    Strided values;
+    Strided index;
+    Strided out;
+} LineTask;
+
+/* Work that can be repeated with one call: a CUDA graph. */
+typedef struct Recording Recording;
+
 typedef struct Device Device;
 
 typedef struct {
@@ -63,6 +92,21 @@ typedef struct {
     bool (*multiply)(Device *device, const MatrixProduct *product, Error *error);
     bool (*synchronize)(Device *device, Error *error);
     void (*close)(Device *device);
+
+    /* The CPU lacks the rest, since the host can reach its memory and launches cost it nothing. */
+
+    bool (*copy)(Device *device, void *to, const void *from, size_t bytes, Error *error);
+    bool (*run_lines)(Device *device, const LineTask *task, Error *error);
+
+    /* Between these two, work is recorded and not done, and the host may not upload, download or
+     * wait. Memory released meanwhile belongs to the recording; the caller keeps alive any other
+     * that the work uses. `scalar_count` is the total over all launches. */
+    bool (*begin_recording)(Device *device, size_t scalar_count, Error *error);
+    Recording *(*end_recording)(Device *device, Error *error);
+
+    /* `scalars` replaces those of the recorded launches, in their order. */
+    bool (*replay)(Device *device, Recording *recording, const Number *scalars, Error *error);
+    void (*free_recording)(Device *device, Recording *recording);
 } DeviceMethods;
 
 struct Device {

@@ -1,0 +1,82 @@
+#include "kernels/cuda/api/api.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+typedef struct {
+    const char *name;
+    size_t offset;
+} Symbol;
+
+#define AS_SYMBOL(result, name, suffix, parameters) {#name suffix, offsetof(CudaApi, name)},
+
+/* Fills all the symbols or none. */
+static bool bind(CudaApi *api, void *library, const Symbol *symbols, size_t count, Error *error) {
+    CudaApi bound = *api;
+    for (size_t i = 0; i < count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+        if (!address) {
+            return error_raise(error, "RuntimeError", "the CUDA libraries are too old: %s",
+                               dlerror());
+        }
+        memcpy((char *)&bound + symbols[i].offset, &address, sizeof address);
+    }
+    *api = bound;
+    return true;
+}
+
+static void *open_in(const char *folder, const char *subfolder, const char *name, int major) {
+    Text path = {0};
+    text_format(&path, "%s%slib%s.so.%d", folder, subfolder, name, major);
+    void *library = dlopen(path.bytes, RTLD_LAZY | RTLD_LOCAL);
+    text_free(&path);
+    return library;
+}
+
+static void *open_toolkit_library(const char *name, int major, Error *error) {
+    const char *home = getenv("CUDA_HOME");
+    bool has_home = home && *home;
+    home = has_home ? home : "/usr/local/cuda";
+    major = major < CUDA_NEWEST_MAJOR ? major : CUDA_NEWEST_MAJOR;
+    for (int version = major; version >= CUDA_OLDEST_MAJOR; version--) {
+        void *library = has_home ? NULL : open_in("", "", name, version);
+        library = library ? library : open_in(home, "/lib64/", name, version);
+        library = library ? library : open_in(home, "/lib/", name, version);
+        if (library) {
+            return library;
+        }
+    }
+    error_raise(error, "RuntimeError",
+                "cannot load lib%s.so.%d from %s%s; set CUDA_HOME to a CUDA toolkit whose major "
+                "version is from %d to %d",
+                name, major, has_home ? "" : "the library path or ", home, CUDA_OLDEST_MAJOR,
+                major);
+    return NULL;
+}
+
+bool api_load_driver(CudaApi *api, Error *error) {
+    static const Symbol symbols[] = {DRIVER_FUNCTIONS(AS_SYMBOL)};
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        return error_raise(error, "RuntimeError",
+                           "found no NVIDIA driver (%s); FUSEC_CUDA=emulate runs CUDA code on the "
+                           "CPU",
+                           dlerror());
+    }
+    return bind(api, library, symbols, COUNT(symbols), error);
+}
+
+bool api_load_nvrtc(CudaApi *api, int major, Error *error) {
+    static const Symbol symbols[] = {NVRTC_FUNCTIONS(AS_SYMBOL)};
+    void *library = open_toolkit_library("nvrtc", major, error);
+    return library && bind(api, library, symbols, COUNT(symbols), error);
+}
+
+bool api_load_cublas(CudaApi *api, int major, Error *error) {
+    static const Symbol symbols[] = {CUBLAS_FUNCTIONS(AS_SYMBOL)};
+    void *library = open_toolkit_library("cublas", major, error);
+    return library && bind(api, library, symbols, COUNT(symbols), error);
+}

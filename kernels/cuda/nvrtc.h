@@ -1,0 +1,18 @@
+/* CUDA source to an image that the driver loads. */
+#pragma once
+
+#include "kernels/cache.h"
+#include "kernels/cuda/api/api.h"
+
+typedef struct {
+    int architecture;
+    bool is_virtual; /* PTX, which the driver compiles for any later card */
+} Target;
+
+/* Machine code if this NVRTC knows the card, else PTX for the newest card before it. */
+bool nvrtc_choose_target(const CudaApi *api, int architecture, Target *target, Error *error);
+
+/* Fills the empty `image`. With a `report`, which gets the assembler's figures for each kernel, or
+ * without a cache, it always compiles. */
+bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, Target target,
+                   Text *image, Text *report, Error *error);

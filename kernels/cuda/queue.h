@@ -1,0 +1,48 @@
+/* Work for the card: issued at once, or kept for a CUDA graph.
+ *
+ * A recording only lists its work, and captures it all when it ends. So compiling, allocating
+ * and loading libraries, which a capture forbids, are free to happen while it is open. */
+#pragma once
+
+#include "kernels/cuda/heap.h"
+#include "kernels/device.h"
+
+/* `issue` gets a copy of the `size` bytes of arguments. */
+typedef struct Queue Queue;
+typedef struct {
+    bool (*issue)(Queue *queue, const void *arguments, Error *error);
+    const void *arguments;
+    size_t size;
+} Work;
+
+struct Queue {
+    Gpu *gpu;
+    Heap heap;
+    void *fault;          /* an int32 on the card; FAULT_NONE between checks */
+    Recording *recording; /* the one that is open */
+};
+
+bool queue_submit(Queue *queue, Work work, Error *error);
+
+/* `arguments` is the kernel's one parameter. */
+bool queue_launch(Queue *queue, CUfunction function, int64_t grid_x, int64_t grid_y, int threads,
+                  const void *arguments, size_t size, Error *error);
+bool queue_copy(Queue *queue, void *to, const void *from, size_t bytes, Error *error);
+bool queue_clear(Queue *queue, void *to, size_t bytes, Error *error);
+
+/* These three involve the host, and so cannot be recorded. */
+bool queue_upload(Queue *queue, void *to, const void *from_host, size_t bytes, Error *error);
+bool queue_download(Queue *queue, void *to_host, const void *from, size_t bytes, Error *error);
+bool queue_wait(Queue *queue, Error *error);
+
+/* Follows a kernel that can fault. Waits for it, or has each replay do so. */
+bool queue_check_fault(Queue *queue, Error *error);
+
+/* Where the next launch must read its scalars, or NULL if it can take them as arguments. */
+bool queue_place_scalars(Queue *queue, int count, void **place, Error *error);
+
+/* See DeviceMethods. */
+bool queue_begin_recording(Queue *queue, size_t scalar_count, Error *error);
+Recording *queue_end_recording(Queue *queue, Error *error);
+bool queue_replay(Queue *queue, Recording *recording, const Number *scalars, Error *error);
+void queue_free_recording(Queue *queue, Recording *recording);
