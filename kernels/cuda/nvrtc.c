@@ -75,9 +75,12 @@ bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, T
     for (int i = 0; i < option_count; i++) {
         cache_key_add_string(&key, options[i]);
     }
-    if (cache && !report && cache_load(cache, key, image)) {
+    CacheKey report_key = key;
+    cache_key_add_string(&report_key, "report");
+    if (cache_load(cache, key, image) && (!report || cache_load(cache, report_key, report))) {
         return true;
     }
+    text_truncate(image, 0);
     nvrtcProgram program = NULL;
     if (!NVRTC_CALL(api, error, nvrtcCreateProgram, &program, source, "kernels.cu", 0, NULL,
                     NULL)) {
@@ -90,8 +93,11 @@ bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, T
                    : fetch(api, program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN, image, error));
     text_free(&log);
     api->nvrtcDestroyProgram(&program);
-    if (ok && cache) {
+    if (ok) {
         cache_store(cache, key, image->bytes, image->length);
+    }
+    if (ok && report) {
+        cache_store(cache, report_key, report->bytes, report->length);
     }
     return ok;
 }

@@ -12,7 +12,7 @@ typedef struct {
 /* Machine code if this NVRTC knows the card, else PTX for the newest card before it. */
 bool nvrtc_choose_target(const CudaApi *api, int architecture, Target *target, Error *error);
 
-/* Fills the empty `image`. With a `report`, which gets the assembler's figures for each kernel, or
- * without a cache, it always compiles. */
+/* Fills the empty `image`, and the optional `report` with the assembler's figures for each kernel.
+ */
 bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, Target target,
                    Text *image, Text *report, Error *error);

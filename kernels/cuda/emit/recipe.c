@@ -74,7 +74,7 @@ void recipe_set_launch(Recipe *recipe, const Launch *launch) {
 
 static Job plan_job(const Recipe *recipe, Unit *unit) {
     Launch launch = {.buffers = recipe->buffers, .sizes = recipe->sizes};
-    return (Job){unit, tiling_choose(&unit->kernel, &unit->flow, &launch)};
+    return (Job){unit, tiling_for_launch(&unit->kernel, &unit->flow, &launch)};
 }
 
 /* A thread can keep partial sums in registers if it always works on the same columns. */

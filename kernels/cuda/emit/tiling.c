@@ -192,7 +192,7 @@ static void tile_reduction(const Flow *flow, const Box *box, Tiling *tiling) {
                     box->length >= (int64_t)8 * tiling->steps * tiling->sweep_threads;
 }
 
-Tiling tiling_choose(const Kernel *kernel, const Flow *flow, const Launch *launch) {
+Tiling tiling_for_launch(const Kernel *kernel, const Flow *flow, const Launch *launch) {
     Tiling tiling = {.width = 1, .sweep_threads = 1, .row_threads = 1, .steps = 1};
     if (kernel->axis_count == 0) {
         return tiling;

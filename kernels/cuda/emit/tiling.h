@@ -34,7 +34,7 @@ typedef struct {
 } Grid;
 
 /* Null buffers count as aligned. */
-Tiling tiling_choose(const Kernel *kernel, const Flow *flow, const Launch *launch);
+Tiling tiling_for_launch(const Kernel *kernel, const Flow *flow, const Launch *launch);
 Grid tiling_grid(const Kernel *kernel, const Flow *flow, const Tiling *tiling,
                  const int64_t *sizes);
 

@@ -22,7 +22,19 @@ static const char builtins[] = {
 
 static CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     /* Most kernels run for less time than optimising them would take. */
-    static const char *const flags[] = {"-xc", "-std=gnu11", "-O0", "-pipe", "-nostdlib", "-ffp-contract=off", "-fsanitize=bounds", "-fno-stack-protector", "-fno-asynchronous-unwind-tables", "-Werror=implicit", "-Wl,--no-as-needed", "-lm", NULL};
+    static const char *const flags[] = {"-xc",
+                                        "-std=gnu11",
+                                        "-O0",
+                                        "-pipe",
+                                        "-nostdlib",
+                                        "-ffp-contract=off",
+                                        "-fsanitize=bounds",
+                                        "-fno-stack-protector",
+                                        "-fno-asynchronous-unwind-tables",
+                                        "-Werror=implicit",
+                                        "-Wl,--no-as-needed",
+                                        "-lm",
+                                        NULL};
     CUcontext context = emulator_current();
     CUresult result = emulator_admit(context, "cuModuleLoadData");
     if (result) {

@@ -81,10 +81,12 @@ static int normalise(Sample *sample, int value) {
 
 static int softmax(Sample *sample, int scores) {
     int mask = input(sample, DTYPE_BOOL, BOTH);
-    int kept = sample_apply(sample, PRIMITIVE_WHERE, mask, constant_like(sample, scores, -9), scores);
+    int kept =
+        sample_apply(sample, PRIMITIVE_WHERE, mask, constant_like(sample, scores, -9), scores);
     int peak = sample_reduce(sample, REDUCTION_MAX, kept, COLUMNS);
     int weight = apply(sample, PRIMITIVE_EXP, apply(sample, PRIMITIVE_SUB, kept, peak), 0);
-    return apply(sample, PRIMITIVE_DIV, weight, sample_reduce(sample, REDUCTION_SUM, weight, COLUMNS));
+    return apply(sample, PRIMITIVE_DIV, weight,
+                 sample_reduce(sample, REDUCTION_SUM, weight, COLUMNS));
 }
 
 static int norm_backward(Sample *sample, DType dtype, int x) {
@@ -94,7 +96,8 @@ static int norm_backward(Sample *sample, DType dtype, int x) {
     int along = mean(sample, apply(sample, PRIMITIVE_MUL, scaled, unit));
     int terms = apply(sample, PRIMITIVE_MUL, gradient, unit);
     DType wide = sample->kernel.code.items[terms].dtype;
-    sample_output(sample, sample_reduce(sample, REDUCTION_SUM, sample_cast(sample, terms, wide), ROWS));
+    sample_output(sample,
+                  sample_reduce(sample, REDUCTION_SUM, sample_cast(sample, terms, wide), ROWS));
     sample_output(sample, sample_reduce(sample, REDUCTION_SUM, gradient, ROWS));
     int centred = apply(sample, PRIMITIVE_SUB, scaled, mean(sample, scaled));
     return apply(sample, PRIMITIVE_SUB, centred, apply(sample, PRIMITIVE_MUL, unit, along));
@@ -130,9 +133,12 @@ Sample workload_sample(Workload workload, DType dtype, int64_t rows, int64_t col
         const char *name;
         AxisSet reduced;
     } workloads[WORKLOAD_COUNT] = {
-        {"bias and GELU", 0},    {"Adam", 0},
-        {"softmax", COLUMNS},    {"layer norm", COLUMNS},
-        {"norm backward", COLUMNS}, {"column statistics", ROWS},
+        {"bias and GELU", 0},
+        {"Adam", 0},
+        {"softmax", COLUMNS},
+        {"layer norm", COLUMNS},
+        {"norm backward", COLUMNS},
+        {"column statistics", ROWS},
         {"total", BOTH},
     };
     char name[64];
@@ -146,10 +152,11 @@ Sample workload_sample(Workload workload, DType dtype, int64_t rows, int64_t col
 }
 
 Sample edge_sample(DType dtype) {
-    static const double reals[] = {0,     -0.0, 1,      -1,   0.5,      -2.5,      3.5, 7,
+    static const double reals[] = {0,     -0.0, 1,      -1,  0.5,      -2.5,      3.5, 7,
                                    -1e-6, 0.1,  -65504, 3e9, INFINITY, -INFINITY, NAN, -1e19};
     static const int64_t integers[COUNT(reals)] = {
-        1, -1, 2, -2, 3, 7, -7, 31, 64, 100, -100, 65537, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN + 1};
+        1,  -1,  2,    -2,    3,         7,         -7,        31,
+        64, 100, -100, 65537, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN + 1};
     Sample sample = sample_new(dtype_name(dtype), (int64_t[]){COUNT(reals), COUNT(reals), 0}, 0);
     int a = sample_load(&sample, dtype, sample_dense(&sample, ROWS));
     int b = sample_load(&sample, dtype, sample_dense(&sample, COLUMNS));

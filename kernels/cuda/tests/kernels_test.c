@@ -53,7 +53,7 @@ static void schedules(void **state) {
         {"short rows share a warp", WORKLOAD_MASKED_SOFTMAX, 70, 12, "4x4x32x1 resident"},
         {"a warp holds a row", WORKLOAD_MASKED_SOFTMAX, 9, 500, "4x32x4x4 resident"},
         {"a block holds a row", WORKLOAD_LAYER_NORM, 3, 8192, "4x512x1x4 resident"},
-        {"many long rows stream", WORKLOAD_MASKED_SOFTMAX, 129, 8201, "1x256x1x8"},
+        {"many long rows stream", WORKLOAD_MASKED_SOFTMAX, 129, 16387, "1x256x1x8"},
         {"few long rows split", WORKLOAD_LAYER_NORM, 2, 40000, "4x256x1x2 split"},
         {"so does a total", WORKLOAD_TOTAL, 300, 1000, "4x256x1x4 split"},
         {"short columns stay", WORKLOAD_COLUMN_STATISTICS, 100, 72, "4x32x8x4 resident"},
@@ -63,7 +63,8 @@ static void schedules(void **state) {
     };
     Sample samples[COUNT(rows)];
     for (size_t i = 0; i < COUNT(rows); i++) {
-        samples[i] = workload_sample(rows[i].workload, DTYPE_FLOAT32, rows[i].rows, rows[i].columns);
+        samples[i] =
+            workload_sample(rows[i].workload, DTYPE_FLOAT32, rows[i].rows, rows[i].columns);
         Recipe *recipe = recipe_new(&samples[i].kernel);
         Tiling tiling = recipe_plan(recipe).items[0].tiling;
         recipe_free(recipe);

@@ -23,7 +23,6 @@ static CudaApi real_nvrtc(void) {
     return api;
 }
 
-/* Returns the image. With `report` it bypasses the cache. */
 static Text compile(const CudaApi *api, const Text *source, Target target, Text *report) {
     Cache cache = cache_open();
     Text whole = {0};
