@@ -53,7 +53,9 @@ bool launch_prepare(Modules *modules, Recipe *const *recipes, size_t count, Phas
                     Error *error) {
     ARRAY(Job) missing = {0};
     for (size_t i = 0; i < count; i++) {
-        Jobs jobs = recipe_plan(recipes[i]);
+        const Kernel *kernel = &recipes[i]->whole.kernel;
+        Jobs jobs =
+            kernel_points(kernel, kernel_axes(kernel)) ? recipe_plan(recipes[i]) : (Jobs){0};
         for (size_t k = 0; k < jobs.count; k++) {
             ARRAY_PUSH(&missing, jobs.items[k]);
             phase->work += (int64_t)jobs.items[k].unit->kernel.code.count;

@@ -1,5 +1,5 @@
 /* Compiles and launches generated kernels. A kernel is compiled for the tiling of its typical
- * sizes, and for any other when a launch first needs it. */
+ * sizes, unless they are 0, and for any other when a launch first needs it. */
 #pragma once
 
 #include "kernels/cuda/emit/recipe.h"

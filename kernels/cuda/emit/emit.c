@@ -125,8 +125,9 @@ static const char *fold_lanes(Writer *writer) {
 static void start_fold(Writer *writer, int index) {
     const Instruction *reduction = instruction_at(writer, index);
     DType dtype = sweep_fold_dtype(writer, reduction);
-    write_variable(writer, dtype, PHRASE(writer, "fold%d", index), writer->flow->kept,
-                   scalar_identity(&writer->arena, reduction->which, dtype));
+    write_variable(
+        writer, dtype, PHRASE(writer, "fold%d", index), writer->flow->kept,
+        scalar_literal(&writer->arena, dtype, reduction_identity(reduction->which, dtype)));
 }
 
 static void exchange_fold(Writer *writer, int index) {

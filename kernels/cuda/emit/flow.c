@@ -4,23 +4,14 @@
 
 #include "base/memory.h"
 
+/* A launch that can fault makes the host wait, so division by a safe constant does not count. */
 static bool can_fault(const Kernel *kernel, const Instruction *instruction) {
-    if (instruction->opcode != LOOP_APPLY) {
-        return false;
+    Fault fault = instruction_fault(instruction);
+    if (fault != FAULT_ZERO_DIVISION) {
+        return fault != FAULT_NONE;
     }
     const Instruction *divisor = &kernel->code.items[instruction->operands[1]];
-    switch (instruction->which) {
-    case PRIMITIVE_CHECK_INDEX:
-        return true;
-    case PRIMITIVE_FLOOR_DIVIDE:
-    case PRIMITIVE_TRUNC_DIVIDE:
-    case PRIMITIVE_REMAINDER:
-    case PRIMITIVE_FMOD:
-        return !dtype_is_floating(instruction->dtype) &&
-               (divisor->opcode != LOOP_CONSTANT || (int32_t)divisor->constant.integer == 0);
-    default:
-        return false;
-    }
+    return divisor->opcode != LOOP_CONSTANT || (int32_t)divisor->constant.integer == 0;
 }
 
 bool stores_cross_sum(const Kernel *kernel, const Instruction *instruction) {

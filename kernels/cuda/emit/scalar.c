@@ -167,17 +167,3 @@ const char *scalar_fold(Arena *arena, Reduction reduction, DType dtype) {
     }
     return arena_format(arena, "%s_%s", names[reduction], scalar_type(dtype));
 }
-
-const char *scalar_identity(Arena *arena, Reduction reduction, DType dtype) {
-    if (reduction == REDUCTION_SUM || (reduction == REDUCTION_MAX && dtype == DTYPE_BOOL)) {
-        return "0";
-    }
-    if (reduction == REDUCTION_PROD || dtype == DTYPE_BOOL) {
-        return "1";
-    }
-    if (dtype_is_floating(dtype)) {
-        return reduction == REDUCTION_MAX ? "-INFINITE" : "INFINITE";
-    }
-    return arena_format(arena, "%sLEAST_%s", reduction == REDUCTION_MAX ? "" : "~",
-                        scalar_type(dtype));
-}

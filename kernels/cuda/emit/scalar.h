@@ -23,6 +23,5 @@ const char *scalar_literal(Arena *arena, DType dtype, Number value);
 const char *scalar_apply(Arena *arena, const Kernel *kernel, const Instruction *instruction,
                          const char *const *operands);
 
-/* The function that folds two values into one, and the value that a fold starts from. */
+/* The function that folds two values into one. */
 const char *scalar_fold(Arena *arena, Reduction reduction, DType dtype);
-const char *scalar_identity(Arena *arena, Reduction reduction, DType dtype);

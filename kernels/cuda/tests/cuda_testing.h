@@ -1,7 +1,6 @@
 /* What the CUDA tests share. */
 #pragma once
 
-#include "kernels/cuda/api/api.h"
 #include "kernels/tests/sample.h"
 
 /* Fails the test with the error's message unless `ok`. */
@@ -29,6 +28,3 @@ typedef enum {
 } Workload;
 
 Sample workload_sample(Workload workload, DType dtype, int64_t rows, int64_t columns);
-
-/* Applies every primitive that takes the dtype, and every cast, to each pair of its edge values. */
-Sample edge_sample(DType dtype);

@@ -3,6 +3,7 @@
 #include "kernels/cuda/emit/recipe.h"
 #include "kernels/cuda/tests/cuda_testing.h"
 #include "kernels/tests/random_kernel.h"
+#include "kernels/tests/suites.h"
 
 #include "base/tests/testing.h"
 
@@ -32,12 +33,11 @@ static void random_kernels(void **state) {
     }
 }
 
-static void primitives_on_edge_values(void **state) {
-    Sample samples[DTYPE_COUNT];
-    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        samples[dtype] = edge_sample(dtype);
-    }
-    check_and_free(samples, DTYPE_COUNT, *state);
+static void common_suites(void **state) {
+    Error error;
+    expect_ok(suite_primitives(*state, &error) && suite_faults(*state, &error) &&
+                  suite_schedules(*state, &error) && suite_long_sums(*state, 600000, &error),
+              &error);
 }
 
 static void schedules(void **state) {
@@ -78,14 +78,6 @@ static void schedules(void **state) {
         text_free(&got);
     }
     check_and_free(samples, COUNT(rows), *state);
-}
-
-static void a_long_sum_does_not_drift(void **state) {
-    Sample sample = sample_new("tenths", (int64_t[]){1 << 19, 0}, 1);
-    int tenth = sample_constant(&sample, DTYPE_FLOAT32, 0.1);
-    sample_output(&sample, sample_reduce(&sample, REDUCTION_SUM, tenth, 1));
-    sample.tolerance = 6e-8;
-    check_and_free(&sample, 1, *state);
 }
 
 /* Every block loads the bias, and one of them stores it. */
@@ -134,9 +126,8 @@ static void indices_widen_beyond_four_gigabytes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_kernels),
-        cmocka_unit_test(primitives_on_edge_values),
+        cmocka_unit_test(common_suites),
         cmocka_unit_test(schedules),
-        cmocka_unit_test(a_long_sum_does_not_drift),
         cmocka_unit_test(a_broadcast_load_sees_the_old_value),
         cmocka_unit_test(indices_widen_beyond_four_gigabytes),
     };
