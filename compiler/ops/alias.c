@@ -1,5 +1,6 @@
 #include "compiler/ops/alias.h"
 
+#include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
 
@@ -153,7 +154,7 @@ void alias_write(Builder *builder, Tensor *target, Tensor *value) {
         plan_updates(builder, target, value, &updates);
     }
     Error error;
-    if (!builder->failed && !builder->methods->store(builder, target, value, &error)) {
+    if (!builder->failed && !(snapshot_preserve(builder->context, target, &error) && builder->methods->store(builder, target, value, &error))) {
         builder_fail_with(builder, &error);
     }
     if (!builder->failed) {

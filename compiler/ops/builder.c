@@ -64,7 +64,7 @@ void builder_release(Builder *builder, size_t mark) {
 }
 
 static void infer(const Call *call, Layout *layout) {
-    const Layout *few[FEW_INPUTS];
+    const Layout *few[FEW_INPUTS] = {0};
     const Layout **inputs = few;
     if (call->input_count > FEW_INPUTS) {
         inputs = NEW_ARRAY(const Layout *, call->input_count);
@@ -156,13 +156,16 @@ static Scalar convert(Scalar value, DType dtype) {
     return scalar_compute(ARITHMETIC_TRUNCATE, value, value);
 }
 
-Tensor *build_constant(Builder *builder, Scalar value, DType dtype, const Layout *like) {
-    Attributes attributes = {.dtype = dtype,
-                             .device = like->device,
-                             .rank = like->rank,
-                             .scalar = convert(value, dtype)};
+Attributes constant_attributes(Scalar value, DType dtype, const Layout *like) {
+    Attributes attributes = {
+        .dtype = dtype, .device = like->device, .rank = like->rank, .scalar = convert(value, dtype)};
     for (int dim = 0; dim < like->rank; dim++) {
         attributes.sizes[dim] = like->sizes[dim];
     }
+    return attributes;
+}
+
+Tensor *build_constant(Builder *builder, Scalar value, DType dtype, const Layout *like) {
+    Attributes attributes = constant_attributes(value, dtype, like);
     return build(builder, &op_constant, NULL, 0, &attributes);
 }

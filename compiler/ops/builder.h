@@ -65,6 +65,7 @@ Tensor *build_expansion(Builder *builder, const Call *call, const Layout *layout
 
 /* `value` with the shape and device of `like`, and the given dtype. See op_constant. */
 Tensor *build_constant(Builder *builder, Scalar value, DType dtype, const Layout *like);
+Attributes constant_attributes(Scalar value, DType dtype, const Layout *like);
 
 /* Records the error, unless there is one already, and returns the placeholder. */
 Tensor *builder_fail(Builder *builder, const char *kind, const char *format, ...)

@@ -19,22 +19,25 @@ static void derive_copy(Derivation *derivation) {
 
 const Op op_copy = {"copy", OP_POINTWISE, .infer = infer_copy, .derive = derive_copy};
 
-static Tensor *copy_in_order(Builder *builder, Tensor *tensor, const int *order) {
-    Attributes attributes = {.rank = tensor->layout.rank};
-    for (int i = 0; i < attributes.rank; i++) {
-        attributes.sizes[i] = order ? order[i] : i;
+Attributes copy_attributes(const Layout *like) {
+    int order[MAX_RANK] = {0};
+    layout_order(&like, 1, order);
+    Attributes attributes = {.rank = like->rank};
+    for (int i = 0; i < like->rank; i++) {
+        attributes.sizes[i] = order[i];
     }
+    return attributes;
+}
+
+Tensor *copy_like(Builder *builder, Tensor *tensor, const Layout *like) {
+    Attributes attributes = copy_attributes(like);
     return BUILD(builder, &op_copy, &attributes, tensor);
 }
 
 Tensor *copy_contiguous(Builder *builder, Tensor *tensor) {
-    return copy_in_order(builder, tensor, NULL);
-}
-
-Tensor *copy_like(Builder *builder, Tensor *tensor, const Layout *like) {
-    int order[MAX_RANK] = {0};
-    layout_order(&like, 1, order);
-    return copy_in_order(builder, tensor, order);
+    Layout plain = tensor->layout;
+    layout_make_dense(&plain, NULL);
+    return copy_like(builder, tensor, &plain);
 }
 
 static void infer_cat(const Attributes *attributes, const Layout *const *inputs, int count,

@@ -74,6 +74,13 @@ void infer_like_first(const Attributes *attributes, const Layout *const *inputs,
     layout_make_dense(result, NULL);
 }
 
+void infer_same_as_first(const Attributes *attributes, const Layout *const *inputs, int count,
+                         Layout *result) {
+    (void)attributes;
+    (void)count;
+    *result = *inputs[0];
+}
+
 static Tensor *read_saved(Derivation *derivation, Tensor *tensor, uint32_t bit) {
     if (derivation->stale & bit) {
         Error error;

@@ -75,6 +75,9 @@ void op_infer(const Op *op, const Attributes *attributes, const Layout *const *i
 void infer_like_first(const Attributes *attributes, const Layout *const *inputs, int count,
                       Layout *result);
 
+/* A shape rule: exactly the first operand's layout. */
+void infer_same_as_first(const Attributes *attributes, const Layout *const *inputs, int count, Layout *result);
+
 /* ---- The operations that passes know by name; view.h has the rest ---- */
 
 /* Primitives that choose their result's type (CAST, UNIFORM) take it from `dtype`. */

@@ -43,13 +43,6 @@ static void infer_slice(const Attributes *attributes, const Layout *const *input
     result->strides[attributes->dim] = size_mul(stride, attributes->sizes[SLICE_STEP]);
 }
 
-static void infer_detach(const Attributes *attributes, const Layout *const *inputs, int count,
-                         Layout *result) {
-    (void)attributes;
-    (void)count;
-    *result = *inputs[0];
-}
-
 static Tensor *unpermute(Builder *builder, const Attributes *attributes, Tensor *tensor) {
     int inverse[MAX_RANK] = {0};
     for (int dim = 0; dim < attributes->rank; dim++) {
@@ -96,7 +89,7 @@ const Op op_permute = {"permute", OP_VIEW, .infer = infer_permute, .derive = der
 const Op op_expand = {"expand", OP_VIEW, .infer = infer_expand, .derive = derive_expand};
 const Op op_reshape = {"reshape", OP_VIEW, .infer = infer_reshape, .derive = derive_reshape};
 const Op op_slice = {"slice", OP_VIEW, .infer = infer_slice, .derive = derive_slice};
-const Op op_detach = {"detach", OP_VIEW, .infer = infer_detach};
+const Op op_detach = {"detach", OP_VIEW, .infer = infer_same_as_first};
 
 Tensor *view_permute(Builder *builder, Tensor *tensor, const int *order) {
     Attributes attributes = {.rank = tensor->layout.rank};

@@ -51,6 +51,8 @@ Tensor *copy_contiguous(Builder *builder, Tensor *tensor);
  */
 Tensor *copy_like(Builder *builder, Tensor *tensor, const Layout *like);
 
+Attributes copy_attributes(const Layout *like);
+
 Tensor *build_cat(Builder *builder, Tensor *const *pieces, int count, int dim);
 
 /* What `base` holds after `value` is written to the view of it that `op` and `attributes` take. */

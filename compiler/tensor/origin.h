@@ -19,6 +19,10 @@ typedef struct {
     int index;       /* its place among the operations of its graph */
     bool tape_only;  /* only the tape differentiates it, so it ends a differentiable group */
     bool reads_item; /* the program asked for its result as a Python number */
+
+    /* What its nodes turned out to be. With neither, the operation is only a view. */
+    bool computes;
+    bool calls_library;
 } Origin;
 
 /* The innermost place, or an unknown one if there is no stack. */

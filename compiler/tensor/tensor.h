@@ -12,12 +12,15 @@ typedef struct TapeNode TapeNode;
 struct Node;
 struct Op;
 
+typedef struct Snapshot Snapshot;
+
 typedef struct {
     int references;
     Device *device; /* NULL for a stand-in */
     void *data;
     size_t bytes;
     uint64_t version; /* counts writes, so that backward can notice one */
+    Snapshot *snapshot; /* borrowed; see ops/snapshot.h */
 } Storage;
 
 /* The arguments of an operation that are not tensors. Each operation says which it uses; the rest

@@ -1,0 +1,25 @@
+/* The inside of a tracer, shared by tracer.c, which records, and trace.c, which concludes. */
+#pragma once
+
+#include "compiler/graph/graph_builder.h"
+#include "compiler/graph/trace.h"
+
+typedef struct TracedInput {
+    size_t index;
+    const char *name;
+    Tensor *real;
+    Tensor *stand_in;
+    Node *node;
+    struct TracedInput *sharing; /* an earlier input on the same real storage */
+} TracedInput;
+
+struct Tracer {
+    GraphBuilder graph_builder;
+    Trace trace;
+    Arena arena;
+    ARRAY(TracedInput *) inputs;
+    Map by_storage; /* a real storage to its latest input, and a stand-in's to its own */
+};
+
+/* The input whose memory the stand-in shares, or NULL. */
+TracedInput *tracer_input_of(const Tracer *tracer, const Tensor *stand_in);

@@ -1,0 +1,28 @@
+/* Rewrites that give the same bits with less work, or that let more of a graph fuse.
+ *
+ * No arithmetic identity is used: even x + 0 changes a zero's sign. The rewrites move slices and cat
+ * out from between pointwise operations, where they would force a value into memory. */
+#pragma once
+
+#include "compiler/passes/pass.h"
+
+bool simplify(Context *context, Graph **graph, Error *error);
+
+/* ---- The steps, each in a file of its own ---- */
+
+enum {
+    /* How many times a rewrite may copy a node. This keeps the graph's growth linear. */
+    MAX_PIECES = 8,
+};
+
+/* Adds a node like `model` on these operands, or something simpler with the same value. */
+Node *fold(Pass *pass, Graph *graph, const Node *model, Node *const *inputs);
+
+/* Adds a slice of the node, or something simpler with the same value. */
+Node *fold_slice(Graph *graph, Node *node, const Attributes *slice, const Origins *origins);
+
+/* f(cat(a, b), c) becomes cat(f(a, front of c), f(b, back of c)). */
+Graph *distribute_over_cat(Pass *pass, const Graph *graph);
+
+/* f(a, b)[i:j] becomes f(a[i:j], b[i:j]), if nothing needs f(a, b) whole. */
+Graph *hoist_slices(Pass *pass, const Graph *graph);
