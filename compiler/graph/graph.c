@@ -148,8 +148,8 @@ Node *graph_add(Graph *graph, const Op *op, Node *const *inputs, int input_count
                   .input_count = input_count};
     Layout view;
     Node *copy = NULL;
-    if (op == &op_reshape &&
-        !layout_view_as(inputs[0]->layout, draft.attributes->rank, draft.attributes->sizes, &view)) {
+    if (op == &op_reshape && !layout_view_as(inputs[0]->layout, draft.attributes->rank,
+                                             draft.attributes->sizes, &view)) {
         Layout plain = *inputs[0]->layout;
         layout_make_dense(&plain, NULL);
         copy = graph_add_copy(graph, inputs[0], &plain, origins);
@@ -202,8 +202,8 @@ int *graph_count_uses(const Graph *graph) {
     return uses;
 }
 
-void graph_rewrite_into(Graph *graph, const Graph *old, Node **images, RewriteRule rule, void *state,
-                        int64_t *work) {
+void graph_rewrite_into(Graph *graph, const Graph *old, Node **images, RewriteRule rule,
+                        void *state, int64_t *work) {
     int *uses = graph_count_uses(old);
     Nodes inputs = {0};
     FOR_EACH(item, &old->nodes) {
@@ -228,7 +228,8 @@ void graph_rewrite_into(Graph *graph, const Graph *old, Node **images, RewriteRu
     map_free(&graph->by_definition);
 }
 
-Graph *graph_rewrite(const Graph *old, bool merges_equal, RewriteRule rule, void *state, int64_t *work) {
+Graph *graph_rewrite(const Graph *old, bool merges_equal, RewriteRule rule, void *state,
+                     int64_t *work) {
     Graph *graph = graph_new(old->store, merges_equal);
     Node **images = NEW_ARRAY(Node *, old->nodes.count);
     FOR_EACH(input, &old->inputs) {

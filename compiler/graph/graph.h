@@ -18,7 +18,7 @@ typedef struct Node {
     const Attributes *attributes; /* interned, as is the layout */
     const Layout *layout;
     const Origins *origins; /* NULL for what the compiler added on its own account */
-    struct Node *base; /* the node whose memory a view shares; any other node is its own */
+    struct Node *base;      /* the node whose memory a view shares; any other node is its own */
     struct Node **inputs;
     int input_count;
     int id;              /* its place in the graph's list */
@@ -79,13 +79,14 @@ int *graph_count_uses(const Graph *graph);
 /* Returns what stands for `node` in the new graph, where `inputs` stand for its operands. */
 typedef Node *(*RewriteRule)(void *state, Graph *graph, const Node *node, Node *const *inputs);
 
-/* Builds a graph with the same inputs, by applying the rule to each other live node in turn. Adds the
- * nodes that it visits to `work`. */
-Graph *graph_rewrite(const Graph *old, bool merges_equal, RewriteRule rule, void *state, int64_t *work);
+/* Builds a graph with the same inputs, by applying the rule to each other live node in turn. Adds
+ * the nodes that it visits to `work`. */
+Graph *graph_rewrite(const Graph *old, bool merges_equal, RewriteRule rule, void *state,
+                     int64_t *work);
 
 /* The same, into a graph whose inputs `images` already holds, by id. Fills in the other images. */
-void graph_rewrite_into(Graph *graph, const Graph *old, Node **images, RewriteRule rule, void *state,
-                        int64_t *work);
+void graph_rewrite_into(Graph *graph, const Graph *old, Node **images, RewriteRule rule,
+                        void *state, int64_t *work);
 
 /* Constants and index ranges, which need no memory and can be made again anywhere. */
 bool node_is_generated(const Node *node);

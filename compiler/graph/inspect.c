@@ -120,8 +120,8 @@ static const char *flaw(const Graph *graph, const Node *node) {
             return "a size is negative, or symbolic and not settled";
         }
     }
-    if (node->op == &op_reshape && size_hint(layout_count(node->layout)) !=
-                                       size_hint(layout_count(node->inputs[0]->layout))) {
+    if (node->op == &op_reshape &&
+        size_hint(layout_count(node->layout)) != size_hint(layout_count(node->inputs[0]->layout))) {
         return "it changes the number of elements";
     }
     bool is_primitive = node->op->kind == OP_POINTWISE && node->op == op_primitive(node->op->which);

@@ -37,8 +37,8 @@ typedef struct {
     ARRAY(const Origin *) origins;
 
     size_t caller_input_count;
-    ARRAY(TraceInput) inputs;              /* one for each input of the graph */
-    ARRAY(const Layout *) output_layouts;  /* the strides that each output must have; NULL for any */
+    ARRAY(TraceInput) inputs;             /* one for each input of the graph */
+    ARRAY(const Layout *) output_layouts; /* the strides that each output must have; NULL for any */
     ARRAY(TraceWrite) writes;
     ARRAY(TraceResult) results;
     ARRAY(size_t) returned; /* the results that the caller asked for, in its order */

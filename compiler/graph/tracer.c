@@ -4,7 +4,8 @@
 #include "compiler/graph/tracer_state.h"
 #include "compiler/ops/view.h"
 
-/* A node whose derivative may read the memory of a stand-in. The storage's `data` heads the list. */
+/* A node whose derivative may read the memory of a stand-in. The storage's `data` heads the list.
+ */
 typedef struct Reader {
     Node *node;
     uint32_t stale_bit;

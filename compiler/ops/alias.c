@@ -154,7 +154,8 @@ void alias_write(Builder *builder, Tensor *target, Tensor *value) {
         plan_updates(builder, target, value, &updates);
     }
     Error error;
-    if (!builder->failed && !(snapshot_preserve(builder->context, target, &error) && builder->methods->store(builder, target, value, &error))) {
+    if (!builder->failed && !(snapshot_preserve(builder->context, target, &error) &&
+                              builder->methods->store(builder, target, value, &error))) {
         builder_fail_with(builder, &error);
     }
     if (!builder->failed) {

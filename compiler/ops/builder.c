@@ -157,8 +157,10 @@ static Scalar convert(Scalar value, DType dtype) {
 }
 
 Attributes constant_attributes(Scalar value, DType dtype, const Layout *like) {
-    Attributes attributes = {
-        .dtype = dtype, .device = like->device, .rank = like->rank, .scalar = convert(value, dtype)};
+    Attributes attributes = {.dtype = dtype,
+                             .device = like->device,
+                             .rank = like->rank,
+                             .scalar = convert(value, dtype)};
     for (int dim = 0; dim < like->rank; dim++) {
         attributes.sizes[dim] = like->sizes[dim];
     }

@@ -76,7 +76,8 @@ void infer_like_first(const Attributes *attributes, const Layout *const *inputs,
                       Layout *result);
 
 /* A shape rule: exactly the first operand's layout. */
-void infer_same_as_first(const Attributes *attributes, const Layout *const *inputs, int count, Layout *result);
+void infer_same_as_first(const Attributes *attributes, const Layout *const *inputs, int count,
+                         Layout *result);
 
 /* ---- The operations that passes know by name; view.h has the rest ---- */
 

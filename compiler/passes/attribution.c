@@ -31,7 +31,8 @@ static void add_computed(const Group *group, bool with_library_calls, OriginList
     }
 }
 
-/* The views inside other operations, such as the one that drops a reduced dimension, say nothing. */
+/* The views inside other operations, such as the one that drops a reduced dimension, say nothing.
+ */
 static void add_views(const Node *operand, OriginList *origins) {
     for (int length = 0; operand->op->kind == OP_VIEW && length < MAX_VIEW_CHAIN; length++) {
         for (const Origins *link = operand->origins; link; link = link->next) {
@@ -93,4 +94,9 @@ void attribute_differentiable(const Context *context, const Graph *graph, Origin
     sort_unique(origins);
     free(cut_off);
     free(feeds);
+}
+
+bool origin_list_has(const OriginList *origins, const Origin *origin) {
+    return origins->count &&
+           bsearch(&origin, origins->items, origins->count, sizeof origin, compare_origins);
 }

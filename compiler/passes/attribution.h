@@ -8,10 +8,13 @@
 typedef ARRAY(const Origin *) OriginList;
 
 /* A kernel holds the operations that it computes, and the views that it reads through. It does not
- * claim `linear` for adding the bias, unless it does nothing else: that would hide the call that does
- * the work. */
+ * claim `linear` for adding the bias, unless it does nothing else: that would hide the call that
+ * does the work. */
 void attribute_group(const Group *group, OriginList *origins);
 
 /* A differentiable group, before autodiff, holds what needs a gradient, and the constants and masks
  * that feed it. What detach or no_grad has cut off is not part of it. */
 void attribute_differentiable(const Context *context, const Graph *graph, OriginList *origins);
+
+/* For a list that one of the calls above made. */
+bool origin_list_has(const OriginList *origins, const Origin *origin);

@@ -50,7 +50,8 @@ static bool was_overwritten(const Node *user, const Node *read) {
     return user->stale & bits;
 }
 
-/* The nodes from `first` on are the derivative of `user`. Their forward operands are what it saves. */
+/* The nodes from `first` on are the derivative of `user`. Their forward operands are what it saves.
+ */
 static void note_reads(Reverse *reverse, const Node *user, size_t first) {
     for (size_t id = first; id < reverse->graph->nodes.count; id++) {
         const Node *node = reverse->graph->nodes.items[id];

@@ -90,12 +90,14 @@ static bool is_worth_keeping(const Cutter *cutter, const Node *node) {
         return true;
     }
 
-    /* A source is read only as far as this node reaches into it, and a broadcast one is nearly free. */
+    /* A source is read only as far as this node reaches into it, and a broadcast one is nearly
+     * free. */
     double count = (double)size_hint(layout_count(node->layout));
     double read = 0;
     for (int i = 0; i < facts->source_count; i++) {
         const Layout *source = cutter->joint->nodes.items[facts->sources[i]]->layout;
-        read += (double)layout_span(source) >= count ? count * (double)dtype_size(source->dtype) : 0;
+        read +=
+            (double)layout_span(source) >= count ? count * (double)dtype_size(source->dtype) : 0;
     }
     return read > 2 * bytes_of(node) && node->layout->dtype != DTYPE_BOOL;
 }

@@ -80,7 +80,8 @@ static int stage_for(const Fuser *fuser, const Node *node, const Choice *choice)
     return stage;
 }
 
-static void settle(const Fuser *fuser, const Node *node, Group *group, int stage, int latest_stage) {
+static void settle(const Fuser *fuser, const Node *node, Group *group, int stage,
+                   int latest_stage) {
     group->stage = stage;
     group->latest_stage = latest_stage;
     for (int i = 0; i < node->input_count; i++) {
@@ -100,7 +101,7 @@ static bool try_choice(Fuser *fuser, const Node *node, const Choice *choice) {
         size += choice->groups[i]->size;
     }
     fuser->pairs_tested += choice->count;
-    const char *obstacle = size > MAX_GROUP_SIZE    ? "the kernel would be too large"
+    const char *obstacle = size > MAX_GROUP_SIZE  ? "the kernel would be too large"
                            : stage > latest_stage ? "other work must run between them"
                                                   : NULL;
     Group *group =
@@ -222,8 +223,9 @@ static bool try_siblings(Fuser *fuser, const Member *a, const Member *b) {
     if (!group) {
         return false;
     }
-    pass_note(fuser->pass, DUMP_UPDATE, b->node, "%%%d (%s) joins its sibling %%%d, in a group of %d",
-              b->node->id, b->node->op->name, a->node->id, group->size);
+    pass_note(fuser->pass, DUMP_UPDATE, b->node,
+              "%%%d (%s) joins its sibling %%%d, in a group of %d", b->node->id, b->node->op->name,
+              a->node->id, group->size);
     group->stage = stage;
     group->latest_stage = latest_stage;
     return true;

@@ -22,9 +22,9 @@ typedef struct {
 
 typedef struct {
     Pass *pass;
-    Use *uses;     /* of the old graph */
+    Use *uses;      /* of the old graph */
     Map dissolving; /* new nodes that dissolve */
-    Map slices;    /* what has been made for a new node and a slice */
+    Map slices;     /* what has been made for a new node and a slice */
 } Hoisting;
 
 static bool can_dissolve(const Node *node, const Use *use) {
@@ -74,7 +74,8 @@ static void find_uses(Hoisting *hoisting, const Graph *graph) {
     }
 }
 
-static Node *take_slice(Hoisting *hoisting, Graph *graph, Node *node, const Node *slice, int height) {
+static Node *take_slice(Hoisting *hoisting, Graph *graph, Node *node, const Node *slice,
+                        int height) {
     if (height > MAX_HEIGHT || !map_get_pointer(&hoisting->dissolving, node)) {
         return fold_slice(graph, node, slice->attributes, slice->origins);
     }

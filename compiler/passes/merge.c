@@ -112,7 +112,7 @@ static void bind_operand(Trial *trial, int index, const Node *user, const Node *
     space_unify(&trial->space, wanted, given);
 
     const Member *reduction = producer->reduction;
-    if (reduction && !node_only_moves(user)) {
+    if (reduction && (!node_only_moves(user) || layout_repeats(user->inputs[0]->layout))) {
         Sequence axes = member_axes(trial, index, reduction);
         note_reduction(trial, reduction_axes(trial, reduction->node, axes, true), true);
     }
@@ -288,7 +288,8 @@ static void add_member(Fusion *fusion, Group *group, const Node *node, Sequence 
     group->costly |= is_costly(node);
 }
 
-/* A reduction that does not span the loop would be repeated, unless it sums what the others leave. */
+/* A reduction that does not span the loop would be repeated, unless it sums what the others leave.
+ */
 static bool has_room_for_reduction(Trial *trial) {
     return covers_all(trial, trial->node_axes) || trial->reduced[1].axes;
 }

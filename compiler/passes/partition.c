@@ -179,8 +179,8 @@ Graph *segment_extract(Context *context, const Segment *segment, GraphStore *sto
         }
 
         /* Added afresh, so that its sizes reflect guards that came later in the trace. */
-        Node *image = graph_add(graph, node->op, operands.items, node->input_count, node->attributes,
-                                node->origins);
+        Node *image = graph_add(graph, node->op, operands.items, node->input_count,
+                                node->attributes, node->origins);
         image->requires_grad = node->requires_grad;
         image->stale = node->stale;
         images[node->id] = image;

@@ -7,7 +7,7 @@
 #include "compiler/passes/pass.h"
 
 typedef struct {
-    bool on_tape; /* run node by node, eagerly */
+    bool on_tape;  /* run node by node, eagerly */
     Nodes nodes;   /* of the traced graph, as are the two below */
     Nodes inputs;  /* what it uses from outside itself */
     Nodes outputs; /* what later segments, or the graph's outputs, use of it */

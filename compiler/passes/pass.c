@@ -2,7 +2,7 @@
 
 #include "compiler/graph/inspect.h"
 
-const char *const pass_names[] = {"partition", "autodiff", "decompose", "cut",  "simplify",
+const char *const pass_names[] = {"partition", "autodiff", "decompose", "cut", "simplify",
                                   "place",     "fuse",     "plan",      NULL};
 
 Pass pass_begin(Context *context, const char *name) {

@@ -1,6 +1,7 @@
 /* What every pass shares: its timer and work count, its dumps, and the check that follows it.
  *
- * A pass takes time in proportion to the size of its graph, and never recurses on the graph's depth. */
+ * A pass takes time in proportion to the size of its graph, and never recurses on the graph's
+ * depth. */
 #pragma once
 
 #include "compiler/graph/graph.h"

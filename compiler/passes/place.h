@@ -10,8 +10,8 @@
 /* Memory with no value yet. */
 extern const Op op_buffer;
 
-/* (value, destination): stores the value in the memory of the destination, which is a buffer, a part
- * of one, or an input. */
+/* (value, destination): stores the value in the memory of the destination, which is a buffer, a
+ * part of one, or an input. */
 extern const Op op_place;
 
 /* (buffer, places...): the buffer, once those stores have been made. */

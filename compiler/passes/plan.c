@@ -8,7 +8,7 @@ typedef struct {
     Pass *pass;
     Plan *plan;
     Lowering *lowering;
-    int *buffer_numbers; /* by the id of the node that owns the memory, plus one */
+    int *buffer_numbers;      /* by the id of the node that owns the memory, plus one */
     ARRAY(size_t) last_steps; /* by buffer; SIZE_MAX if it must outlive the plan */
     Map kernel_numbers;
     Text key;
@@ -57,9 +57,12 @@ static void plan_library_call(Planner *planner, const Group *group) {
     for (int i = 0; i < 2 * node->input_count; i++) {
         operands[i % node->input_count] = use(planner, node->inputs[i % node->input_count]);
     }
-    Step step = {STEP_LIBRARY,         .op = node->op,
-                 .attributes = node->attributes, .operands = operands,
-                 .operand_count = node->input_count, .result = use(planner, node).buffer};
+    Step step = {STEP_LIBRARY,
+                 .op = node->op,
+                 .attributes = node->attributes,
+                 .operands = operands,
+                 .operand_count = node->input_count,
+                 .result = use(planner, node).buffer};
     add_step(planner, step, group);
 }
 

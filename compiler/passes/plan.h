@@ -1,7 +1,8 @@
 /* A plan: the launches and library calls that compute one graph, over numbered buffers.
  *
- * It holds no pointer into the graph, only into the graph's store. A buffer is allocated when a step
- * first needs it, and released after the last one. The first buffers are the graph's inputs. */
+ * It holds no pointer into the graph, only into the graph's store. A buffer is allocated when a
+ * step first needs it, and released after the last one. The first buffers are the graph's inputs.
+ */
 #pragma once
 
 #include "compiler/passes/fuse.h"

@@ -22,7 +22,8 @@ static Node *slice_of_cat(Graph *graph, const Node *cat, const Attributes *slice
         if (before >= 0 && after >= 0) {
             Attributes inside = *slice;
             inside.sizes[SLICE_START] = before;
-            return fold_view(graph, graph_add(graph, &op_slice, &cat->inputs[i], 1, &inside, origins));
+            return fold_view(graph,
+                             graph_add(graph, &op_slice, &cat->inputs[i], 1, &inside, origins));
         }
         piece_start = size_add(piece_start, length);
     }

@@ -1,7 +1,7 @@
 /* Rewrites that give the same bits with less work, or that let more of a graph fuse.
  *
- * No arithmetic identity is used: even x + 0 changes a zero's sign. The rewrites move slices and cat
- * out from between pointwise operations, where they would force a value into memory. */
+ * No arithmetic identity is used: even x + 0 changes a zero's sign. The rewrites move slices and
+ * cat out from between pointwise operations, where they would force a value into memory. */
 #pragma once
 
 #include "compiler/passes/pass.h"

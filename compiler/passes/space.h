@@ -48,7 +48,8 @@ Sequence space_leaves(Space *space, Sequence sequence);
 void space_append(Space *space, Sequence *sequence, Sequence more);
 void space_unify(Space *space, Sequence a, Sequence b);
 
-/* Deals the sequence out to the dimensions of the shape that it covers, splitting axes as needed. */
+/* Deals the sequence out to the dimensions of the shape that it covers, splitting axes as needed.
+ */
 void space_deal(Space *space, Sequence sequence, const Layout *shape, Sequence *by_dim);
 
 /* The axes of the chosen dimensions alone. */

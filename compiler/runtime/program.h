@@ -3,11 +3,9 @@
 #pragma once
 
 #include "compiler/graph/tracer.h"
+#include "compiler/passes/pass.h"
 
 typedef struct Program Program;
-
-/* The names that FUSEC_DUMP accepts. Ends in NULL. */
-extern const char *const program_pass_names[];
 
 /* Parses the value of FUSEC_DISABLE into the context. */
 bool program_configure_disabled(Context *context, const char *settings, Error *error);

@@ -52,7 +52,7 @@ static bool is_too_large(const Layout *layout) {
     return count > (double)MAX_TENSOR_ELEMENTS;
 }
 
-Tensor *tensor_new(Context *context, const Layout *layout, Error *error) {
+Storage *storage_for(Context *context, const Layout *layout, Error *error) {
     if (is_too_large(layout)) {
         Text shape = {0};
         layout_print(layout, &shape);
@@ -63,7 +63,11 @@ Tensor *tensor_new(Context *context, const Layout *layout, Error *error) {
     }
     Device *device = context_device(context, layout->device, error);
     size_t bytes = (size_t)(layout->offset + layout_span(layout)) * dtype_size(layout->dtype);
-    Storage *storage = device ? storage_new(device, bytes, error) : NULL;
+    return device ? storage_new(device, bytes, error) : NULL;
+}
+
+Tensor *tensor_new(Context *context, const Layout *layout, Error *error) {
+    Storage *storage = storage_for(context, layout, error);
     if (!storage) {
         return NULL;
     }
@@ -98,4 +102,13 @@ bool tensors_overlap(const Tensor *a, const Tensor *b) {
     }
     return a->layout.offset < b->layout.offset + layout_span(&b->layout) &&
            b->layout.offset < a->layout.offset + layout_span(&a->layout);
+}
+
+Attributes attributes_evaluate(const Attributes *attributes, const Number *slots) {
+    Attributes concrete = *attributes;
+    for (int i = 0; i < MAX_RANK; i++) {
+        concrete.sizes[i] = size_evaluate(attributes->sizes[i], slots);
+    }
+    concrete.scalar = scalar_evaluate(attributes->scalar, slots);
+    return concrete;
 }

@@ -19,7 +19,7 @@ typedef struct {
     Device *device; /* NULL for a stand-in */
     void *data;
     size_t bytes;
-    uint64_t version; /* counts writes, so that backward can notice one */
+    uint64_t version;   /* counts writes, so that backward can notice one */
     Snapshot *snapshot; /* borrowed; see ops/snapshot.h */
 } Storage;
 
@@ -35,6 +35,8 @@ typedef struct {
     Size sizes[MAX_RANK];
     Scalar scalar;
 } Attributes;
+
+Attributes attributes_evaluate(const Attributes *attributes, const Number *slots);
 
 /* How a view was taken, so that it can be taken again after a write, or written through. */
 typedef struct {
@@ -79,6 +81,10 @@ void tensor_release(Tensor *tensor);
 
 /* With a NULL device, the storage of a stand-in. */
 Storage *storage_new(Device *device, size_t bytes, Error *error);
+
+/* Enough for a tensor of this layout, which has plain sizes. */
+Storage *storage_for(Context *context, const Layout *layout, Error *error);
+
 Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
 
