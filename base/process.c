@@ -148,7 +148,7 @@ void process_describe_end(ProcessEnd end, Text *out) {
     }
 }
 
-static bool has_ended(pid_t pid) {
+bool process_has_ended(pid_t pid) {
     siginfo_t information = {0};
     int result = waitid(P_PID, (id_t)pid, &information, WEXITED | WNOHANG | WNOWAIT);
     return result == 0 ? information.si_pid != 0 : errno != EINTR;
@@ -204,7 +204,7 @@ static ProcessEnd watch(pid_t pid, ProcessRun *run, Capture captures[2]) {
     /* It only spares a delay; without it, the loop still looks at the child now and then. */
     int exit_notice = is_guarded ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
     bool timed_out = false;
-    while (!has_ended(pid)) {
+    while (!process_has_ended(pid)) {
         if (!is_guarded && captures[0].reader < 0 && captures[1].reader < 0) {
             siginfo_t information;
             waitid(P_PID, (id_t)pid, &information, WEXITED | WNOWAIT);
@@ -223,7 +223,8 @@ static ProcessEnd watch(pid_t pid, ProcessRun *run, Capture captures[2]) {
                 capture_read(&captures[i], &room, &run->truncated);
             }
         }
-        timed_out = run->timeout_seconds > 0 && clock_seconds() > deadline && !has_ended(pid);
+        timed_out =
+            run->timeout_seconds > 0 && clock_seconds() > deadline && !process_has_ended(pid);
         if (timed_out || waits[2].revents) {
             break;
         }

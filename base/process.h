@@ -36,6 +36,9 @@ ProcessEnd process_wait(pid_t pid);
 /* Kills the child, and its group if it leads one, then waits for it. */
 ProcessEnd process_kill(pid_t pid);
 
+/* Looks without waiting, and leaves the child to be waited for. */
+bool process_has_ended(pid_t pid);
+
 /* Appends "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */
 void process_describe_end(ProcessEnd end, Text *out);
 

@@ -12,6 +12,7 @@
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 120,
+    PYTHON_TIMEOUT_SECONDS = 600, /* Inductor builds C++ for minutes on a cold cache */
 };
 
 const char *const case_keys[] = {
@@ -40,6 +41,11 @@ Location case_program_place(const Case *test, int line, int column) {
     }
     return (Location){where.file, where.line + line - 1,
                       column > 0 ? where.column + column - 1 : 0};
+}
+
+bool case_scrub(const Suite *suite, const Case *test, Text *text, Error *error) {
+    return scrub_apply(&test->scrub, text, error) && scrub_apply(&suite->scrub, text, error) &&
+           scrub_apply(&suite->machine_scrub, text, error);
 }
 
 /* Lays `top` over `base`. Their `expect`, `env` and `drivers` are joined key by key, and a null
@@ -271,7 +277,6 @@ static bool check_kind(const Case *test, Error *error) {
 /* The keys that a driver may override. */
 static bool read_overridable(const Node *root, Arena *arena, Case *test, Error *error) {
     const Node *timeout = node_get(root, "timeout");
-    test->timeout = DEFAULT_TIMEOUT_SECONDS;
     test->has_golden = !node_get(root, "scaling");
     return expect_read(node_get(root, "expect"), arena, &test->expect, error) &&
            read_reason(node_get(root, "skip"), &test->skip, error) &&
@@ -282,7 +287,7 @@ static bool read_overridable(const Node *root, Arena *arena, Case *test, Error *
            field_flag(node_get(root, "golden"), &test->has_golden, error) &&
            field_environment(node_get(root, "env"), arena, &test->environment, error) &&
            field_amount(timeout, &test->timeout, error) &&
-           (test->timeout > 0 || field_mismatch(timeout, "more than 0 seconds", error));
+           (!timeout || test->timeout > 0 || field_mismatch(timeout, "more than 0 seconds", error));
 }
 
 /* Reads every driver's overrides, so that a fault in one shows under any driver. */
@@ -321,6 +326,9 @@ static bool read_case(const Suite *suite, const char *driver, Arena *arena, Case
         return false;
     }
     const Node *root = test->document;
+    const DriverSpec *chosen = suite_driver(suite, driver, error);
+    test->timeout =
+        chosen && chosen->runs_python ? PYTHON_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS;
     return read_overridable(root, arena, test, error) &&
            field_text(node_get(root, "description"), &test->description, error) &&
            read_subject(root, arena, test, error) &&

@@ -104,5 +104,8 @@ Strings case_command(const Case *test, Arena *arena);
 /* Where a line and column of the program are in the user's files. Either may be 0. */
 Location case_program_place(const Case *test, int line, int column);
 
+/* Applies the case's scrub rules, then the suite's, then the built-in ones. */
+bool case_scrub(const Suite *suite, const Case *test, Text *text, Error *error);
+
 /* Reads "5%" as 0.05. The sign is required, since 0.05 and 5 could each mean either. */
 bool percentage_parse(const char *text, double *fraction);

@@ -62,7 +62,7 @@ static bool read_driver(Suite *suite, const Node *node, Error *error) {
     if (!is_driver_name(node->key)) {
         return error_at(error, node->key_where, "'%s' cannot name a driver", node->key);
     }
-    DriverSpec *driver = (DriverSpec *)suite_driver(suite, node->key, error);
+    DriverSpec *driver = (DriverSpec *)suite_driver(suite, node->key, &(Error){0});
     if (!field_mapping(node, driver_keys, error) ||
         (!driver && !field_required(node, "command", error))) {
         return false;

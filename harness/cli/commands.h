@@ -1,4 +1,4 @@
-/* The commands of fusecheck. Each is defined in the file of its name. */
+/* The commands of fusecheck. */
 #pragma once
 
 #include "harness/cli/options.h"

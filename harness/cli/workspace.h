@@ -3,7 +3,7 @@
 
 #include "harness/case/catalog.h"
 #include "harness/cli/options.h"
-#include "harness/report/results.h"
+#include "harness/report/console.h"
 
 /* --driver */
 extern const Option driver_options[];
@@ -32,8 +32,23 @@ bool workspace_load_cases(Workspace *workspace, Error *error);
 /* `error` may point into the workspace, so its location moves into its message first. */
 void workspace_close(Workspace *workspace, Error *error);
 
+/* Opens the workspace, loads its cases, runs `body`, and closes it. */
+Status workspace_with_cases(const Invocation *invocation,
+                            Status (*body)(const Workspace *workspace, Error *error), Error *error);
+
 /* The command line that runs `verb` on just this case. It lives in the outcome. */
 const char *workspace_command_for(const Workspace *workspace, const char *verb, Outcome *outcome);
+
+/* Keeps the names of the failures for --failed. Those of cases that did not run stay. */
+void workspace_remember_failures(const Workspace *workspace, const Results *results);
+
+/* Prints the causes and the summary, writes the reports, and returns the status of the whole. */
+Status results_conclude(const Invocation *invocation, const Results *results, Error *error);
+
+/* --verbose */
+extern const Option verbose_options[];
+
+Console console_for(const Invocation *invocation);
 
 /* Whether a report that shows details was asked for. */
 bool reports_want_details(const Invocation *invocation);

@@ -94,6 +94,12 @@ void outcome_misuse(Outcome *outcome, const Error *error);
 void outcome_skip(Outcome *outcome, const char *reason_format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Whether nothing stands against the case but its golden, so that `update` may write that. */
+bool outcome_awaits_update(const Case *test, const Outcome *outcome);
+
+/* The signature if it has been set, and else the first cause. Never NULL. */
+const char *outcome_signature(const Outcome *outcome);
+
 /* Takes over `value`, and keeps it under `key` if details are wanted. The reports know:
  *   "counts":  {"graphs": N, ...}
  *   "plans":   the plan events, each with its graph's "function" and "line"

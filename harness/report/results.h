@@ -52,8 +52,20 @@ typedef ARRAY(Cause) Causes;
 Causes results_causes(const Results *results);
 void causes_free(Causes *causes);
 
+/* Says what a class of failure means, such as "already broken on the baseline". */
+const char *triage_title(Triage triage);
+
+/* Where a failure is best looked at: its first finding's place, else its case's. */
+Location outcome_place(const Outcome *outcome);
+
+/* Appends "file:line:column", less the parts that are unknown. */
+void location_describe(Location where, Text *out);
+
 /* Appends the findings, the diff and the rerun command as plain text. */
 void outcome_describe(const Outcome *outcome, Text *out);
+
+/* The outcome's details, which the caller releases; NULL if it has none. */
+json_t *outcome_details(const Outcome *outcome);
 
 void results_write_json(const Results *results, Text *out);
 bool results_read_json(const char *path, Results *results, Error *error);

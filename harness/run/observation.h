@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include "base/map.h"
 #include "base/process.h"
 #include "base/tensor_file.h"
 #include "harness/case/list.h"
@@ -103,6 +104,7 @@ typedef struct {
     int exit_status;    /* of a command */
     size_t peak_bytes;
     StoredTensors results;
+    Map results_by_name;
 } Observation;
 
 void observation_free(Observation *observation);
@@ -116,6 +118,16 @@ bool observation_is_complete(const Observation *observation);
 /* Checks a complete observation against the counts in `done`, and the request's number of calls. */
 bool observation_verify(Observation *observation, size_t call_count, Error *error);
 
+/* Reads the result file, which must hold every output that a `result` event counted. */
+bool observation_read_results(Observation *observation, const char *path, Error *error);
+
+/* Output `index` of a call, or NULL. */
+const StoredTensor *observation_output(const Observation *observation, int call, int64_t index);
+
+/* Sets the ending and the problem. Returns false. */
+bool observation_fail(Observation *observation, Ending ending, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 bool hello_read(json_t *json, Arena *arena, Hello *hello, Error *error);
 
 /* The program's error, or NULL. */
@@ -126,6 +138,9 @@ bool event_is(const Event *event, EventKind kind, int call);
 
 /* A text field of the event; empty if it has none. */
 const char *event_text(const Event *event, const char *field);
+
+/* An integer field of the event, or `otherwise`. */
+int64_t event_integer(const Event *event, const char *field, int64_t otherwise);
 
 int64_t observation_count(const Observation *observation, EventKind kind, int call);
 int64_t observation_kernels(const Observation *observation, bool backward, int call);

@@ -27,6 +27,10 @@ Runner *runner_new(const Suite *suite, const DriverSpec *driver, const Interrupt
 /* Ends the driver and removes the scratch folder. Accepts NULL. */
 void runner_free(Runner *runner);
 
+/* Ends the driver now. Returns false if it fails on its way out, as one does that finds it has
+ * leaked memory, and `failure` says why. */
+bool runner_stop(Runner *runner, Observation *failure);
+
 const Suite *runner_suite(const Runner *runner);
 const DriverSpec *runner_driver(const Runner *runner);
 const Interrupt *runner_interrupt(const Runner *runner);

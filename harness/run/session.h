@@ -17,6 +17,8 @@ Session *session_start(const Command *command, double timeout, const Interrupt *
 /* Valid until the session ends. */
 json_t *session_hello(const Session *session);
 
+bool session_is_alive(const Session *session);
+
 /* Sends the request, and fills the observation up to `done`. If it returns false the observation
  * says why, and the session is of no further use. */
 bool session_ask(Session *session, json_t *request, double timeout, Observation *observation);

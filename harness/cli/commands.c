@@ -1,0 +1,5 @@
+#include "harness/cli/commands.h"
+
+const Subcommand *const subcommands[] = {
+    &run_command, &update_command, &list_command, &completion_command, &manual_command, NULL,
+};

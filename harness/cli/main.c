@@ -1,0 +1,72 @@
+/* The fusecheck program. */
+#include <jansson.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "harness/case/encoding.h"
+#include "harness/case/path.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/help.h"
+
+static void exit_for_memory(size_t bytes) {
+    fprintf(stderr, "fusecheck: out of memory (%zu more bytes were needed)\n", bytes);
+    _exit(STATUS_MISUSE);
+}
+
+/* Jansson would take a refusal for an empty value, and a check could then pass on nothing. */
+static void *allocate_for_json(size_t size) {
+    return memory_resize(NULL, size, 1);
+}
+
+static Status dispatch(const Invocation *invocation, Error *error) {
+    if (option_given(invocation, "--version")) {
+        puts("fusecheck " PROJECT_VERSION);
+        return STATUS_OK;
+    }
+    bool wants_help = option_given(invocation, "--help");
+    if (invocation->command && !wants_help) {
+        return invocation->command->run(invocation, error);
+    }
+    Text help = {0};
+    help_write(invocation->command, &help);
+    fputs(help.bytes, wants_help ? stdout : stderr);
+    text_free(&help);
+    return wants_help ? STATUS_OK : STATUS_MISUSE;
+}
+
+static void print_error(const Error *error) {
+    Text described = {0};
+    Text printable = {0};
+    error_describe(error, &described);
+    text_append_printable(&printable, described.bytes, described.length);
+    fprintf(stderr, "fusecheck: %s\n", printable.bytes);
+    text_free(&described);
+    text_free(&printable);
+}
+
+int main(int argc, char **argv) {
+    memory_on_exhaustion(exit_for_memory);
+    json_set_alloc_funcs(allocate_for_json, free);
+    json_object_seed(0);
+    /* A driver that has died, or a file that cannot grow, is an error and not the end. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+
+    Error error = {0};
+    Invocation invocation = {0};
+    const char *self = path_resolve(&invocation.arena, "/proc/self/exe");
+    invocation.bin_folder = self ? path_folder(&invocation.arena, self) : ".";
+    Status status = invocation_parse(subcommands, argc, argv, &invocation, &error)
+                        ? dispatch(&invocation, &error)
+                        : STATUS_MISUSE;
+    fflush(stdout);
+    if (status != STATUS_OK && error.message[0]) {
+        print_error(&error);
+    }
+    arena_release(&invocation.arena);
+    return (int)status;
+}

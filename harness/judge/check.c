@@ -1,0 +1,195 @@
+#include "harness/judge/check.h"
+
+#include "harness/case/encoding.h"
+#include "harness/case/path.h"
+#include "harness/judge/ending.h"
+#include "harness/judge/golden.h"
+#include "harness/judge/oracle.h"
+#include "harness/judge/scope.h"
+
+enum {
+    MAX_DETAILED_EVENTS = 200,
+    MAX_DETAILED_STEPS = 400,
+};
+
+static bool has_cuda(Runner *runner, const Case *test, Outcome *outcome) {
+    Observation failure = {0};
+    const Hello *hello = runner_hello(runner, test, &failure);
+    if (!hello) {
+        report_bad_ending(test, &failure, NULL, outcome);
+    } else if (!hello->has_cuda) {
+        outcome_skip(outcome, "it requires cuda, which the %s driver does not have here",
+                     runner_driver(runner)->name);
+    }
+    observation_free(&failure);
+    return hello && hello->has_cuda;
+}
+
+bool check_can_run(Runner *runner, const Case *test, Outcome *outcome) {
+    const char *python = runner_suite(runner)->python;
+    if (test->fault) {
+        outcome_misuse(outcome, test->fault);
+    } else if (test->skip) {
+        outcome_skip(outcome, "%s", test->skip);
+    } else if (test->needs_python && test->program && !runner_driver(runner)->runs_python) {
+        outcome_skip(outcome, "it requires python, and the %s driver does not run on it",
+                     runner_driver(runner)->name);
+    } else if (test->needs_python && !test->program && !program_exists(python)) {
+        outcome_skip(outcome, "it requires python, and there is no %s", python);
+    } else {
+        return !test->needs_cuda || has_cuda(runner, test, outcome);
+    }
+    return false;
+}
+
+static void judge_scope(const Scope *scope) {
+    if (scope->test->program) {
+        judge_capture(scope);
+        judge_plans(scope);
+    }
+    judge_log(scope);
+}
+
+static void judge_expectations(const Case *test, const Observation *observation, Outcome *outcome) {
+    judge_scope(&(Scope){test, observation, &test->expect, CALL_ANY, outcome});
+    int64_t calls_made = observation_count(observation, EVENT_CALL, CALL_ANY);
+    for (int index = 0; index < (int)test->calls.count; index++) {
+        const Call *call = &test->calls.items[index];
+        if (call->expect && index < calls_made) {
+            judge_scope(&(Scope){test, observation, call->expect, index, outcome});
+        } else if (call->expect) {
+            outcome_add(outcome, VERDICT_FAIL, call->where, "a call with expectations never ran",
+                        "the program failed before %s", call->text);
+        }
+    }
+}
+
+bool check_observation(const Suite *suite, const Case *test, const Observation *observation,
+                       Outcome *outcome) {
+    (void)suite;
+    bool is_sound = judge_ending(test, observation, outcome);
+    if (is_sound) {
+        judge_expectations(test, observation, outcome);
+    }
+    return is_sound;
+}
+
+/* Returns why a case that passed has proved nothing, or NULL. */
+static const char *why_vacuous(const Case *test, const Observation *observation) {
+    bool states_a_fact = expect_states_a_fact(&test->expect) || test->bench.where.line;
+    FOR_EACH(call, &test->calls) {
+        states_a_fact |= call->expect && expect_states_a_fact(call->expect);
+    }
+    if (states_a_fact) {
+        return NULL;
+    }
+    if (test->program && strings_contain(&observation->hello->observes, "graphs") &&
+        !observation_count(observation, EVENT_GRAPH, CALL_ANY)) {
+        return "it expects nothing, and no graph was compiled; is torch.compile missing?";
+    }
+    bool has_values = test->calls.count ? observation->results.count : observation->output.length;
+    if (test->has_golden || (test->program && has_values)) {
+        return NULL;
+    }
+    return test->program ? "it expects nothing, has no golden, and gives no values to compare"
+                         : "it expects nothing, and has no golden";
+}
+
+static void attach_details(const Observation *observation, Outcome *outcome) {
+    json_t *plans = json_array();
+    json_t *phases = json_array();
+    FOR_EACH(event, &observation->events) {
+        if (event->kind == EVENT_PHASE && json_array_size(phases) < MAX_DETAILED_EVENTS) {
+            json_array_append(phases, event->json);
+        }
+        if (event->kind == EVENT_PLAN && json_array_size(plans) < MAX_DETAILED_EVENTS &&
+            event->steps.count <= MAX_DETAILED_STEPS) {
+            const Event *graph = &observation->events.items[event->graph];
+            json_t *plan = json_copy(event->json);
+            json_object_set_new(plan, "function", json_string(graph->function));
+            json_object_set_new(plan, "line", json_integer(graph->line));
+            json_array_append_new(plans, plan);
+        }
+    }
+    outcome_attach(
+        outcome, "counts",
+        json_pack(
+            "{sI sI sI sI sI sI sI}", "graphs",
+            (json_int_t)observation_count(observation, EVENT_GRAPH, CALL_ANY), "recompiles",
+            (json_int_t)observation_count(observation, EVENT_RECOMPILE, CALL_ANY), "graph_breaks",
+            (json_int_t)observation_graph_breaks(observation, CALL_ANY), "skipped_frames",
+            (json_int_t)observation_count(observation, EVENT_SKIPPED_FRAME, CALL_ANY),
+            "cudagraph_skips",
+            (json_int_t)observation_count(observation, EVENT_CUDAGRAPH_SKIP, CALL_ANY),
+            "forward_kernels", (json_int_t)observation_kernels(observation, false, CALL_ANY),
+            "backward_kernels", (json_int_t)observation_kernels(observation, true, CALL_ANY)));
+    outcome_attach(outcome, "phases", phases);
+    outcome_attach(outcome, "plans", plans);
+}
+
+/* A known failure has no golden to miss, since `update` never writes one for it. */
+static void check_golden(const Checker *checker, const Case *test, const Observation *observation,
+                         Outcome *outcome) {
+    Text log = {0};
+    Error error;
+    golden_render(test, observation, &log);
+    if (!case_scrub(runner_suite(checker->runner), test, &log, &error)) {
+        outcome_misuse(outcome, &error);
+    } else {
+        text_end_line(&log);
+        outcome->log = outcome_keep(outcome, text_string(&log));
+    }
+    text_free(&log);
+    if (outcome->log && test->has_golden && checker->goldens) {
+        const char *version = observation->hello ? observation->hello->version : NULL;
+        outcome->golden_path = golden_path(checker->goldens, test->name, version, &outcome->arena);
+        if (!test->xfail || path_exists(outcome->golden_path)) {
+            golden_compare(outcome);
+        }
+    }
+}
+
+static void check_run(const Checker *checker, const Case *test, const InputTensors *inputs,
+                      const Observation *observation, Outcome *outcome) {
+    if (!judge_ending(test, observation, outcome)) {
+        return;
+    }
+    const char *abstention =
+        test->program ? oracle_consult(checker, test, inputs, observation, outcome) : NULL;
+    if (outcome->findings.count) {
+        /* A wrong answer names the failure, whatever the golden goes on to explain. */
+        outcome->signature = outcome->findings.items->cause;
+    }
+    judge_expectations(test, observation, outcome);
+    const char *vacuity = outcome->findings.count ? NULL : why_vacuous(test, observation);
+    if (vacuity) {
+        Error error;
+        error_at(&error, test->where, "the case checks nothing\n%s", vacuity);
+        outcome_misuse(outcome, &error);
+    }
+    if (!outcome->is_misuse) {
+        check_golden(checker, test, observation, outcome);
+    }
+    if (outcome->wants_details && test->program) {
+        attach_details(observation, outcome);
+    }
+    if (abstention && outcome->verdict == VERDICT_PASS) {
+        outcome_skip(outcome, "%s", abstention);
+    }
+}
+
+void check_case(const Checker *checker, const Case *test, Outcome *outcome) {
+    InputTensors inputs = {0};
+    Error error;
+    if (inputs_make(&test->inputs, &test->params, (uint64_t)test->seed, &inputs, &error)) {
+        Observation observation = {0};
+        runner_observe(checker->runner, test,
+                       &(RunOptions){.wants_results = true, .inputs = &inputs}, &observation);
+        outcome->peak_bytes = (int64_t)observation.peak_bytes;
+        check_run(checker, test, &inputs, &observation, outcome);
+        observation_free(&observation);
+    } else {
+        outcome_misuse(outcome, &error);
+    }
+    input_tensors_free(&inputs);
+}

@@ -1,0 +1,105 @@
+/* Compares a log with its golden, and shows how they differ. */
+#include <string.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "harness/case/encoding.h"
+#include "harness/case/limits.h"
+#include "harness/case/path.h"
+#include "harness/judge/golden.h"
+
+enum {
+    DIFF_SECONDS = 60,
+    MAX_DIFF_BYTES = 1 << 20,
+};
+
+bool diff_texts(const char *old_text, const char *old_label, const char *new_text,
+                const char *new_label, Text *out, Error *error) {
+    char *folder = folder_create_temporary("fusecheck", error);
+    if (!folder) {
+        return false;
+    }
+    Arena arena = {0};
+    const char *old_path = path_join(&arena, folder, "old");
+    const char *argv[] = {"diff",    "-a",      "-u",     "--label", old_label,
+                          "--label", new_label, old_path, "-",       NULL};
+    static const char *const environment[] = {"LC_ALL=C", NULL};
+    ProcessRun run = {.input = new_text,
+                      .input_size = strlen(new_text),
+                      .timeout_seconds = DIFF_SECONDS,
+                      .output_limit = MAX_DIFF_BYTES,
+                      .output = out};
+    bool ok = file_write_atomically(old_path, old_text, strlen(old_text), error) &&
+              process_run(&(Command){.argv = argv, .environment = environment}, &run, error) &&
+              ((!run.end.signal && run.end.exit_status <= 1) || error_set(error, "diff failed"));
+    text_end_line(out);
+    text_append(out, run.truncated ? "\\ The rest of the diff is left out\n" : "");
+    folder_remove(folder);
+    free(folder);
+    arena_release(&arena);
+    return ok;
+}
+
+/* Names the first line that differs. Returns its number. */
+static int describe_first_change(const char *old_log, const char *new_log, Text *cause) {
+    int number = 1;
+    for (; *old_log && strncmp(old_log, new_log, (size_t)(line_next(old_log) - old_log)) == 0;
+         number++) {
+        old_log = line_next(old_log);
+        new_log = line_next(new_log);
+    }
+    const char *sides[] = {old_log + strspn(old_log, " "), new_log + strspn(new_log, " ")};
+    text_append(cause, "the golden differs");
+    for (int side = 0; side < 2; side++) {
+        int length = (int)strcspn(sides[side], "\n");
+        text_append(cause, side ? ", found " : ": expected ");
+        if (length) {
+            text_format(cause, "\"%.*s\"", length < 2000 ? length : 2000, sides[side]);
+        } else {
+            text_append(cause, *sides[side] ? "an empty line" : "no more");
+        }
+    }
+    return number;
+}
+
+static void attach_diff(Outcome *outcome, const char *golden) {
+    Text diff = {0};
+    Error error;
+    const char *label = arena_format(&outcome->arena, "%s (expected)", outcome->golden_path);
+    if (!diff_texts(golden, label, outcome->log, "this run (found)", &diff, &error)) {
+        text_format(&diff, "\\ No diff can be shown: %s\n", error.message);
+    }
+    outcome->diff = outcome_keep(outcome, text_string(&diff));
+    text_free(&diff);
+}
+
+void golden_compare(Outcome *outcome) {
+    Text golden = {0};
+    Text cause = {0};
+    Error error;
+    const char *path = outcome->golden_path;
+    if (!path_exists(path)) {
+        outcome->golden = GOLDEN_MISSING;
+        outcome_add(outcome, VERDICT_FAIL, outcome->where, "the golden is missing",
+                    "expected the file %s", path);
+    } else if (!text_file_read(path, MAX_GOLDEN_BYTES, &golden, &error)) {
+        outcome->golden = GOLDEN_DIFFERS;
+        outcome_add(outcome, VERDICT_FAIL, error.where, "the golden cannot be read", "%s",
+                    error.message);
+    } else if (string_equal(text_string(&golden), outcome->log)) {
+        outcome->golden = GOLDEN_SAME;
+    } else {
+        outcome->golden = GOLDEN_DIFFERS;
+        int line = describe_first_change(text_string(&golden), outcome->log, &cause);
+        Text explanation = {0};
+        bool is_explained = golden_explain(text_string(&golden), outcome->log, &explanation);
+        outcome_add(outcome, VERDICT_FAIL, (Location){path, line, 0}, cause.bytes, "%s", "");
+        if (is_explained && !outcome->signature) {
+            outcome->signature = outcome_keep(outcome, explanation.bytes);
+        }
+        text_free(&explanation);
+        attach_diff(outcome, text_string(&golden));
+    }
+    text_free(&cause);
+    text_free(&golden);
+}

@@ -1,0 +1,152 @@
+#include "harness/judge/golden_store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "harness/case/path.h"
+
+static const char suffix[] = ".log";
+
+void golden_store_open(const Suite *suite, const char *driver, GoldenStore *store) {
+    *store = (GoldenStore){.driver = driver};
+    store->folder = path_join(&store->arena, suite->path, "golden");
+    const char *prefix = arena_format(&store->arena, "%s@", driver);
+    Paths versions = {0};
+    DIR *folder = opendir(store->folder);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (string_starts_with(entry->d_name, prefix)) {
+            ARRAY_PUSH(&versions, arena_string(&store->arena, entry->d_name + strlen(prefix)));
+        }
+    }
+    if (folder) {
+        closedir(folder);
+    }
+    store->versions.items =
+        arena_copy(&store->arena, versions.items, versions.count * sizeof *versions.items);
+    store->versions.count = versions.count;
+    ARRAY_FREE(&versions);
+}
+
+void golden_store_free(GoldenStore *store) {
+    arena_release(&store->arena);
+}
+
+/* The version is the driver's word, so only what is safe in a folder's name is taken of it. */
+const char *golden_override_path(const GoldenStore *store, const char *name, const char *version,
+                                 Arena *arena) {
+    int length = (int)strspn(version, "0123456789.-_abcdefghijklmnopqrstuvwxyz"
+                                      "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return arena_format(arena, "%s/%s@%.*s/%s%s", store->folder, store->driver, length, version,
+                        name, suffix);
+}
+
+/* "2.10" covers 2.10.0 and 2.10.1+cpu, and "2.1" covers neither. The longest cover wins. */
+const char *golden_path(const GoldenStore *store, const char *name, const char *version,
+                        Arena *arena) {
+    const char *best =
+        arena_format(arena, "%s/%s/%s%s", store->folder, store->driver, name, suffix);
+    size_t best_length = 0;
+    FOR_EACH(candidate, &store->versions) {
+        size_t length = strlen(*candidate);
+        if (version && length > best_length && string_starts_with(version, *candidate) &&
+            strchr(".+-", version[length])) {
+            const char *path = arena_format(arena, "%s/%s@%s/%s%s", store->folder, store->driver,
+                                            *candidate, name, suffix);
+            best_length = path_exists(path) ? length : best_length;
+            best = best_length == length ? path : best;
+        }
+    }
+    return best;
+}
+
+/* A link between golden/ and the file could lead anywhere. The file itself may be one, since it is
+ * replaced or removed, and never opened. */
+static bool refuse_links(const GoldenStore *store, const char *path, Arena *arena, Error *error) {
+    size_t root_length = strlen(store->folder);
+    for (const char *folder = path_folder(arena, path); strlen(folder) > root_length;
+         folder = path_folder(arena, folder)) {
+        struct stat status;
+        if (lstat(folder, &status) == 0 && S_ISLNK(status.st_mode)) {
+            return error_set(error, "%s is a link, and goldens are never changed through one",
+                             folder);
+        }
+    }
+    return true;
+}
+
+bool golden_write(const GoldenStore *store, const char *path, const char *text, Error *error) {
+    Arena arena = {0};
+    bool ok = refuse_links(store, path, &arena, error) &&
+              folder_create(path_folder(&arena, path), 0777, error) &&
+              file_write_atomically(path, text, strlen(text), error);
+    arena_release(&arena);
+    return ok;
+}
+
+bool golden_delete(const GoldenStore *store, const char *path, Error *error) {
+    Arena arena = {0};
+    bool ok =
+        refuse_links(store, path, &arena, error) &&
+        (unlink(path) == 0 || errno == ENOENT || error_system(error, "cannot delete %s", path));
+    const char *folder = path_folder(&arena, path);
+    while (ok && strlen(folder) > strlen(store->folder) && rmdir(folder) == 0) {
+        folder = path_folder(&arena, folder);
+    }
+    arena_release(&arena);
+    return ok;
+}
+
+/* Drafts are named NAME.log.PID-SERIAL.tmp. One whose writer still lives is left to it. */
+static bool is_abandoned_draft(const char *file) {
+    const char *dot = string_ends_with(file, ".tmp") ? memrchr(file, '.', strlen(file) - 4) : NULL;
+    if (!dot || dot - file < 4 || !string_starts_with(dot - 4, suffix)) {
+        return false;
+    }
+    char *end = NULL;
+    long pid = strtol(dot + 1, &end, 10);
+    return pid > 0 && *end == '-' && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
+}
+
+/* A file that failed to load keeps all that could be its own. Whether a case has a golden may
+ * depend on the driver, so another driver's golden is kept by any case of its name. */
+static bool is_owned(const Map *cases, const char *name, bool is_own_driver) {
+    const Case *test = map_get_string(cases, name);
+    const Case *base = map_get(cases, name, base_name_length(name));
+    return (base && base->fault) || (test && (test->fault || test->has_golden || !is_own_driver));
+}
+
+bool golden_find_orphans(GoldenStore *store, const Catalog *catalog, bool tidy, Orphans *orphans,
+                         Error *error) {
+    Paths files = {0};
+    bool ok = !path_is_folder(store->folder) ||
+              folder_list(store->folder, false, &store->arena, &files, error);
+    Map cases = {0};
+    FOR_EACH(test, &catalog->all) {
+        map_put_string(&cases, test->name, test);
+    }
+    FOR_EACH(file, &files) {
+        const char *slash = strchr(*file, '/');
+        const char *path = path_join(&store->arena, store->folder, *file);
+        if (tidy && is_abandoned_draft(*file)) {
+            unlink(path);
+        }
+        if (!slash || !string_ends_with(*file, suffix)) {
+            continue;
+        }
+        const char *name =
+            arena_substring(&store->arena, slash + 1, strlen(slash + 1) - strlen(suffix));
+        bool is_own_driver = strcspn(*file, "@/") == strlen(store->driver) &&
+                             string_starts_with(*file, store->driver);
+        if (catalog_would_choose(catalog, name) && !is_owned(&cases, name, is_own_driver)) {
+            ARRAY_PUSH(orphans, (Orphan){name, path});
+        }
+    }
+    map_free(&cases);
+    ARRAY_FREE(&files);
+    return ok;
+}

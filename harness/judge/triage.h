@@ -1,0 +1,16 @@
+/* Gives a failure its signature, and decides whether it blocks. */
+#pragma once
+
+#include "harness/judge/outcome.h"
+
+/* Sets the signature of a failure: its cause, less times, paths, lines and addresses. */
+void triage_sign(const Suite *suite, Outcome *outcome);
+
+/* Turns a failure that the case declares into xfail, and a pass that it denies into xpass. */
+void triage_expected_failure(const Case *test, Outcome *outcome);
+
+/* Gives a signed failure the first class that fits: unstable, broken on the baseline, flaky by a
+ * written rule, or else new. A fault in the case file or the set-up is always new. `before` is the
+ * same case in the baseline, and is optional, like `unstable`. */
+void triage_classify(const Suite *suite, const char *unstable, const Outcome *before,
+                     Outcome *outcome);

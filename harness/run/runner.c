@@ -1,0 +1,354 @@
+#include "harness/run/runner.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "harness/case/encoding.h"
+#include "harness/case/limits.h"
+#include "harness/case/path.h"
+#include "harness/run/session.h"
+
+enum {
+    EXIT_SECONDS = 20,
+    WRAPPED_SECONDS = 300, /* a wrapper such as Valgrind slows starting and exiting */
+};
+
+/* A driver process, or the memory of why there is none. */
+typedef struct {
+    Session *session;
+    const Hello *hello;
+    Strings environment;    /* the case's, that it was started with */
+    Observation *stillborn; /* a driver that cannot start is not tried again for every case */
+} Slot;
+
+struct Runner {
+    Arena arena;
+    const Suite *suite;
+    const DriverSpec *driver;
+    const Interrupt *interrupt;
+    const Hello *first_hello;
+    char *scratch_folder;
+    Slot plain;
+    Slot special;             /* for the latest case with an `env` */
+    Observation exit_failure; /* of the first driver that failed on its way out */
+};
+
+/* Only the case sets logs and dumps. */
+static const char *const log_variables[] = {"FUSEC_LOGS", "FUSEC_DUMP", "TORCH_LOGS",
+                                            "PYTORCH_JIT_LOG_LEVEL"};
+
+Runner *runner_new(const Suite *suite, const DriverSpec *driver, const Interrupt *interrupt) {
+    Runner *runner = NEW(Runner);
+    *runner = (Runner){.suite = suite, .driver = driver, .interrupt = interrupt};
+    return runner;
+}
+
+static void slot_clear(Runner *runner, Slot *slot) {
+    Observation *failure = runner->exit_failure.ending ? NULL : &runner->exit_failure;
+    session_end(slot->session, EXIT_SECONDS, failure);
+    if (slot->stillborn) {
+        observation_free(slot->stillborn);
+        free(slot->stillborn);
+    }
+    *slot = (Slot){0};
+}
+
+bool runner_stop(Runner *runner, Observation *failure) {
+    slot_clear(runner, &runner->plain);
+    slot_clear(runner, &runner->special);
+    *failure = runner->exit_failure;
+    runner->exit_failure = (Observation){0};
+    return failure->ending == ENDING_DONE;
+}
+
+void runner_free(Runner *runner) {
+    if (!runner) {
+        return;
+    }
+    Observation ignored;
+    runner_stop(runner, &ignored);
+    observation_free(&ignored);
+    if (runner->scratch_folder) {
+        folder_remove(runner->scratch_folder);
+        free(runner->scratch_folder);
+    }
+    arena_release(&runner->arena);
+    free(runner);
+}
+
+const Suite *runner_suite(const Runner *runner) {
+    return runner->suite;
+}
+
+const DriverSpec *runner_driver(const Runner *runner) {
+    return runner->driver;
+}
+
+const Interrupt *runner_interrupt(const Runner *runner) {
+    return runner->interrupt;
+}
+
+const Hello *runner_first_hello(const Runner *runner) {
+    return runner->first_hello;
+}
+
+/* Absolute, since the driver may start in another folder. */
+const char *runner_scratch_folder(Runner *runner, Error *error) {
+    if (!runner->scratch_folder) {
+        char *folder = folder_create_temporary("fusecheck", error);
+        const char *resolved = folder ? path_resolve(&runner->arena, folder) : NULL;
+        runner->scratch_folder = resolved ? memory_string(resolved) : NULL;
+        free(folder);
+    }
+    return runner->scratch_folder;
+}
+
+/* Returns the parts one after another, with a NULL at the end. */
+static const char **concatenate(Arena *arena, const Strings *parts, size_t part_count) {
+    size_t total = 1;
+    for (size_t i = 0; i < part_count; i++) {
+        total += parts[i].count;
+    }
+    Strings all;
+    LIST_RESERVE(&all, arena, total);
+    for (size_t i = 0; i < part_count; i++) {
+        FOR_EACH(word, &parts[i]) {
+            *LIST_ADD(&all) = *word;
+        }
+    }
+    return all.items;
+}
+
+static Command command_for(Strings words, Strings environment, const Case *test,
+                           const RunOptions *options, Arena *arena) {
+    Strings line[] = {options->wrapper, words};
+    Strings variables[] = {{(const char **)log_variables, COUNT(log_variables)},
+                           environment,
+                           test->environment,
+                           options->environment};
+    return (Command){.argv = concatenate(arena, line, COUNT(line)),
+                     .environment = concatenate(arena, variables, COUNT(variables)),
+                     .own_group = true};
+}
+
+static void copy_failure(const Observation *from, Observation *to) {
+    to->ending = from->ending;
+    to->problem = from->problem;
+    text_append(&to->errors, text_string(&from->errors));
+}
+
+static bool slot_start(Runner *runner, Slot *slot, const Case *test, const RunOptions *options,
+                       Observation *failure) {
+    if (slot->session && session_is_alive(slot->session)) {
+        return true;
+    }
+    if (slot->stillborn) {
+        copy_failure(slot->stillborn, failure);
+        return false;
+    }
+    session_end(slot->session, 0, runner->exit_failure.ending ? NULL : &runner->exit_failure);
+    const DriverSpec *driver = runner->driver;
+    Command command =
+        command_for(driver->command, driver->environment, test, options, &failure->arena);
+    command.folder = driver->folder;
+    double timeout = driver->startup_timeout + (options->wrapper.count ? WRAPPED_SECONDS : 0);
+    slot->session = session_start(&command, timeout, runner->interrupt, failure);
+
+    Hello *hello = ARENA_NEW(&runner->arena, Hello);
+    if (slot->session &&
+        hello_read(session_hello(slot->session), &runner->arena, hello, &failure->problem)) {
+        slot->hello = hello;
+        runner->first_hello = runner->first_hello ? runner->first_hello : hello;
+        return true;
+    }
+    session_end(slot->session, 0, NULL);
+    slot->session = NULL;
+    observation_fail(failure, failure->ending ? failure->ending : ENDING_BAD_SETUP, "%s: %s",
+                     driver->name, failure->problem.message);
+    if (!slot->hello) {
+        slot->stillborn = NEW(Observation);
+        copy_failure(failure, slot->stillborn);
+    }
+    return false;
+}
+
+static Slot *slot_for(Runner *runner, const Case *test) {
+    const Strings *wanted = &test->environment;
+    if (!wanted->count) {
+        return &runner->plain;
+    }
+    Slot *slot = &runner->special;
+    bool is_same = slot->environment.count == wanted->count;
+    for (size_t i = 0; is_same && i < wanted->count; i++) {
+        is_same = string_equal(slot->environment.items[i], wanted->items[i]);
+    }
+    if (!is_same) {
+        slot_clear(runner, slot);
+        LIST_RESERVE(&slot->environment, &runner->arena, wanted->count);
+        FOR_EACH(variable, wanted) {
+            *LIST_ADD(&slot->environment) = arena_string(&runner->arena, *variable);
+        }
+    }
+    return slot;
+}
+
+const Hello *runner_hello(Runner *runner, const Case *test, Observation *failure) {
+    Slot *slot = slot_for(runner, test);
+    return slot->hello || slot_start(runner, slot, test, &(RunOptions){0}, failure) ? slot->hello
+                                                                                    : NULL;
+}
+
+/* Returns NULL if a path is not UTF-8. */
+static json_t *make_request(const Case *test, const RunOptions *options, const char *input_file,
+                            const char *result_file, Arena *arena) {
+    json_t *params = json_object();
+    json_t *inputs = json_array();
+    json_t *calls = json_array();
+    int failed = 0;
+    FOR_EACH(param, &test->params) {
+        failed |= json_object_set_new(params, param->name, json_string(param->literal));
+    }
+    FOR_EACH(input, &test->inputs) {
+        const char *device = input->device && !options->is_eager ? input->device : "cpu";
+        failed |= json_array_append_new(inputs, json_pack("{s:s, s:s, s:b}", "name", input->name,
+                                                          "device", device, "grad", input->grad));
+    }
+    FOR_EACH(call, &test->calls) {
+        failed |= json_array_append_new(calls, json_string(call->text));
+    }
+    json_t *bench =
+        options->bench_seconds > 0 ? json_pack("{s:f}", "seconds", options->bench_seconds) : NULL;
+    json_t *request = json_pack(
+        "{s:s, s:s, s:s, s:s, s:s, s:o, s:I, s:o, s:s*, s:o, s:s*, s:s, s:s, s:o*}", "request",
+        "run", "mode", options->is_eager ? "eager" : "compiled", "program", test->program, "file",
+        test->program_file, "folder", path_resolve(arena, test->import_folder), "params", params,
+        "seed", (json_int_t)test->seed, "inputs", inputs, "input_file", input_file, "calls", calls,
+        "result_file", result_file, "logs", options->is_eager ? "" : test->logs, "dump",
+        options->is_eager ? "" : test->dump, "bench", bench);
+    if (failed) {
+        json_decref(request);
+    }
+    return failed ? NULL : request;
+}
+
+static bool write_inputs(const Case *test, const RunOptions *options, const char *path,
+                         Error *error) {
+    InputTensors made = {0};
+    bool ok =
+        (options->inputs ||
+         inputs_make(&test->inputs, &test->params, (uint64_t)test->seed, &made, error)) &&
+        tensor_file_write(path, options->inputs ? &options->inputs->tensors : &made.tensors, error);
+    input_tensors_free(&made);
+    return ok;
+}
+
+static bool converse(Slot *slot, const Case *test, json_t *request, const char *result_file,
+                     Observation *observation) {
+    Error *problem = &observation->problem;
+    observation->hello = slot->hello;
+    if (!session_ask(slot->session, request, test->timeout, observation)) {
+        return false;
+    }
+    /* A program that failed need not have left results, and nor need one that had none. */
+    bool needs_results = false;
+    FOR_EACH(event, &observation->events) {
+        needs_results |= event->kind == EVENT_RESULT && event_integer(event, "outputs", 0) > 0;
+    }
+    needs_results &= !observation_error(observation);
+    bool reads_results = result_file && (needs_results || path_exists(result_file));
+    if (!observation_verify(observation, test->calls.count, problem) ||
+        (reads_results && !observation_read_results(observation, result_file, problem))) {
+        observation->ending = ENDING_BROKEN;
+    }
+    return observation->ending == ENDING_DONE;
+}
+
+static bool observe_program(Runner *runner, Slot *slot, const Case *test, const RunOptions *options,
+                            Observation *observation) {
+    Arena *arena = &observation->arena;
+    bool wants_results = options->wants_results && test->calls.count;
+    const char *folder = test->inputs.count || wants_results
+                             ? runner_scratch_folder(runner, &observation->problem)
+                             : "";
+    const char *input_file =
+        folder && test->inputs.count ? path_join(arena, folder, "inputs.safetensors") : NULL;
+    const char *result_file =
+        folder && wants_results ? path_join(arena, folder, "results.safetensors") : NULL;
+    if (!folder ||
+        (input_file && !write_inputs(test, options, input_file, &observation->problem))) {
+        observation->ending = ENDING_BAD_SETUP;
+        return false;
+    }
+    json_t *request = make_request(test, options, input_file, result_file, arena);
+    bool ok = (request || observation_fail(observation, ENDING_BAD_SETUP,
+                                           "the path of the case or of TMPDIR is not UTF-8")) &&
+              slot_start(runner, slot, test, options, observation) &&
+              converse(slot, test, request, result_file, observation);
+    json_decref(request);
+    if (input_file) {
+        unlink(input_file);
+    }
+    if (result_file) {
+        unlink(result_file);
+    }
+    return ok;
+}
+
+static bool observe_command(Runner *runner, const Case *test, const RunOptions *options,
+                            Observation *observation) {
+    Arena *arena = &observation->arena;
+    const char *bin_folder = runner->suite->bin_folder;
+    Strings words = case_command(test, arena);
+    if (string_equal(words.items[0], "fusec") || string_equal(words.items[0], "fusecheck")) {
+        words.items[0] = path_join(arena, bin_folder, words.items[0]);
+    }
+    const char *variables[] = {"LC_ALL=C.UTF-8", "LANGUAGE",
+                               arena_format(arena, "FUSECHECK_BIN=%s", bin_folder)};
+    Command command =
+        command_for(words, (Strings){variables, COUNT(variables)}, test, options, arena);
+    command.folder = test->folder;
+    Text output = {0};
+    ProcessRun run = {.timeout_seconds = test->timeout,
+                      .output_limit = MAX_OUTPUT_BYTES,
+                      .output = &output,
+                      .errors = &output,
+                      .cancel = runner->interrupt ? &runner->interrupt->descriptor : NULL};
+    bool has_started = process_run(&command, &run, &observation->problem);
+    text_append_printable(&observation->output, text_string(&output), output.length);
+    text_truncate(&output, 0);
+    process_describe_end(run.end, &output);
+    observation->exit_status = run.end.exit_status;
+    observation->peak_bytes = run.end.peak_bytes;
+    if (!has_started) {
+        observation->ending = ENDING_BAD_SETUP;
+    } else if (run.end.signal && interrupt_is_pending(runner->interrupt)) {
+        observation_fail(observation, ENDING_INTERRUPTED, "interrupted");
+    } else if (run.truncated) {
+        observation_fail(observation, ENDING_BROKEN,
+                         "the command's output passed the limit of %d bytes", MAX_OUTPUT_BYTES);
+    } else if (run.end.timed_out) {
+        observation_fail(observation, ENDING_TIMEOUT, "the command timed out");
+    } else if (run.end.signal) {
+        observation_fail(observation, ENDING_BROKEN, "the command %s", output.bytes);
+    }
+    text_free(&output);
+    return observation->ending == ENDING_DONE;
+}
+
+bool runner_observe(Runner *runner, const Case *test, const RunOptions *options,
+                    Observation *observation) {
+    if (!test->program) {
+        return observe_command(runner, test, options, observation);
+    }
+    if (!options->wrapper.count && !options->environment.count) {
+        return observe_program(runner, slot_for(runner, test), test, options, observation);
+    }
+    Slot own = {0};
+    observe_program(runner, &own, test, options, observation);
+    session_end(own.session, WRAPPED_SECONDS, observation->ending ? NULL : observation);
+    own.session = NULL;
+    slot_clear(runner, &own);
+    return observation->ending == ENDING_DONE;
+}
