@@ -14,7 +14,7 @@ typedef double f64;
 
 #ifdef __CUDACC__
 #define KERNEL(name, threads, Arguments, a)                                                        \
-    extern "C" __global__ void __launch_bounds__(threads, 1) name(const Arguments a)
+    extern "C" __global__ void __launch_bounds__(threads) name(const Arguments a)
 #define UNROLL _Pragma("unroll")
 
 /* Left to itself, the compiler moves a struct of small elements piece by piece. */

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Gathers what run.sh needs on a GPU host with no network: bundle.sh BUILD FOLDER
+set -eu
+
+LIMIT_MEGABYTES=50
+
+build=$1
+bundle=$2
+
+rm -rf "$bundle"
+mkdir -p "$bundle/bin" "$bundle/lib" "$bundle/golden"
+cp "$build/bin/fusec" "$build/bin/fusecheck" "$build/test/kernels/cuda/tests/kernels_test" \
+    "$build/test/kernels/cuda/tests/device_test" "$bundle/bin"
+strip --strip-debug "$bundle"/bin/*
+cp -R cases LICENSE ci/gpu/run.sh ci/gpu/bandwidth.py "$bundle"
+cp -R golden/fusec "$bundle/golden"
+[ ! -e fusecheck.yaml ] || cp fusecheck.yaml "$bundle"
+
+# The CPU's values are the oracle, and its products need OpenBLAS. The C library is the host's.
+blas=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk '$1 == "libopenblas.so.0" { print $NF; exit }')
+cp -L "$blas" "$bundle/lib"
+ldd "$bundle"/bin/* "$blas" |
+    awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s)\.so/ { print $3 }' | sort -u |
+    xargs -I{} cp -L {} "$bundle/lib"
+
+megabytes=$(($(du -sb "$bundle" | cut -f1) / 1000000 + 1))
+if [ "$megabytes" -gt $LIMIT_MEGABYTES ]; then
+    echo "$bundle holds $megabytes MB, but the limit is $LIMIT_MEGABYTES" >&2
+    exit 1
+fi
+echo "$bundle holds $megabytes MB: copy it to the GPU host, and run its run.sh"
