@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -271,4 +272,9 @@ bool process_run(const Command *command, ProcessRun *run, Error *error) {
     close_if_open(&captures[0].reader);
     close_if_open(&captures[1].reader);
     return ok;
+}
+
+int process_usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }

@@ -57,3 +57,6 @@ typedef struct {
 /* Runs the child to its end, after which nothing is left of a group that it led. Returns false only
  * if it could not be started. */
 bool process_run(const Command *command, ProcessRun *run, Error *error);
+
+/* How many cores this process may run on. */
+int process_usable_cores(void);

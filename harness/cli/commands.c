@@ -1,5 +1,6 @@
 #include "harness/cli/commands.h"
 
 const Subcommand *const subcommands[] = {
-    &run_command, &update_command, &list_command, &completion_command, &manual_command, NULL,
+    &run_command,     &update_command, &list_command,       &bench_command,  &gate_command,
+    &compare_command, &scale_command,  &completion_command, &manual_command, NULL,
 };

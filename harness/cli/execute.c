@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -160,11 +159,6 @@ static void *work(void *argument) {
     return NULL;
 }
 
-static int usable_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 /* This thread works too, so the run goes on even if no other can be started. */
 static void run_workers(Pool *pool, size_t count) {
     pthread_t *threads = NEW_ARRAY(pthread_t, count);
@@ -182,7 +176,7 @@ static void run_workers(Pool *pool, size_t count) {
 bool execute(const Execution *execution, Results *results, Error *error) {
     const Workspace *workspace = execution->workspace;
     const Catalog *catalog = &workspace->catalog;
-    int jobs = usable_cores();
+    int jobs = process_usable_cores();
     if (!option_integer(workspace->invocation, "--jobs", 1, MAX_JOBS, &jobs, error)) {
         return false;
     }

@@ -76,7 +76,8 @@ bool check_observation(const Suite *suite, const Case *test, const Observation *
 
 /* Returns why a case that passed has proved nothing, or NULL. */
 static const char *why_vacuous(const Case *test, const Observation *observation) {
-    bool states_a_fact = expect_states_a_fact(&test->expect) || test->bench.where.line;
+    bool states_a_fact =
+        expect_states_a_fact(&test->expect) || test->bench.where.line || test->scaling.where.line;
     FOR_EACH(call, &test->calls) {
         states_a_fact |= call->expect && expect_states_a_fact(call->expect);
     }

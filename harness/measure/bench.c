@@ -91,7 +91,7 @@ static bool time_program(const Race *race, size_t entrant, Runner *runner, Bench
 }
 
 static bool time_command(Race *race, Runner *runner, Benchmark *benchmark, Error *error) {
-    Specimen specimen = specimen_of_case(&benchmark->test, &race->arena);
+    Specimen specimen = specimen_of_case(runner, &benchmark->test, &race->arena);
     const Specimen *one = &specimen;
     Samples seconds = {0};
     Lab lab;

@@ -10,6 +10,8 @@ typedef enum {
     CENSUS_BY_VALGRIND,
 } CensusMethod;
 
+#define CENSUS_IMPOSSIBLE_REASON "this machine has no instruction counter, and no valgrind on PATH"
+
 CensusMethod census_method(void);
 
 typedef struct {

@@ -44,7 +44,7 @@ static bool count_instructions(Runner *runner, const Case *test, Counts *counts,
              trial_succeeded(&observation, error);
         observation_free(&observation);
     } else {
-        Specimen specimen = specimen_of_case(test, &counts->arena);
+        Specimen specimen = specimen_of_case(runner, test, &counts->arena);
         Lab lab;
         ok = lab_of_runner(runner, &lab, error) &&
              census_of_command(&lab, &specimen, &instructions, error);
@@ -78,8 +78,7 @@ static bool take_counts(const Matchup *matchup, Side side, Counts *counts, Error
            (!compares_instructions(matchup) || count_instructions(runner, test, counts, error));
 }
 
-static void compare_counts(const Case *test, const Counts *counts, MatchResult *result,
-                           Outcome *outcome) {
+static void compare_counts(const Case *test, const Counts *counts, Text *lines, Outcome *outcome) {
     size_t same = 0;
     FOR_EACH(count, &counts[SIDE_NEW].list) {
         double before = counts_value(&counts[SIDE_BASE], count->name);
@@ -87,16 +86,15 @@ static void compare_counts(const Case *test, const Counts *counts, MatchResult *
             same++;
             continue;
         }
-        text_format(&result->lines, "%s: %.0f -> %.0f\n", count->name, before, count->value);
+        text_format(lines, "%s: %.0f -> %.0f\n", count->name, before, count->value);
         if (count_regressed(count, before, limit_of(test))) {
-            result->ruling = RULING_TRIPPED;
             outcome_add(outcome, VERDICT_FAIL, place_of(test),
                         arena_format(&outcome->arena, "more %s than the base", count->name),
                         "%.0f, where the base has %.0f", count->value, before);
         }
     }
     if (same == counts[SIDE_NEW].list.count) {
-        text_append(&result->lines, "counts: all as on the base\n");
+        text_append(lines, "counts: all as on the base\n");
     }
     outcome_attach(outcome, "gate_counts",
                    json_pack("{s:o, s:o}", "base", counts_to_json(&counts[SIDE_BASE]), "new",
@@ -166,8 +164,8 @@ static bool compare_commands(const Matchup *matchup, Comparison *comparison, Err
     Lab lab;
     CommandContest contest = {
         .lab = &lab,
-        .sides = {specimen_of_case(matchup->tests[SIDE_BASE], &arena),
-                  specimen_of_case(matchup->tests[SIDE_NEW], &arena)},
+        .sides = {specimen_of_case(matchup->runners[SIDE_BASE], matchup->tests[SIDE_BASE], &arena),
+                  specimen_of_case(matchup->runners[SIDE_NEW], matchup->tests[SIDE_NEW], &arena)},
         .max_slowdown = limit_of(matchup->tests[SIDE_NEW]),
         .seconds = matchup->seconds,
     };
@@ -178,23 +176,22 @@ static bool compare_commands(const Matchup *matchup, Comparison *comparison, Err
 }
 
 static json_t *record_timing(const Case *test, const char *label, const Comparison *comparison,
-                             MatchResult *result, Outcome *outcome) {
+                             Text *lines, Outcome *outcome) {
     Text line = {0};
     text_format(&line, "%s: ", label);
     comparison_describe(comparison, limit_of(test), &line);
-    text_format(&result->lines, "%s\n", text_string(&line));
+    text_format(lines, "%s\n", text_string(&line));
     if (comparison->ruling == RULING_TRIPPED) {
         outcome_add(outcome, VERDICT_FAIL, place_of(test), "slower than the base", "%s",
                     text_string(&line));
     }
     text_free(&line);
-    result->ruling = ruling_worst(result->ruling, comparison->ruling);
     json_t *json = comparison_to_json(comparison, limit_of(test));
     json_object_set_new(json, "label", json_string(label));
     return json;
 }
 
-static bool compare_timings(const Matchup *matchup, MatchResult *result, Outcome *outcome,
+static bool compare_timings(const Matchup *matchup, Text *lines, Outcome *outcome, Ruling *ruling,
                             Error *error) {
     const Case *test = matchup->tests[SIDE_NEW];
     size_t count = test->program ? test->calls.count : 1;
@@ -205,7 +202,8 @@ static bool compare_timings(const Matchup *matchup, MatchResult *result, Outcome
         for (size_t i = 0; i < count; i++) {
             const char *label = trial_label(test, i, &outcome->arena);
             json_array_append_new(list,
-                                  record_timing(test, label, &comparisons[i], result, outcome));
+                                  record_timing(test, label, &comparisons[i], lines, outcome));
+            *ruling = ruling_worst(*ruling, comparisons[i].ruling);
             comparison_free(&comparisons[i]);
         }
         outcome_attach(outcome, "bench", list);
@@ -214,25 +212,29 @@ static bool compare_timings(const Matchup *matchup, MatchResult *result, Outcome
     return ok;
 }
 
-MatchResult matchup_judge(const Matchup *matchup, Outcome *outcome) {
+Ruling matchup_judge(const Matchup *matchup, Text *lines, Outcome *outcome) {
     const Case *test = matchup->tests[SIDE_NEW];
-    MatchResult result = {0};
+    Ruling timings = RULING_HELD;
     Counts counts[SIDE_COUNT] = {0};
     Error error = {0};
     bool ok = take_counts(matchup, SIDE_NEW, &counts[SIDE_NEW], &error);
     if (ok && !take_counts(matchup, SIDE_BASE, &counts[SIDE_BASE], &error)) {
-        result.lacks_base = true;
-        text_format(&result.lines, "not compared, because the base cannot run it: %s\n",
-                    error.message);
+        outcome_skip(outcome, "not compared, because the base cannot run it: %s", error.message);
     } else if (ok) {
-        compare_counts(test, counts, &result, outcome);
-        ok = !test->bench.where.line || compare_timings(matchup, &result, outcome, &error);
+        compare_counts(test, counts, lines, outcome);
+        ok = !test->bench.where.line || compare_timings(matchup, lines, outcome, &timings, &error);
     }
+    counts_free(&counts[SIDE_BASE]);
+    counts_free(&counts[SIDE_NEW]);
     if (!ok) {
         error.where = place_of(test);
         outcome_misuse(outcome, &error);
     }
-    counts_free(&counts[SIDE_BASE]);
-    counts_free(&counts[SIDE_NEW]);
-    return result;
+    if (verdict_is_failure(outcome->verdict)) {
+        return RULING_TRIPPED;
+    }
+    if (timings == RULING_INCONCLUSIVE) {
+        outcome_skip(outcome, "inconclusive: the timings are too noisy to decide");
+    }
+    return timings;
 }

@@ -11,12 +11,7 @@ typedef struct {
     double seconds;                /* when to give up on timings */
 } Matchup;
 
-typedef struct {
-    Ruling ruling;
-    bool lacks_base; /* the base cannot run its case, so nothing was compared */
-    Text lines;      /* one for each timing, and each count that changed */
-} MatchResult;
-
 /* A case with `bench` has its timings compared too. What regressed becomes a failure in the
- * outcome, and what kept it from being measured an error. The caller frees the lines. */
-MatchResult matchup_judge(const Matchup *matchup, Outcome *outcome);
+ * outcome. It is a skip if the base cannot run its case, or noise leaves a timing undecided.
+ * Appends a line for each timing, and each count that changed. */
+Ruling matchup_judge(const Matchup *matchup, Text *lines, Outcome *outcome);

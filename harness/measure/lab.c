@@ -11,21 +11,6 @@ enum {
     QUOTED_BYTES = 400,
 };
 
-static const char *const *terminated(const Strings *strings, Arena *arena) {
-    const char **table = ARENA_ARRAY(arena, const char *, strings->count + 1);
-    for (size_t i = 0; i < strings->count; i++) {
-        table[i] = strings->items[i];
-    }
-    return table;
-}
-
-Specimen specimen_of_case(const Case *test, Arena *arena) {
-    Command command = {.argv = case_command(test, arena).items,
-                       .environment = terminated(&test->environment, arena),
-                       .folder = test->folder};
-    return (Specimen){command, (int)test->expect.exit, test->timeout};
-}
-
 Specimen specimen_wrapped(const Specimen *specimen, const Strings *wrapper, Arena *arena) {
     Strings own = strings_of(specimen->command.argv);
     Strings words;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/process.h"
-#include "harness/case/case.h"
+#include "harness/case/list.h"
 #include "harness/measure/statistics.h"
 #include "harness/run/interrupt.h"
 
@@ -21,9 +21,6 @@ typedef enum {
     TIMEBASE_WALL,
     TIMEBASE_CPU, /* user and system time, of the command and of those that it waited for */
 } Timebase;
-
-/* The command of a `command:` case. */
-Specimen specimen_of_case(const Case *test, Arena *arena);
 
 /* Returns a copy that has these words before its own. */
 Specimen specimen_wrapped(const Specimen *specimen, const Strings *wrapper, Arena *arena);

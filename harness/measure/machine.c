@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/instructions.h"
 #include "base/memory.h"
+#include "base/process.h"
 
 #define COPY_SECONDS 0.15
 
@@ -21,11 +22,6 @@ enum {
     MIN_COPIES = 4,
     BYTES_PER_READING = 1 << 22, /* a thread copies at least this between readings of the clock */
 };
-
-static int usable_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 static json_t *processor_name(void) {
     Text listing = {0};
@@ -43,9 +39,9 @@ json_t *machine_describe(void) {
     uname(&system);
     json_int_t memory = (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     return json_pack("{s:o, s:s, s:i, s:I, s:s++, s:b}", "processor", processor_name(),
-                     "architecture", system.machine, "cores", usable_cores(), "memory_bytes",
-                     memory, "system", system.sysname, " ", system.release, "instruction_counter",
-                     instruction_counter_exists());
+                     "architecture", system.machine, "cores", process_usable_cores(),
+                     "memory_bytes", memory, "system", system.sysname, " ", system.release,
+                     "instruction_counter", instruction_counter_exists());
 }
 
 /* The threads start each round together, and a round lasts until the last of them is done. Timed
@@ -105,7 +101,7 @@ static double lead_race(const Copier *leader, int followers) {
 }
 
 double machine_copy_bandwidth(size_t traffic) {
-    int cores = usable_cores();
+    int cores = process_usable_cores();
     CopyRace race = {.bytes = traffic / 2 / (size_t)cores / 64 * 64 + 64};
     race.repeats = BYTES_PER_READING / race.bytes + 1;
     size_t total = 2 * race.bytes * (size_t)cores;

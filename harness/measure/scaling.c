@@ -15,7 +15,7 @@ typedef struct {
 
 bool scaling_can_count(Runner *runner, const Case *test, Error *error) {
     if (census_method() == CENSUS_IMPOSSIBLE) {
-        return error_set(error, "this machine has no instruction counter, and no valgrind on PATH");
+        return error_set(error, CENSUS_IMPOSSIBLE_REASON);
     }
     return !test->program || !test->scaling.phase ||
            trial_can_observe(runner, test, "phase_instructions", error);
@@ -25,7 +25,7 @@ bool scaling_can_count(Runner *runner, const Case *test, Error *error) {
 static bool still_passes(Family *family, const Scan *scan, size_t index) {
     Outcome *outcome = family->outcome;
     FOR_EACH(finding, &outcome->findings) {
-        finding->detail = arena_format(&outcome->arena, "with %s=%.0f:\n%s", scan->param,
+        finding->detail = arena_format(&outcome->arena, "with %s=%.0f\n%s", scan->param,
                                        scan->sizes[index], finding->detail);
     }
     return outcome->verdict == VERDICT_PASS;
@@ -119,7 +119,7 @@ static bool scan_command(Family *family, Scan *scan, Error *error) {
     }
     Specimen specimens[GROWTH_MAX_SIZES];
     for (size_t i = 0; i < scan->size_count; i++) {
-        specimens[i] = specimen_of_case(&family->variants[i], &family->arena);
+        specimens[i] = specimen_of_case(family->runner, &family->variants[i], &family->arena);
     }
     Lab lab;
     return check_every_size(family, scan) && lab_of_runner(family->runner, &lab, error) &&

@@ -7,6 +7,11 @@ bool lab_of_runner(Runner *runner, Lab *lab, Error *error) {
     return lab->folder != NULL;
 }
 
+Specimen specimen_of_case(const Runner *runner, const Case *test, Arena *arena) {
+    return (Specimen){runner_command(runner, test, &(RunOptions){0}, arena), (int)test->expect.exit,
+                      test->timeout};
+}
+
 bool trial_can_observe(Runner *runner, const Case *test, const char *what, Error *error) {
     Observation failure = {0};
     const Hello *hello = runner_hello(runner, test, &failure);

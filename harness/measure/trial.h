@@ -7,6 +7,9 @@
 /* A lab in the runner's scratch folder. */
 bool lab_of_runner(Runner *runner, Lab *lab, Error *error);
 
+/* The command of a `command:` case. */
+Specimen specimen_of_case(const Runner *runner, const Case *test, Arena *arena);
+
 /* Whether the driver observes this under the case's `env`. If not, the error says so. */
 bool trial_can_observe(Runner *runner, const Case *test, const char *what, Error *error);
 

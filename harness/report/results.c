@@ -10,6 +10,7 @@ void results_free(Results *results) {
         outcome_free(outcome);
     }
     ARRAY_FREE(&results->outcomes);
+    json_decref(results->machine);
     arena_release(&results->arena);
 }
 

@@ -18,6 +18,8 @@ typedef struct {
     const char *fingerprint;
     double seconds;
     bool flaky_blocks;
+    json_t *machine;  /* owned; describes where timings were taken, if any were */
+    size_t undecided; /* skips that stand for timings too noisy to judge */
     ARRAY(Outcome) outcomes;
 } Results;
 

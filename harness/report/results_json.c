@@ -84,6 +84,9 @@ void results_write_json(const Results *results, Text *out) {
     set_text(head, "oracle", results->oracle);
     set_text(head, "baseline", results->baseline);
     set_text(head, "fingerprint", results->fingerprint);
+    if (results->machine) {
+        json_object_set(head, "machine", results->machine);
+    }
     if (results->shard_count) {
         json_object_set_new(head, "shard", json_integer(results->shard));
         json_object_set_new(head, "shard_count", json_integer(results->shard_count));

@@ -200,6 +200,18 @@ const Hello *runner_hello(Runner *runner, const Case *test, Observation *failure
                                                                                     : NULL;
 }
 
+/* A param that only sizes inputs is no business of the program's. */
+static bool only_sizes_inputs(const Case *test, const Param *param) {
+    FOR_EACH(input, &test->inputs) {
+        for (size_t i = 0; input->shape && i < input->shape->children.count; i++) {
+            if (string_equal(input->shape->children.items[i].text, param->name)) {
+                return !strstr(test->program, param->name);
+            }
+        }
+    }
+    return false;
+}
+
 /* Returns NULL if a path is not UTF-8. */
 static json_t *make_request(const Case *test, const RunOptions *options, const char *input_file,
                             const char *result_file, Arena *arena) {
@@ -208,7 +220,9 @@ static json_t *make_request(const Case *test, const RunOptions *options, const c
     json_t *calls = json_array();
     int failed = 0;
     FOR_EACH(param, &test->params) {
-        failed |= json_object_set_new(params, param->name, json_string(param->literal));
+        if (!only_sizes_inputs(test, param)) {
+            failed |= json_object_set_new(params, param->name, json_string(param->literal));
+        }
     }
     FOR_EACH(input, &test->inputs) {
         const char *device = input->device && !options->is_eager ? input->device : "cpu";
@@ -296,9 +310,8 @@ static bool observe_program(Runner *runner, Slot *slot, const Case *test, const 
     return ok;
 }
 
-static bool observe_command(Runner *runner, const Case *test, const RunOptions *options,
-                            Observation *observation) {
-    Arena *arena = &observation->arena;
+Command runner_command(const Runner *runner, const Case *test, const RunOptions *options,
+                       Arena *arena) {
     const char *bin_folder = runner->suite->bin_folder;
     Strings words = case_command(test, arena);
     if (string_equal(words.items[0], "fusec") || string_equal(words.items[0], "fusecheck")) {
@@ -309,6 +322,12 @@ static bool observe_command(Runner *runner, const Case *test, const RunOptions *
     Command command =
         command_for(words, (Strings){variables, COUNT(variables)}, test, options, arena);
     command.folder = test->folder;
+    return command;
+}
+
+static bool observe_command(Runner *runner, const Case *test, const RunOptions *options,
+                            Observation *observation) {
+    Command command = runner_command(runner, test, options, &observation->arena);
     Text output = {0};
     ProcessRun run = {.timeout_seconds = test->timeout,
                       .output_limit = MAX_OUTPUT_BYTES,

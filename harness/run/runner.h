@@ -45,6 +45,10 @@ const Hello *runner_hello(Runner *runner, const Case *test, Observation *failure
 /* The hello of the first driver that this runner started, or NULL. */
 const Hello *runner_first_hello(const Runner *runner);
 
+/* How a `command:` case is started. */
+Command runner_command(const Runner *runner, const Case *test, const RunOptions *options,
+                       Arena *arena);
+
 /* Runs the case's program or command once. `observation` starts zeroed, and the caller frees it.
  * Returns whether its ending is ENDING_DONE. */
 bool runner_observe(Runner *runner, const Case *test, const RunOptions *options,

@@ -44,10 +44,7 @@ static void contests_find_only_real_slowdowns(void **state) {
         {"slower, but under the floor", {.slowdown = 0.01}, 60, RULING_HELD},
         {"slower by less than the noise", {.slowdown = 0.08, .noise = 0.1}, 60, RULING_TRIPPED},
         {"a machine that slows down", {.noise = 0.02, .drift = 0.01}, 60, RULING_HELD},
-        {"going second is no excuse",
-         {.slowdown = 0.1, .second_faster = 0.04},
-         60,
-         RULING_TRIPPED},
+        {"going second is no excuse", {.slowdown = 0.1, .second_faster = 0.04}, 60, RULING_TRIPPED},
         {"no time to outlast the noise", {.noise = 5}, 0, RULING_INCONCLUSIVE},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {

@@ -1,0 +1,10 @@
+# Benchmarks and the performance gate; see docs/gates.md. FLAGS reaches fusecheck.
+
+.PHONY: bench gate
+
+bench: all ## time the benchmark cases (PEERS=1 adds eager PyTorch, Inductor and XLA)
+	@$(if $(filter-out 0,$(PEERS)),ci/performance/with_peers.sh $(FUSECHECK) bench --peers,$(FUSECHECK) bench) \
+	    --json $(BUILD)/bench.json $(FLAGS) $(CASES)
+
+gate: all ## fail if this tree is slower, or does more work, than BASE=rev
+	@MAKE='$(MAKE)' ci/performance/gate.sh '$(BASE)' $(BUILD) --json $(BUILD)/gate.json $(FLAGS) $(CASES)
