@@ -180,6 +180,7 @@ Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, con
 
     input->stand_in = tensor_on(NULL, input->node->layout);
     input->stand_in->storage = storage_new(NULL, 0, error);
+    input->stand_in->storage->holds_input = true;
     input->stand_in->node = input->node;
     input->stand_in->requires_grad = real->requires_grad;
 

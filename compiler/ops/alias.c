@@ -1,5 +1,6 @@
 #include "compiler/ops/alias.h"
 
+#include "base/memory.h"
 #include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
@@ -58,6 +59,15 @@ static bool is_stale(const Tensor *tensor) {
     return tensor->view && tensor->view->version != tensor->storage->version;
 }
 
+/* A view that is older than a change to its parent's shape is a view of what the parent was. */
+static void follow_replacements(View *view) {
+    while (view->parent->view && view->parent->view->replaced_at > view->version) {
+        Tensor *replaced = view->parent;
+        view->parent = tensor_retain(replaced->view->parent);
+        tensor_release(replaced);
+    }
+}
+
 /* The parent is up to date. */
 static void retake(Builder *builder, Tensor *tensor) {
     View *view = tensor->view;
@@ -85,6 +95,7 @@ void alias_refresh(Builder *builder, Tensor *tensor) {
     }
     ARRAY(Tensor *) stale = {0};
     for (; is_stale(tensor); tensor = tensor->view->parent) {
+        follow_replacements(tensor->view);
         ARRAY_PUSH(&stale, tensor);
     }
     while (stale.count) {
@@ -193,4 +204,35 @@ void alias_check_overlap(Builder *builder, const Tensor *target, const Tensor *o
                  "unsupported operation: some elements of the input tensor and the written-to "
                  "tensor refer to a single memory location. Please clone() the tensor before "
                  "performing the operation.");
+}
+
+static void check_replaceable(Builder *builder, const Tensor *tensor, const Tensor *view) {
+    if (tensor->storage->holds_input) {
+        builder_fail(builder, ERROR_UNTRACEABLE, "a change to the shape of an input");
+    } else if (view->requires_grad) {
+        check_rewritable(builder, tensor);
+    } else if (tensor->requires_grad || tensor->grad) {
+        builder_fail(
+            builder, builder->tracing ? ERROR_UNTRACEABLE : "NotImplementedError",
+            "changing the shape of a tensor with gradients under no_grad is not supported");
+    }
+}
+
+void alias_become_view(Builder *builder, Tensor *tensor, Tensor *view) {
+    check_replaceable(builder, tensor, view);
+    if (builder->failed) {
+        return;
+    }
+    Tensor *former = tensor_on(tensor->storage, &tensor->layout);
+    adopt(former, tensor);
+    former->view = tensor->view;
+
+    /* The new version sends the tensor's other views to alias_refresh, which finds them `former`.
+     */
+    tensor->view = NEW(View);
+    *tensor->view = *view->view;
+    tensor->view->parent = former;
+    tensor->view->replaced_at = ++tensor->storage->version;
+    tensor->layout = view->layout;
+    adopt(tensor, view);
 }

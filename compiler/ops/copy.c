@@ -17,7 +17,8 @@ static void derive_copy(Derivation *derivation) {
     derivation->gradients[0] = derivation->gradient;
 }
 
-const Op op_copy = {"copy", OP_POINTWISE, .infer = infer_copy, .derive = derive_copy};
+const Op op_copy = {"copy", OP_POINTWISE, .infer = infer_copy, .derive = derive_copy,
+                    .saves_nothing = true};
 
 Attributes copy_attributes(const Layout *like) {
     int order[MAX_RANK] = {0};
@@ -63,7 +64,8 @@ static void derive_cat(Derivation *derivation) {
     }
 }
 
-const Op op_cat = {"cat", OP_OTHER, .infer = infer_cat, .derive = derive_cat};
+const Op op_cat = {"cat", OP_OTHER, .infer = infer_cat, .derive = derive_cat,
+                   .saves_nothing = true};
 
 Tensor *build_cat(Builder *builder, Tensor *const *pieces, int count, int dim) {
     return build(builder, &op_cat, pieces, count, &(Attributes){.dim = dim});
@@ -103,8 +105,12 @@ static bool run_slice_scatter(Context *context, const Call *call, Tensor *result
     return ok;
 }
 
-const Op op_slice_scatter = {"slice_scatter", OP_OTHER, .infer = infer_dense_like_first,
-                             .run = run_slice_scatter, .derive = derive_slice_scatter};
+const Op op_slice_scatter = {"slice_scatter",
+                             OP_OTHER,
+                             .infer = infer_dense_like_first,
+                             .run = run_slice_scatter,
+                             .derive = derive_slice_scatter,
+                             .saves_nothing = true};
 
 static Tensor *expand_keep_gradient(Builder *builder, const Call *call) {
     (void)builder;

@@ -12,6 +12,9 @@ void eager_builder_init(Builder *builder, Context *context);
  * neither version nor history. */
 bool eager_copy(Context *context, Tensor *target, const Tensor *source, Error *error);
 
+/* Gives every element of a real tensor the value, which is of its dtype. */
+bool eager_fill(Context *context, Tensor *target, Number value, Error *error);
+
 /* A real tensor with the stored value, and back. `stored->data` lives in `arena`. */
 Tensor *tensor_from_stored(Context *context, const StoredTensor *stored, DeviceKind device,
                            Error *error);

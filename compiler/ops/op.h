@@ -66,6 +66,9 @@ struct Op {
 
     /* NULL if the result never needs a gradient. */
     void (*derive)(Derivation *derivation);
+
+    /* Whether `derive` reads no forward value, so that the tape need keep none. Views never do. */
+    bool saves_nothing;
 };
 
 void op_infer(const Op *op, const Attributes *attributes, const Layout *const *inputs, int count,

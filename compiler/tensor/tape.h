@@ -37,7 +37,11 @@ struct TapeNode {
     TapeEdge *edges;
     int input_count;
     int output_count;
+    size_t task; /* during a backward pass, its place in the pass plus one; otherwise 0 */
 };
+
+/* Where the tensor's gradient goes. The edge holds no reference. */
+TapeEdge tape_edge_of(Tensor *tensor);
 
 /* Takes over `state`. The edges lead to the inputs' histories as they are now. */
 TapeNode *tape_node_new(Context *context, const TapeRule *rule, void *state, Tensor *const *inputs,

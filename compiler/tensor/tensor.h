@@ -21,6 +21,7 @@ typedef struct {
     size_t bytes;
     uint64_t version;   /* counts writes, so that backward can notice one */
     Snapshot *snapshot; /* borrowed; see ops/snapshot.h */
+    bool holds_input;   /* of a graph that is being traced */
 } Storage;
 
 /* The arguments of an operation that are not tensors. Each operation says which it uses; the rest
@@ -45,6 +46,7 @@ typedef struct {
     Attributes attributes;
     const Origin *origin; /* when traced */
     uint64_t version;     /* of the storage, when the view's history or node was last derived */
+    uint64_t replaced_at; /* the version at which t_ or its kin made it this view, or 0 */
     bool severed;         /* gradients do not flow to the parent, as after detach */
     bool one_of_many;     /* from chunk, split or unbind, whose results autograd cannot rewrite */
 } View;

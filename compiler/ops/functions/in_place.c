@@ -1,0 +1,88 @@
+#include "compiler/ops/functions/in_place.h"
+
+#include "compiler/ops/alias.h"
+#include "compiler/ops/composites.h"
+#include "compiler/ops/functions/operands.h"
+#include "compiler/ops/record.h"
+
+/* Writing through a slice already leaves the rest of the history in place. */
+static bool is_within_slice(const Tensor *tensor) {
+    for (; tensor->view && !tensor->view->severed; tensor = tensor->view->parent) {
+        if (tensor->view->op == &op_slice) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Tensor *replacement_for(Request *request, Tensor *target, Argument value) {
+    Builder *builder = request->builder;
+    if (value.kind == ARGUMENT_TENSOR) {
+        check_expandable(request, &value.tensor->layout, &target->layout);
+        alias_check_overlap(builder, target, value.tensor);
+    }
+    Tensor *replacement = operand_as(builder, value, target->layout.dtype, &target->layout);
+    if (!builder->grad_enabled || !target->requires_grad || is_within_slice(target)) {
+        return replacement;
+    }
+    return BUILD(builder, op_composite(COMPOSITE_OVERWRITE), NULL, replacement, target);
+}
+
+static bool is_recorded(const Request *request) {
+    for (int i = 0; request->builder->grad_enabled && i < MAX_PARAMETERS; i++) {
+        if (request->arguments[i].kind == ARGUMENT_TENSOR && tensor_at(request, i)->requires_grad) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_storable(Request *request, const Layout *value, const Layout *target) {
+    if (dtype_kind(value->dtype) > dtype_kind(target->dtype)) {
+        REFUSE(request, "result type %s can't be cast to the desired output type %s",
+               dtype_name(value->dtype), dtype_name(target->dtype));
+    }
+    if (!same_shape(value, target)) {
+        REFUSE(request, "output with shape %s doesn't match the broadcast shape %s",
+               shape_text(request, target), shape_text(request, value));
+    }
+    check_same_device(request, value, target);
+}
+
+/* For t_, squeeze_ and their kin: the tensor becomes a view of what it was. */
+static Tensor *view_in_place(Request *request) {
+    Tensor *target = tensor_at(request, 0);
+    Tensor *view = request->definition->tensor(request);
+    if (!request->builder->failed) {
+        alias_become_view(request->builder, target, view);
+    }
+    return target;
+}
+
+Tensor *compute_in_place(Request *request) {
+    Builder *builder = request->builder;
+    unsigned forms = request->definition->forms;
+    if (forms & ALIASES && !(forms & FUNCTIONAL)) {
+        return view_in_place(request);
+    }
+
+    Tensor *target = tensor_at(request, 0);
+    for (int i = 1; i < MAX_PARAMETERS; i++) {
+        if (request->arguments[i].kind == ARGUMENT_TENSOR) {
+            alias_check_overlap(builder, target, tensor_at(request, i));
+        }
+    }
+
+    /* The write is about to spoil the value that backward would read. */
+    bool recorded = is_recorded(request);
+    if (recorded && !(forms & LINEAR)) {
+        request->arguments[0].tensor = copy_like(builder, target, &target->layout);
+    }
+    Tensor *value = request->definition->tensor(request);
+    check_storable(request, &value->layout, &target->layout);
+    alias_write(builder, target, emit_cast(builder, value, target->layout.dtype));
+    if (recorded && !builder->failed) {
+        record_result_stored(value, target);
+    }
+    return target;
+}

@@ -1,0 +1,79 @@
+/* Comparisons, and logic on truth values and on bits. */
+#include "compiler/ops/functions/operands.h"
+#include "compiler/ops/functions/sections.h"
+
+typedef struct {
+    Tensor *left;
+    Tensor *right;
+    Layout layout;
+} Pair;
+
+static Pair promoted_pair(Request *request) {
+    Pair pair = {.layout = common_layout(request, request->arguments, 2)};
+    check_dtype(request, pair.layout.dtype, primitive_info[request->definition->which].takes);
+    pair.left =
+        operand_as(request->builder, request->arguments[0], pair.layout.dtype, &pair.layout);
+    pair.right =
+        operand_as(request->builder, request->arguments[1], pair.layout.dtype, &pair.layout);
+    return pair;
+}
+
+static Tensor *binary(Request *request) {
+    Pair pair = promoted_pair(request);
+    return emit_binary(request->builder, request->definition->which, pair.left, pair.right);
+}
+
+/* `>` and `>=` are `<` and `<=` turned round, but the left operand still decides the strides. */
+static Tensor *mirrored(Request *request) {
+    Builder *builder = request->builder;
+    Pair pair = promoted_pair(request);
+    Tensor *result = emit_binary(builder, request->definition->which, pair.right, pair.left);
+    if (builder->failed) {
+        return result;
+    }
+    Layout wanted;
+    op_infer(op_primitive(PRIMITIVE_LT), &(Attributes){0},
+             (const Layout *[]){&pair.left->layout, &pair.right->layout}, 2, &wanted);
+    return with_strides_of(builder, result, &wanted);
+}
+
+static Tensor *logical(Request *request) {
+    Builder *builder = request->builder;
+    Layout layout = common_layout(request, request->arguments, 2);
+    Tensor *left = operand_as(builder, request->arguments[0], DTYPE_BOOL, &layout);
+    Tensor *right = operand_as(builder, request->arguments[1], DTYPE_BOOL, &layout);
+    return emit_binary(builder, request->definition->which, left, right);
+}
+
+static Tensor *logical_not(Request *request) {
+    Tensor *truth = emit_cast(request->builder, tensor_at(request, 0), DTYPE_BOOL);
+    return emit_unary(request->builder, PRIMITIVE_NOT, truth);
+}
+
+static Tensor *bitwise_not(Request *request) {
+    check_dtype(request, tensor_at(request, 0)->layout.dtype, TAKES_BITS);
+    return emit_unary(request->builder, PRIMITIVE_NOT, tensor_at(request, 0));
+}
+
+#define FORMS (ALL_FORMS | LINEAR)
+#define COMPARED "Tensor input, Operand other"
+#define TENSORS "Tensor input, Tensor other"
+#define OPERANDS "Operand input, Operand other"
+
+static const Definition definitions[] = {
+    {"eq", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_EQ},
+    {"ne", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_NE},
+    {"lt", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_LT},
+    {"le", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_LE},
+    {"gt", FORMS, COMPARED, .tensor = mirrored, .which = PRIMITIVE_LT},
+    {"ge", FORMS, COMPARED, .tensor = mirrored, .which = PRIMITIVE_LE},
+    {"logical_and", FORMS, TENSORS, .tensor = logical, .which = PRIMITIVE_AND},
+    {"logical_or", FORMS, TENSORS, .tensor = logical, .which = PRIMITIVE_OR},
+    {"logical_not", FORMS, "Tensor input", .tensor = logical_not},
+    {"bitwise_and", FORMS, OPERANDS, .tensor = binary, .which = PRIMITIVE_AND},
+    {"bitwise_or", FORMS, OPERANDS, .tensor = binary, .which = PRIMITIVE_OR},
+    {"bitwise_xor", FORMS, OPERANDS, .tensor = binary, .which = PRIMITIVE_XOR},
+    {"bitwise_not", FORMS, "Tensor input", .tensor = bitwise_not},
+};
+
+const Section logic_section = SECTION("Comparison and logic", definitions);
