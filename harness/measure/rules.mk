@@ -1,0 +1,2 @@
+# This test drives the program itself.
+$(BUILD)/test/harness/cli/tests/measuring_test.run: $(FUSECHECK)
