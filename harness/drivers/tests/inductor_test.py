@@ -49,14 +49,14 @@ class CaptureTest(DriverTest):
         rows = [
             ("a loop", "for _ in range(2):\n        x = x + 1\n        print(end='')", [6]),
             ("try", "try:\n        print(end='')\n    finally:\n        x = x + 1", [5]),
-            ("a resume frame", "while x.sum() < 9:\n        x = x * 2", [4]),
+            ("a resume frame", "print(end='')\n    for _ in x:\n        print(end='')", [4, 6]),
             ("nothing to compile is no skip", "return x", []),
         ]
         for why, body, lines in rows:
             with self.subTest(why):
                 run = self.capture(body, "f(torch.ones(2))")
                 self.assertEqual(run.fields("graph_break", "line"), lines)
-                expected = [("f", line) for line in lines]
+                expected = [("f", line) for line in lines[-1:]]
                 self.assertEqual(run.fields("skipped_frame", "function", "line"), expected)
 
     def test_a_break_under_fullgraph_is_an_error_on_its_line(self):

@@ -30,6 +30,11 @@ class TorchScriptTest(DriverTest):
         self.assertEqual(run.steps("forward", "library"), [["softmax"]])
         self.assertIn("aten::mul", run.fields("log", "text")[0])
 
+    def test_a_product_that_is_not_square_stays_a_library_call(self):
+        program = "@torch.compile\ndef f(x):\n    return (x @ x.t()) * 0.5 + x[:, 0]"
+        run = self.run_program(DRIVER.compiled, program, "f(x)", inputs=INPUTS)
+        self.assertIn(["matmul"], run.steps("forward", "library"))
+
     def test_a_scripted_callee_is_inlined_and_groups_are_told_apart(self):
         program = """
             @torch.jit.script

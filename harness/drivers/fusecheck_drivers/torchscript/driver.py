@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
@@ -49,6 +50,10 @@ def _cpu_fuser_enabled() -> Iterator[None]:
         stack.callback(
             switches._jit_set_te_must_use_llvm_cpu, switches._jit_get_te_must_use_llvm_cpu()
         )
+        # A group that holds one of these library calls derives its sizes as if they broadcast,
+        # and then fails on any product that is not square.
+        stack.callback(os.environ.pop, "PYTORCH_TENSOREXPR_DONT_FUSE", None)
+        os.environ["PYTORCH_TENSOREXPR_DONT_FUSE"] = "matmul:conv2d"
         switches._jit_override_can_fuse_on_cpu(True)
         switches._jit_set_te_must_use_llvm_cpu(False)
         yield

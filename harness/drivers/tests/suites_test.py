@@ -1,0 +1,125 @@
+"""The drivers under the built fusecheck, as a user meets them. docs/tutorial.md shows the same."""
+
+import json
+import sys
+
+from support import SuiteTest
+
+BLOCK = "tinyformer/block.py"
+
+
+class TransformerTest(SuiteTest):
+    def setUp(self):
+        super().setUp()
+        self.copy_example("transformer")
+
+    def test_it_passes_and_each_planted_fault_is_caught_on_its_line(self):
+        # The committed golden is one version's, and this may be another.
+        self.fusecheck("update")
+        self.assertIn("1 passed, 0 failed", self.fusecheck("run"))
+        rows = [
+            (
+                "a print",
+                (BLOCK, "        hidden = ", "        print(x.shape)\n        hidden = "),
+                ("print(x.shape)", "graph break"),
+            ),
+            (
+                "a changing shape",
+                ("model.py", "length=16", "length=x.shape[1]"),
+                ("x = x + self.attention(", "expected 9, actual 13"),
+            ),
+            (
+                "a lost fusion",
+                (BLOCK, "query @ key.transpose(1, 2) * self.scale", "query * self.scale @ key.mT"),
+                ("query * self.scale", "softmax"),
+            ),
+        ]
+        for why, edit, (culprit, diagnosis) in rows:
+            with self.subTest(why):
+                self.copy_example("transformer")
+                self.edit(*edit)
+                line = self.line_of(BLOCK, culprit) - (why == "a changing shape")
+                # What the expectations say comes before the golden's diff.
+                found = self.fusecheck("run", status=1).partition("@@")[0]
+                self.assertIn(f"{BLOCK}:{line}", found)
+                self.assertIn(diagnosis, found)
+
+
+class ExampleDriverTest(SuiteTest):
+    def test_it_passes_and_can_fail(self):
+        self.copy_example("driver")
+        self.edit("fusecheck.yaml", "python3", json.dumps(sys.executable))
+        self.assertIn("1 passed, 0 failed", self.fusecheck("run"))
+        self.edit("cases/lengths.yaml", "recompiles: 1", "recompiles: 0")
+        self.assertIn("length 9 is not 4", self.fusecheck("run", status=1))
+
+
+class SmallSuiteTest(SuiteTest):
+    def case(self, name, body, rest):
+        program = f"import torch\n@torch.compile\ndef f(x):\n    {body}\n"
+        inputs = "{x: {shape: [4, 8], grad: true}}"
+        self.write(
+            f"cases/{name}.yaml",
+            f"program: {json.dumps(program)}\ninputs: {inputs}\ncalls: [f(x)]\n"
+            f"golden: false\n{rest}\n",
+        )
+
+    def verdicts(self, *arguments, status):
+        self.fusecheck("run", "--json", "results.json", *arguments, status=status)
+        cases = json.loads((self.folder / "results.json").read_text())["cases"]
+        return {case["name"]: case["verdict"] for case in cases}
+
+    def test_torchscript_does_not_fuse_softmax(self):
+        expect = "expect: {autodiff: {fusible: [mul, add, softmax]}}"
+        self.case("softmax", "return torch.softmax(x * 0.5 + x, -1)", expect)
+        found = self.fusecheck("run", "--driver", "torchscript", status=1)
+        self.assertRegex(found, "softmax.*not fused")
+
+    def test_a_missing_pytorch_is_one_clear_error(self):
+        self.write("broken/torch.py", "raise ImportError('not installed')")
+        for name in "ab":
+            self.case(name, "return x + 1", "expect: {graphs: 1}")
+        broken = str(self.folder / "broken")
+        found = self.fusecheck("run", "--driver", "torch", status=2, PYTHONPATH=broken)
+        self.assertEqual(found.count("cannot import PyTorch"), 1, found)
+
+    def test_a_crash_costs_one_case(self):
+        self.case("a", "import os; os.abort()", "expect: {graphs: 1}")
+        self.case("b", "return x + 1", "expect: {graphs: 1}")
+        found = self.verdicts("--driver", "torch", "-j", "1", status=1)
+        self.assertEqual(found, {"a": "error", "b": "pass"})
+
+    def test_a_wrong_parameter_gradient_fails(self):
+        self.write(
+            "model.py",
+            """
+            import torch
+            layer = torch.nn.Linear(2, 2)
+            @torch.compile(backend="eager")
+            def f():
+                bias = layer.bias
+                wrong = bias - bias.detach() if torch.compiler.is_compiling() else 0
+                return bias + wrong
+            """,
+        )
+        self.write("cases/bias.yaml", "source: ../model.py\ncalls: [f()]\ngolden: false")
+        self.assertIn("layer.bias", self.fusecheck("run", "--driver", "torch", status=1))
+
+    def test_the_oracle_checks_fusec_and_skips_random_numbers(self):
+        self.case("plain", "return (x.tanh() * x).sum(1), x.max(0)", "expect: {graphs: 1}")
+        self.case("random", "return x + torch.rand(8)", "expect: {graphs: 1}")
+        found = self.verdicts("--oracle", "torch", status=0)
+        self.assertEqual(found, {"plain": "pass", "random": "skip"})
+
+    def test_inductors_fusion_scales_and_its_kernels_are_timed(self):
+        self.write(
+            "fan.py", "N = 1\nimport torch\nf = torch.compile(lambda x: [x * i for i in range(N)])"
+        )
+        common = "source: ../fan.py\ninputs: {x: {shape: [64]}}\ncalls: [f(x)]\ngolden: false\n"
+        scaling = "scaling: {param: N, sizes: [2, 4, 8, 16], phase: fuse, max_exponent: %s}"
+        self.write("cases/linear.yaml", common + scaling % 1.3)
+        self.write("cases/quadratic.yaml", common + scaling % 2.5)
+        found = self.verdicts("--driver", "torch", "-j", "1", status=1)
+        self.assertEqual(found, {"linear": "fail", "quadratic": "pass"})
+        self.write("cases/timed.yaml", common + "bench: {max_slowdown: 5%}")
+        self.assertRegex(self.fusecheck("bench", "--driver", "torch"), r"timed.*\d ?[nuµm]s")
