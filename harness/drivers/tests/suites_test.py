@@ -81,7 +81,7 @@ class SmallSuiteTest(SuiteTest):
             self.case(name, "return x + 1", "expect: {graphs: 1}")
         broken = str(self.folder / "broken")
         found = self.fusecheck("run", "--driver", "torch", status=2, PYTHONPATH=broken)
-        self.assertEqual(found.count("cannot import PyTorch"), 1, found)
+        self.assertRegex(found, "2 cases: .*cannot import PyTorch.*set FUSECHECK_PYTHON")
 
     def test_a_crash_costs_one_case(self):
         self.case("a", "import os; os.abort()", "expect: {graphs: 1}")
