@@ -17,6 +17,7 @@ typedef struct {
     void *const *buffers; /* aligned to their element size, and no more than that for certain */
     const int64_t *sizes;
     const Number *scalars;
+    const Number *live_scalars; /* optional, on CUDA: device memory to read them from instead */
 } Launch;
 
 /* A batch of matrices with any non-negative strides, in elements. */
@@ -100,12 +101,10 @@ typedef struct {
 
     /* Between these two, work is recorded and not done, and the host may not upload, download or
      * wait. Memory released meanwhile belongs to the recording; the caller keeps alive any other
-     * that the work uses. `scalar_count` is the total over all launches. */
-    bool (*begin_recording)(Device *device, size_t scalar_count, Error *error);
+     * that the work uses. */
+    void (*begin_recording)(Device *device);
     Recording *(*end_recording)(Device *device, Error *error);
-
-    /* `scalars` replaces those of the recorded launches, in their order. */
-    bool (*replay)(Device *device, Recording *recording, const Number *scalars, Error *error);
+    bool (*replay)(Device *device, const Recording *recording, Error *error);
     void (*free_recording)(Device *device, Recording *recording);
 } DeviceMethods;
 

@@ -64,7 +64,10 @@ static void add_write(Trace *trace, const TracedInput *input) {
     if (!tracked && value->requires_grad) {
         value = value->inputs[0];
     }
-    ARRAY_PUSH(&trace->writes, (TraceWrite){input->index, add_output(trace, value, NULL), tracked});
+    const Tensor *real = input->real;
+    bool lasts = (real->requires_grad && !real->producer) || real->storage->is_from_replay;
+    ARRAY_PUSH(&trace->writes, (TraceWrite){input->index, add_output(trace, value, NULL), tracked,
+                                            input->first_write, lasts});
 }
 
 bool tracer_finish(Tracer *tracer, Tensor *const *outputs, size_t output_count, Trace *trace,

@@ -21,7 +21,9 @@ typedef struct {
 typedef struct {
     size_t input;
     size_t output;
-    bool tracked; /* whether it gives the input a new history */
+    bool tracked;          /* whether it gives the input a new history */
+    const Stack *stack;    /* of the first write */
+    bool to_lasting_input; /* a parameter, or the output of a CUDA graph, when it was traced */
 } TraceWrite;
 
 /* Where an input of the graph comes from. */

@@ -79,7 +79,10 @@ static bool check_first_write(const Tracer *tracer, const TracedInput *input, Er
 
 static bool store(Builder *builder, Tensor *target, Tensor *value, Error *error) {
     Tracer *tracer = (Tracer *)builder;
-    const TracedInput *input = tracer_input_of(tracer, target);
+    TracedInput *input = tracer_input_of(tracer, target);
+    if (input && target->storage->version == 0) {
+        input->first_write = builder->origin.stack;
+    }
     if (input && target->storage->version == 0 && !check_first_write(tracer, input, error)) {
         return false;
     }

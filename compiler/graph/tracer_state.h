@@ -10,6 +10,7 @@ typedef struct TracedInput {
     Tensor *real;
     Tensor *stand_in;
     Node *node;
+    const Stack *first_write;
     struct TracedInput *sharing; /* an earlier input on the same real storage */
 } TracedInput;
 

@@ -92,7 +92,7 @@ static bool launch(Lowering *lowering, Error *error) {
     }
     Device *device = lowering->tensors[last]->storage->device;
     Executable *executable = NULL;
-    Launch arguments = {buffers, lowering->sizes, &lowering->scalar};
+    Launch arguments = {buffers, lowering->sizes, .scalars = &lowering->scalar};
     bool ok =
         device->methods->compile(device, &(const Kernel *){kernel}, 1, &executable, NULL, error) &&
         device->methods->launch(device, executable, &arguments, error);
@@ -144,9 +144,8 @@ bool offload_iota(Tensor *result, Error *error) {
     return generate(result, LOOP_INDEX, (Number){0}, error);
 }
 
-/* Library operations clear their results, and in a CUDA graph they have no scalars of their own. */
 bool offload_fill(Tensor *target, Number value, Error *error) {
-    return generate(target, value.integer ? LOOP_SCALAR : LOOP_CONSTANT, value, error);
+    return generate(target, LOOP_SCALAR, value, error);
 }
 
 static bool copy_apart(Tensor *target, const Tensor *source, Error *error) {

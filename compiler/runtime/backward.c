@@ -5,7 +5,7 @@
 #include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/passes/cut.h"
-#include "compiler/runtime/program_state.h"
+#include "compiler/runtime/cuda_graphs.h"
 #include "compiler/tensor/tape.h"
 
 typedef struct {
@@ -145,6 +145,7 @@ static Routine *compile_backward(const Pending *pending, const Layout *const *co
     free(layouts);
     Routine *routine = routine_compile(context, graph, NULL, error);
     if (routine) {
+        cuda_graphs_adopt(pending->program, routine, "backward");
         report_backward(pending->program, part, routine);
     }
     phase_end(&phase);

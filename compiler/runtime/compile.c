@@ -3,7 +3,7 @@
 #include "compiler/passes/cut.h"
 #include "compiler/passes/decompose.h"
 #include "compiler/passes/partition.h"
-#include "compiler/runtime/program_state.h"
+#include "compiler/runtime/cuda_graphs.h"
 
 /* What is known of a node of the traced graph that passes between parts. */
 typedef struct {
@@ -138,6 +138,7 @@ static bool compile_routine(Compilation *compilation, const Segment *segment, Pa
     }
     Placement *placements = choose_placements(compilation, segment, part, graph);
     part->routine = routine_compile(program->context, graph, placements, error);
+    cuda_graphs_adopt(program, part->routine, "forward");
     free(placements);
     return part->routine != NULL;
 }
@@ -220,6 +221,7 @@ Program *program_compile(Tracer *tracer, Tensor *const *outputs, size_t output_c
     program->written_in_place = ARENA_ARRAY(arena, bool, program->trace.writes.count);
 
     report_graph(program);
+    cuda_graphs_decide(program);
     if (!compile_parts(program, error)) {
         program_release(program);
         return NULL;

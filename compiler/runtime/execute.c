@@ -7,6 +7,7 @@ typedef struct {
     Routine *routine;
     Builder *eager;
     const Number *slots;
+    const Number *live_scalars; /* of the current step */
 } Run;
 
 static bool allocate(const Run *run, int buffer, Error *error) {
@@ -47,11 +48,23 @@ static bool launch(const Run *run, const Step *step, Error *error) {
         routine->scalars[i] = scalar_evaluate(step->scalars[i], run->slots).value;
     }
     Device *device = run->eager->context->devices[entry->device];
-    Launch arguments = {routine->pointers, routine->sizes, routine->scalars};
+    Launch arguments = {routine->pointers, routine->sizes, routine->scalars, run->live_scalars};
     return device->methods->launch(device, entry->executable, &arguments, error);
 }
 
+static bool copy_live_constant(const Run *run, const Step *step, Error *error) {
+    if (!allocate(run, step->result, error)) {
+        return false;
+    }
+    const Storage *element = run->routine->buffers[step->result].storage;
+    return element->device->methods->copy(element->device, element->data, run->live_scalars,
+                                          element->bytes, error);
+}
+
 static bool call_eagerly(const Run *run, const Step *step, Error *error) {
+    if (run->live_scalars) {
+        return copy_live_constant(run, step, error);
+    }
     for (int i = 0; i < step->operand_count; i++) {
         if (!allocate(run, step->operands[i].buffer, error)) {
             return false;
@@ -91,11 +104,13 @@ static bool run_step(const Run *run, const Step *step, Error *error) {
     return true;
 }
 
-bool routine_run(Routine *routine, Builder *eager, const Number *slots, Error *error) {
+bool routine_execute(Routine *routine, Builder *eager, const Number *slots,
+                     const Number *const *live_scalars, Error *error) {
     const Plan *plan = routine->plan;
-    Run run = {routine, eager, slots};
+    Run run = {routine, eager, slots, NULL};
     bool ok = true;
     for (size_t i = 0; ok && i < plan->steps.count; i++) {
+        run.live_scalars = live_scalars ? live_scalars[i] : NULL;
         ok = run_step(&run, &plan->steps.items[i], error);
     }
 

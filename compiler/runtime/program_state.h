@@ -41,7 +41,8 @@ struct Program {
     int references;
     Context *context;
     ProgramOptions options;
-    Trace trace; /* its graph is freed once compiled */
+    const char *skip_reason; /* why it is not recorded, although the options ask for that */
+    Trace trace;             /* its graph is freed once compiled */
     ARRAY(Part) parts;
     size_t value_count;
     ARRAY(size_t) output_values; /* for each output of the traced graph */

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "compiler/passes/simplify.h"
+#include "compiler/runtime/replay.h"
 
 static bool compile_on(Context *context, Plan *plan, DeviceKind kind, Error *error) {
     ARRAY(const Kernel *) kernels = {0};
@@ -68,7 +69,9 @@ Routine *routine_compile(Context *context, Graph *graph, const Placement *placem
             kernel->buffers.count + (size_t)(kernel->size_count + kernel->scalar_count);
         most = arguments > most ? arguments : most;
     }
-    Routine routine = {plan, ARENA_ARRAY(&plan->arena, Memory, plan->buffers.count),
+    Routine routine = {plan,
+                       NULL,
+                       ARENA_ARRAY(&plan->arena, Memory, plan->buffers.count),
                        ARENA_ARRAY(&plan->arena, void *, most),
                        ARENA_ARRAY(&plan->arena, int64_t, most),
                        ARENA_ARRAY(&plan->arena, Number, most)};
@@ -77,6 +80,12 @@ Routine *routine_compile(Context *context, Graph *graph, const Placement *placem
 
 void routine_free(Routine *routine) {
     if (routine) {
+        replayer_free(routine->replayer);
         plan_free(routine->plan);
     }
+}
+
+bool routine_run(Routine *routine, Builder *eager, const Number *slots, Error *error) {
+    return routine->replayer ? replayer_run(routine->replayer, routine, eager, slots, error)
+                             : routine_execute(routine, eager, slots, NULL, error);
 }

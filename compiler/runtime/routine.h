@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     Plan *plan;
+    struct Replayer *replayer; /* NULL unless it runs as a CUDA graph */
 
     /* Scratch space, so that a run allocates nothing but tensors' memory. */
     Memory *buffers;
@@ -31,6 +32,11 @@ void routine_free(Routine *routine);
 /* The caller first puts the inputs, which stay borrowed, at the start of `buffers`. After a run
  * that succeeds it takes the outputs, then calls routine_finish. */
 bool routine_run(Routine *routine, Builder *eager, const Number *slots, Error *error);
+
+/* The same, step by step. `live_scalars` is NULL, or has for each step NULL or the device memory to
+ * take its scalars from. */
+bool routine_execute(Routine *routine, Builder *eager, const Number *slots,
+                     const Number *const *live_scalars, Error *error);
 
 /* Borrowed. The storage is NULL for a gradient that does not exist. */
 Memory routine_output_memory(const Routine *routine, size_t index, const Number *slots);

@@ -19,9 +19,10 @@ typedef struct {
     Device *device; /* NULL for a stand-in */
     void *data;
     size_t bytes;
-    uint64_t version;   /* counts writes, so that backward can notice one */
-    Snapshot *snapshot; /* borrowed; see ops/snapshot.h */
-    bool holds_input;   /* of a graph that is being traced */
+    uint64_t version;    /* counts writes, so that backward can notice one */
+    Snapshot *snapshot;  /* borrowed; see ops/snapshot.h */
+    bool holds_input;    /* of a graph that is being traced */
+    bool is_from_replay; /* it holds an output of a routine that runs as a CUDA graph */
 } Storage;
 
 /* The arguments of an operation that are not tensors. Each operation says which it uses; the rest

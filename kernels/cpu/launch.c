@@ -303,7 +303,8 @@ static bool run_with_temporaries(const Launcher *launcher, const Program *progra
                        ? launch->sizes[i]
                        : point_product(&extents, program->products.items[i - given_sizes]);
     }
-    bool ok = run_stages(launcher, program, &(Launch){buffers, sizes, launch->scalars}, error);
+    bool ok =
+        run_stages(launcher, program, &(Launch){buffers, sizes, .scalars = launch->scalars}, error);
     allocator_give(launcher->allocator, block, bytes);
     return ok;
 }

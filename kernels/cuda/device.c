@@ -90,16 +90,16 @@ static bool cuda_synchronize(Device *device, Error *error) {
     return enter(device, error) && queue_wait(&cuda_of(device)->queue, error);
 }
 
-static bool cuda_begin_recording(Device *device, size_t scalar_count, Error *error) {
-    return queue_begin_recording(&cuda_of(device)->queue, scalar_count, error);
+static void cuda_begin_recording(Device *device) {
+    queue_begin_recording(&cuda_of(device)->queue);
 }
 
 static Recording *cuda_end_recording(Device *device, Error *error) {
     return queue_end_recording(&cuda_of(device)->queue, error);
 }
 
-static bool cuda_replay(Device *device, Recording *recording, const Number *scalars, Error *error) {
-    return enter(device, error) && queue_replay(&cuda_of(device)->queue, recording, scalars, error);
+static bool cuda_replay(Device *device, const Recording *recording, Error *error) {
+    return enter(device, error) && queue_replay(&cuda_of(device)->queue, recording, error);
 }
 
 static void cuda_free_recording(Device *device, Recording *recording) {

@@ -135,15 +135,13 @@ static bool run_job(Queue *queue, const Job *job, Header header, const Launch *l
 bool launch_recipe(Queue *queue, Modules *modules, Recipe *recipe, const Launch *launch,
                    Error *error) {
     SCRATCH(scratch, &queue->heap);
-    Header header = {.fault = queue->fault};
+    Header header = {.fault = queue->fault, .live_scalars = launch->live_scalars};
     recipe_set_launch(recipe, launch);
-    if (!take_snapshots(queue, recipe, &scratch, error) ||
-        !queue_place_scalars(queue, recipe->whole.kernel.scalar_count, &header.live_scalars,
-                             error)) {
+    if (!take_snapshots(queue, recipe, &scratch, error)) {
         return false;
     }
     Jobs jobs = recipe_plan(recipe);
-    Launch completed = {recipe->buffers, recipe->sizes, launch->scalars};
+    Launch completed = {recipe->buffers, recipe->sizes, .scalars = launch->scalars};
     bool ok = take_sum_buffers(recipe, &jobs, &scratch, error);
     for (const Job *job = jobs.items; ok && job < jobs.items + jobs.count; job++) {
         ok = (job_variant(job) || compile_module(modules, job, 1, error)) &&

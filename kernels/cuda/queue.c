@@ -10,11 +10,6 @@ struct Recording {
     Shelf memory;
     CUgraphExec graph;
     bool can_fault;
-
-    Number *scalars;  /* on the card */
-    Number *uploaded; /* what they hold, after the first replay */
-    size_t scalar_count;
-    size_t scalars_placed;
 };
 
 typedef struct {
@@ -110,30 +105,9 @@ bool queue_check_fault(Queue *queue, Error *error) {
             (queue_clear(queue, queue->fault, sizeof fault, error) && device_fault(fault, error)));
 }
 
-bool queue_place_scalars(Queue *queue, int count, void **place, Error *error) {
-    Recording *recording = queue->recording;
-    *place = NULL;
-    if (!recording || !count) {
-        return true;
-    }
-    *place = recording->scalars + recording->scalars_placed;
-    recording->scalars_placed += (size_t)count;
-    return recording->scalars_placed <= recording->scalar_count ||
-           error_raise(error, "RuntimeError", "a CUDA graph has more scalars than it declared");
-}
-
-bool queue_begin_recording(Queue *queue, size_t scalar_count, Error *error) {
-    Number *scalars = admit_host(queue, error)
-                          ? heap_take(&queue->heap, scalar_count * sizeof(Number), error)
-                          : NULL;
-    if (!scalars) {
-        return false;
-    }
+void queue_begin_recording(Queue *queue) {
     queue->recording = NEW(Recording);
-    queue->recording->scalars = scalars;
-    queue->recording->scalar_count = scalar_count;
     queue->heap.reserved = &queue->recording->memory;
-    return true;
 }
 
 static bool capture(Queue *queue, Recording *recording, Error *error) {
@@ -170,14 +144,7 @@ Recording *queue_end_recording(Queue *queue, Error *error) {
     return ok ? recording : NULL;
 }
 
-bool queue_replay(Queue *queue, Recording *recording, const Number *scalars, Error *error) {
-    size_t bytes = recording->scalar_count * sizeof(Number);
-    if (bytes && (!recording->uploaded || memcmp(recording->uploaded, scalars, bytes) != 0)) {
-        if (!queue_upload(queue, recording->scalars, scalars, bytes, error)) {
-            return false;
-        }
-        recording->uploaded = memcpy(memory_resize(recording->uploaded, bytes, 1), scalars, bytes);
-    }
+bool queue_replay(Queue *queue, const Recording *recording, Error *error) {
     return admit_host(queue, error) &&
            GPU_CALL(queue->gpu, error, cuGraphLaunch, recording->graph, queue->gpu->stream) &&
            (!recording->can_fault || queue_check_fault(queue, error));
@@ -189,7 +156,5 @@ void queue_free_recording(Queue *queue, Recording *recording) {
         queue->gpu->api.cuGraphExecDestroy(recording->graph);
     }
     heap_absorb(&queue->heap, &recording->memory);
-    heap_give(&queue->heap, recording->scalars, recording->scalar_count * sizeof(Number));
-    free(recording->uploaded);
     free(recording);
 }

@@ -38,11 +38,8 @@ bool queue_wait(Queue *queue, Error *error);
 /* Follows a kernel that can fault. Waits for it, or has each replay do so. */
 bool queue_check_fault(Queue *queue, Error *error);
 
-/* Where the next launch must read its scalars, or NULL if it can take them as arguments. */
-bool queue_place_scalars(Queue *queue, int count, void **place, Error *error);
-
 /* See DeviceMethods. */
-bool queue_begin_recording(Queue *queue, size_t scalar_count, Error *error);
+void queue_begin_recording(Queue *queue);
 Recording *queue_end_recording(Queue *queue, Error *error);
-bool queue_replay(Queue *queue, Recording *recording, const Number *scalars, Error *error);
+bool queue_replay(Queue *queue, const Recording *recording, Error *error);
 void queue_free_recording(Queue *queue, Recording *recording);

@@ -182,7 +182,7 @@ bool sample_run(Sample *sample, Device *device, Error *error) {
         buffers[i] = send(sample, i, device, error);
         ok = buffers[i] != NULL;
     }
-    Launch launch = {buffers, sample->sizes.items, sample->scalars.items};
+    Launch launch = {buffers, sample->sizes.items, .scalars = sample->scalars.items};
     ok = ok && device->methods->launch(device, executable, &launch, error) &&
          device->methods->synchronize(device, error);
     for (size_t i = 0; i < sample->buffers.count && buffers[i]; i++) {
@@ -245,8 +245,9 @@ static bool check(Sample *sample, Device *device, Error *error) {
         expected[i] = memcpy(memory_new(buffer_bytes(sample, i), 1), sample->buffers.items[i].data,
                              buffer_bytes(sample, i));
     }
-    unsigned faults = interpret_kernel(
-        &sample->kernel, &(Launch){expected, sample->sizes.items, sample->scalars.items});
+    unsigned faults =
+        interpret_kernel(&sample->kernel, &(Launch){expected, sample->sizes.items,
+                                                    .scalars = sample->scalars.items});
     bool ok = sample_run(sample, device, error);
     if (faults) {
         ok = ok ? error_set(error, "a fault was missed") : is_one_of(faults, error);

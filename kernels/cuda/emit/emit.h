@@ -9,9 +9,10 @@
 
 /* Mirrors the struct of this name in prelude.cuh. */
 typedef struct {
-    void *fault;        /* an int32 Fault; needed only if the kernel can fault */
-    void *live_scalars; /* if not NULL, the scalars are read from this device memory instead */
-    void *work;         /* emit_work_bytes of scratch memory */
+    void *fault; /* an int32 Fault; needed only if the kernel can fault */
+    const Number
+        *live_scalars; /* if not NULL, the scalars are read from this device memory instead */
+    void *work;        /* emit_work_bytes of scratch memory */
     int64_t parts;
 } Header;
 

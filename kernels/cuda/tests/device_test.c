@@ -205,16 +205,17 @@ static Recording *record_divisions(Device *device, Mirror *mirrors, void **tempo
     sample_output(&sample, sample_apply(&sample, PRIMITIVE_TRUNC_DIVIDE, value, divisor, 0));
     Error error;
     Executable *divide = NULL;
-    expect_ok(
-        methods->begin_recording(device, 2, &error) &&
-            methods->compile(device, &(const Kernel *){&sample.kernel}, 1, &divide, NULL, &error),
-        &error);
+    methods->begin_recording(device);
+    expect_ok(methods->compile(device, &(const Kernel *){&sample.kernel}, 1, &divide, NULL, &error),
+              &error);
     *temporary = methods->allocate(device, BYTES, &error);
     void *buffers[] = {mirrors[0].card, *temporary, mirrors[1].card};
     for (int i = 0; i < 2; i++) {
-        expect_ok(
-            methods->launch(device, divide, &(Launch){buffers + i, NULL, &(Number){1}}, &error),
-            &error);
+        expect_ok(methods->launch(
+                      device, divide,
+                      &(Launch){buffers + i, NULL, &(Number){1}, (Number *)mirrors[3].card + i},
+                      &error),
+                  &error);
     }
     methods->release(device, *temporary, BYTES);
     assert_false(methods->synchronize(device, &error));
@@ -226,9 +227,10 @@ static Recording *record_divisions(Device *device, Mirror *mirrors, void **tempo
 
 static void a_replay_takes_new_scalars_and_reports_faults(void **state) {
     Device *device = *state;
-    Mirror mirrors[3] = {0};
+    Mirror mirrors[4] = {0};
     scatter_values(device, &mirrors[0], DTYPE_INT64, 1000);
     send(device, &mirrors[1]);
+    send(device, &mirrors[3]);
     void *temporary = NULL;
     Recording *recording = record_divisions(device, mirrors, &temporary);
     send(device, &mirrors[2]);
@@ -236,16 +238,17 @@ static void a_replay_takes_new_scalars_and_reports_faults(void **state) {
     static const Number rounds[][2] = {{{2}, {3}}, {{2}, {3}}, {{5}, {0}}, {{1}, {7}}};
     for (size_t i = 0; i < COUNT(rounds); i++) {
         int64_t divisor = rounds[i][0].integer * rounds[i][1].integer;
+        memcpy(mirrors[3].host, rounds[i], sizeof rounds[i]);
+        send(device, &mirrors[3]);
         Error error;
-        assert_int_equal(device->methods->replay(device, recording, rounds[i], &error),
-                         divisor != 0);
+        assert_int_equal(device->methods->replay(device, recording, &error), divisor != 0);
         fetch(device, &mirrors[1]);
         for (int k = 0; divisor && k < CAPACITY; k++) {
             assert_int_equal(mirrors[1].host[k].integer, mirrors[0].host[k].integer / divisor);
         }
     }
     device->methods->free_recording(device, recording);
-    release_all(device, mirrors, 3);
+    release_all(device, mirrors, 4);
 }
 
 static void the_heap_reuses_blocks_of_a_class(void **state) {

@@ -110,7 +110,7 @@ static void indices_widen_beyond_four_gigabytes(void **state) {
         ok = methods->upload(device, far + i * stride, &wanted[i], 1, &error);
     }
     Executable *executable = NULL;
-    Launch launch = {(void *[]){far, near}, sample.sizes.items, NULL};
+    Launch launch = {(void *[]){far, near}, .sizes = sample.sizes.items};
     expect_ok(ok &&
                   methods->compile(device, &(const Kernel *){&sample.kernel}, 1, &executable, NULL,
                                    &error) &&
