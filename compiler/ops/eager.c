@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compiler/ops/offload.h"
 #include "compiler/ops/record.h"
 #include "compiler/ops/reference/reference.h"
 #include "compiler/ops/view.h"
@@ -49,6 +50,9 @@ bool eager_copy(Context *context, Tensor *target, const Tensor *source, Error *e
     if (layout_is_empty(&target->layout)) {
         return true;
     }
+    if (is_offloaded(target) && is_offloaded(source)) {
+        return offload_copy(context, target, source, error);
+    }
     if (source->layout.device == DEVICE_CPU && !tensors_overlap(target, source)) {
         return copy_from_host(context, target, source, error);
     }
@@ -66,6 +70,9 @@ static Tensor borrow_host_memory(Storage *storage, void *data, Layout layout) {
 }
 
 bool eager_fill(Context *context, Tensor *target, Number value, Error *error) {
+    if (is_offloaded(target)) {
+        return offload_fill(target, value, error);
+    }
     Layout repeated = target->layout;
     repeated.offset = 0;
     memset(repeated.strides, 0, sizeof repeated.strides);
@@ -143,6 +150,9 @@ static bool run(Context *context, const Call *call, Tensor *result, Error *error
     }
     if (op == &op_cat) {
         return run_cat(context, call, result, error);
+    }
+    if (is_offloaded(result)) {
+        return offload_call(call, result, error);
     }
     if (op == &op_iota) {
         reference_iota(result);

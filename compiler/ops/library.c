@@ -4,6 +4,7 @@
 
 #include "compiler/ops/eager.h"
 #include "compiler/ops/emit.h"
+#include "compiler/ops/offload.h"
 #include "compiler/ops/reference/reference.h"
 #include "compiler/ops/view.h"
 
@@ -83,7 +84,9 @@ const Op op_matmul = {
 
 static bool run_cumsum(Context *context, const Call *call, Tensor *result, Error *error) {
     (void)context;
-    (void)error;
+    if (is_offloaded(result)) {
+        return offload_lines(LINE_CUMSUM, call, result, error);
+    }
     reference_cumsum(call->inputs[0], call->attributes->dim, call->attributes->mode, result);
     return true;
 }
@@ -111,6 +114,9 @@ static void infer_argsort(const Attributes *attributes, const Layout *const *inp
 
 static bool run_argsort(Context *context, const Call *call, Tensor *result, Error *error) {
     (void)context;
+    if (is_offloaded(result)) {
+        return offload_lines(LINE_ARGSORT, call, result, error);
+    }
     const Attributes *attributes = call->attributes;
     return reference_argsort(call->inputs[0], attributes->dim, attributes->mode, result, error);
 }
@@ -134,6 +140,9 @@ static void infer_gather(const Attributes *attributes, const Layout *const *inpu
 
 static bool run_gather(Context *context, const Call *call, Tensor *result, Error *error) {
     (void)context;
+    if (is_offloaded(result)) {
+        return offload_lines(LINE_GATHER, call, result, error);
+    }
     return reference_gather(call->inputs[0], call->attributes->dim, call->inputs[1], result, error);
 }
 
@@ -170,6 +179,9 @@ static void infer_scatter_add(const Attributes *attributes, const Layout *const 
 
 static bool run_scatter_add(Context *context, const Call *call, Tensor *result, Error *error) {
     (void)context;
+    if (is_offloaded(result)) {
+        return offload_lines(LINE_SCATTER_ADD, call, result, error);
+    }
     int dim = call->attributes->dim;
     return reference_scatter_add(call->inputs[0], dim, call->inputs[1], result, error);
 }

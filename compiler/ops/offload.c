@@ -100,7 +100,8 @@ static bool launch(Lowering *lowering, Error *error) {
     return ok;
 }
 
-bool offload_primitive(Primitive primitive, Tensor *const *operands, Tensor *result, Error *error) {
+static bool apply_primitive(Primitive primitive, Tensor *const *operands, Tensor *result,
+                            Error *error) {
     if (layout_is_empty(&result->layout)) {
         return true;
     }
@@ -116,7 +117,7 @@ bool offload_primitive(Primitive primitive, Tensor *const *operands, Tensor *res
     return launch(&lowering, error);
 }
 
-bool offload_reduce(Reduction reduction, const Tensor *operand, Tensor *result, Error *error) {
+static bool reduce(Reduction reduction, const Tensor *operand, Tensor *result, Error *error) {
     DType dtype = result->layout.dtype;
     if (layout_is_empty(&operand->layout)) {
         return offload_fill(result, reduction_identity(reduction, dtype), error);
@@ -140,8 +141,14 @@ static bool generate(Tensor *target, LoopOpcode opcode, Number scalar, Error *er
     return launch(&lowering, error);
 }
 
-bool offload_iota(Tensor *result, Error *error) {
-    return generate(result, LOOP_INDEX, (Number){0}, error);
+bool offload_call(const Call *call, Tensor *result, Error *error) {
+    if (call->op == &op_iota) {
+        return generate(result, LOOP_INDEX, (Number){0}, error);
+    }
+    if (call->op->kind == OP_REDUCTION) {
+        return reduce(call->op->which, call->inputs[0], result, error);
+    }
+    return apply_primitive(call->op->which, call->inputs, result, error);
 }
 
 bool offload_fill(Tensor *target, Number value, Error *error) {
@@ -182,8 +189,10 @@ static Strided strided(const Tensor *tensor) {
     return operand;
 }
 
-bool offload_lines(LineTaskKind kind, const Attributes *attributes, const Tensor *values,
-                   const Tensor *index, Tensor *result, Error *error) {
+bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *error) {
+    const Attributes *attributes = call->attributes;
+    const Tensor *values = call->inputs[0];
+    const Tensor *index = call->input_count > 1 ? call->inputs[1] : NULL;
     bool scatters = kind == LINE_SCATTER_ADD;
     if (scatters && !offload_fill(result, (Number){0}, error)) {
         return false;

@@ -6,20 +6,19 @@
  * device. */
 #pragma once
 
-#include "compiler/tensor/tensor.h"
+#include "compiler/ops/op.h"
 
 static inline bool is_offloaded(const Tensor *tensor) {
     return tensor->layout.device != DEVICE_CPU;
 }
 
-bool offload_primitive(Primitive primitive, Tensor *const *operands, Tensor *result, Error *error);
-bool offload_reduce(Reduction reduction, const Tensor *operand, Tensor *result, Error *error);
-bool offload_iota(Tensor *result, Error *error);
+/* For a primitive, a reduction or op_iota. */
+bool offload_call(const Call *call, Tensor *result, Error *error);
+
+/* For the library operation of that kind. */
+bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *error);
+
 bool offload_fill(Tensor *target, Number value, Error *error);
 
 /* The two may overlap. */
 bool offload_copy(Context *context, Tensor *target, const Tensor *source, Error *error);
-
-/* `index` is NULL for a cumulative sum or a sort. */
-bool offload_lines(LineTaskKind kind, const Attributes *attributes, const Tensor *values,
-                   const Tensor *index, Tensor *result, Error *error);
