@@ -12,11 +12,26 @@ Specimen specimen_of_case(const Runner *runner, const Case *test, Arena *arena) 
                       test->timeout};
 }
 
+/* The last line that a driver printed is most often the reason why it died. */
+static bool report_problem(const Observation *observation, Error *error) {
+    const char *errors = text_string(&observation->errors);
+    size_t end = observation->errors.length;
+    while (end > 0 && errors[end - 1] == '\n') {
+        end--;
+    }
+    size_t start = end;
+    while (start > 0 && errors[start - 1] != '\n') {
+        start--;
+    }
+    return error_set(error, "%s%s%.*s", observation->problem.message, end > 0 ? ": " : "",
+                     (int)(end - start), errors + start);
+}
+
 bool trial_can_observe(Runner *runner, const Case *test, const char *what, Error *error) {
     Observation failure = {0};
     const Hello *hello = runner_hello(runner, test, &failure);
     if (!hello) {
-        error_set(error, "%s", failure.problem.message);
+        report_problem(&failure, error);
     }
     observation_free(&failure);
     return hello && (strings_contain(&hello->observes, what) ||
@@ -25,7 +40,7 @@ bool trial_can_observe(Runner *runner, const Case *test, const char *what, Error
 
 bool trial_succeeded(const Observation *observation, Error *error) {
     if (observation->ending != ENDING_DONE) {
-        return error_set(error, "%s", observation->problem.message);
+        return report_problem(observation, error);
     }
     const Event *raised = observation_error(observation);
     return !raised || error_set(error, "%s: %s", event_text(raised, "kind"), raised->text);

@@ -12,27 +12,6 @@
 
 #include "base/tests/testing.h"
 
-/* Its settings are shell assignments in the file `settings`. */
-static const char driver_script[] =
-    "kernels=1 bytes=1000 peak=1000 work='100 * n' seconds=0.001 fails=\n"
-    ". ./settings\n"
-    "say() { echo \"{\\\"event\\\": \\\"$1\\\", $2}\" | tr \"'\" '\"' >&4; }\n"
-    "say hello \"'protocol': 1, 'driver': 'paper', 'version': '1', 'devices': {'cpu': 'native'}, "
-    "'observes': ['graphs', 'fusion', 'phase_work', 'phase_times', 'timing']\"\n"
-    "while read -r request <&3; do\n"
-    "  [ -z \"$fails\" ] || exit 1\n"
-    "  n=$(echo \"$request\" | sed -n 's/.*\"N\": *\"\\([0-9]*\\)\".*/\\1/p')\n"
-    "  step=\"{'kind': 'kernel', 'operations': [], 'bytes': $bytes}\"\n"
-    "  [ $(($kernels)) = 1 ] && steps=$step || steps=\"$step, $step\"\n"
-    "  say call \"'index': 0\"\n"
-    "  say graph \"'id': '0/0', 'function': 'f', 'file': 'f.py', 'line': 1, 'operations': []\"\n"
-    "  say plan \"'id': '0/0', 'direction': 'forward', 'differentiable': [], 'steps': [$steps]\"\n"
-    "  say phase \"'name': 'fuse', 'seconds': ${n}e-3, 'work': $(($work))\"\n"
-    "  say result \"'index': 0, 'structure': 'None', 'outputs': 0\"\n"
-    "  say timing \"'index': 0, 'seconds': $(eval echo $seconds), 'first_seconds': 1\"\n"
-    "  say done \"'graphs': 1, 'plans': 1, 'operations': [], 'peak_bytes': $peak\"\n"
-    "done\n";
-
 #define PROGRAM "program: N = 1\ncalls: [f]\n"
 #define BENCH PROGRAM "bench: {max_slowdown: 5%, params: {N: 10}, labels: [forward]}\n"
 #define SCALING PROGRAM "expect: {kernels: {forward: 1}}\nscaling: {sizes: [1, 2, 4, 8]"
@@ -56,9 +35,11 @@ static void put_file(const char *folder, const char *name, const char *text, Are
 static void make_suite(const char *folder, const char *test, const char *settings, Arena *arena) {
     Error error;
     assert_true(folder_create(path_join(arena, folder, "cases"), 0700, &error));
-    put_file(folder, "fusecheck.yaml", "driver: paper\ndrivers: {paper: {command: sh driver.sh}}\n",
-             arena);
-    put_file(folder, "driver.sh", driver_script, arena);
+    const char *driver = path_resolve(arena, "harness/cli/tests/reciting_driver.sh");
+    put_file(
+        folder, "fusecheck.yaml",
+        arena_format(arena, "driver: paper\ndrivers: {paper: {command: [sh, '%s']}}\n", driver),
+        arena);
     put_file(folder, "settings", settings ? settings : "", arena);
     if (test && *test) {
         put_file(folder, "cases/one.yaml", test, arena);
@@ -175,9 +156,9 @@ static void instructions_of_children_are_counted(void **state) {
     if (census_method() == CENSUS_IMPOSSIBLE) {
         skip();
     }
-    check_row(&(Row){"a square in a child of the shell",
-                     "scale --sizes 250,500,1000 \"sh -c 'seq $(({N} * {N})); :'\"", .status = 1,
-                     .says = "instructions in total: growth exponent"});
+    check_row(&(Row){"a square in a program that env starts",
+                     "scale --sizes 50,100,200 \"env awk 'BEGIN { while (i++ < {N} * {N}); }'\"",
+                     .status = 1, .says = "instructions in total: growth exponent"});
 }
 
 int main(void) {

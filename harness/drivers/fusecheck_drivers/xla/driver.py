@@ -10,8 +10,8 @@ import torch
 from fusecheck_drivers.core import settings
 from fusecheck_drivers.core.channel import PROTOCOL_VERSION, Channel
 from fusecheck_drivers.core.eager import compiling_disabled
-from fusecheck_drivers.core.failure import CALL_FILE, describe_failure
-from fusecheck_drivers.core.places import Places
+from fusecheck_drivers.core.failure import describe_failure
+from fusecheck_drivers.core.places import CALL_FILE, Places
 from fusecheck_drivers.core.program import Program, fresh_program
 from fusecheck_drivers.core.request import Request, SettingError, parse_request
 from fusecheck_drivers.core.tensor_file import read_tensors
