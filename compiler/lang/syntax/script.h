@@ -1,0 +1,52 @@
+/* The text of a program, cleaned so that the lexer sees only UTF-8 and "\n". */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+enum {
+    SCRIPT_MAX_BYTES = 64 << 20,
+};
+
+/* Lines and columns count from 1, and columns count characters. */
+typedef struct {
+    int offset;
+    int line;
+    int column;
+} Place;
+
+typedef struct {
+    const char *name;
+    const char *text; /* holds no NUL before its end */
+    int length;
+    const char **lines;
+    int line_count;
+} Script;
+
+/* Accepts UTF-8, or UTF-16 with a byte-order mark, and any line endings. The script lives in
+ * `arena`, and so does the name in an error. */
+const Script *script_new(Arena *arena, const char *name, const char *bytes, size_t size,
+                         Error *error);
+
+/* The text of a line, or "" if there is none. */
+const char *script_line(const Script *script, int line);
+
+/* Moves the place over that many bytes. */
+void script_advance(const Script *script, Place *place, int bytes);
+
+Location script_location(const Script *script, Place place);
+
+/* Raises a SyntaxError, and returns false. */
+bool script_error(const Script *script, Place place, Error *error, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* The same for valid Python that lies outside the language. */
+bool script_refuse(const Script *script, Place place, const char *construct, Error *error);
+
+void utf8_append(Text *text, uint32_t character);
+
+static inline bool utf8_starts_character(char byte) {
+    return ((unsigned char)byte & 0xc0U) != 0x80;
+}

@@ -1,0 +1,172 @@
+#include "compiler/lang/tensors.h"
+
+#include "base/memory.h"
+#include "compiler/lang/iterate.h"
+
+static const struct {
+    ValueKind value;
+    ArgumentKind argument;
+} containers[] = {
+    {VALUE_LIST, ARGUMENT_LIST},
+    {VALUE_TUPLE, ARGUMENT_TUPLE},
+    {VALUE_SHAPE, ARGUMENT_SHAPE},
+    {VALUE_SLICE, ARGUMENT_SLICE},
+    {VALUE_VALUES_INDICES, ARGUMENT_VALUES_INDICES},
+};
+
+typedef struct {
+    Interpreter *interpreter;
+    const Function *function;
+    Arena arena;
+} Conversion;
+
+static bool to_argument(Conversion *conversion, Value value, Argument *argument, Error *error);
+
+static bool to_arguments(Conversion *conversion, const Value *values, size_t count,
+                         Argument *arguments, Error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (!to_argument(conversion, values[i], &arguments[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool to_container(Conversion *conversion, const Object *object, ArgumentKind kind,
+                         Argument *argument, Error *error) {
+    if (!interpreter_descend(conversion->interpreter, error)) {
+        return false;
+    }
+    Argument *items = ARENA_ARRAY(&conversion->arena, Argument, object->count);
+    *argument = (Argument){.kind = kind, .items = items, .count = object->count};
+    bool converted = to_arguments(conversion, object->items, object->count, items, error);
+    interpreter_ascend(conversion->interpreter);
+    return converted;
+}
+
+static bool range_to_argument(Conversion *conversion, Value range, Argument *argument,
+                              Error *error) {
+    Value items;
+    if (!iterable_items(conversion->interpreter, range, &items, error)) {
+        return false;
+    }
+    bool converted = to_container(conversion, items.object, ARGUMENT_LIST, argument, error);
+    value_release(items);
+    return converted;
+}
+
+static bool to_argument(Conversion *conversion, Value value, Argument *argument, Error *error) {
+    value = value_read(conversion->interpreter, value);
+    switch (value.kind) {
+    case VALUE_NONE:
+    case VALUE_ELLIPSIS:
+        argument->kind = value.kind == VALUE_NONE ? ARGUMENT_NONE : ARGUMENT_ELLIPSIS;
+        return true;
+    case VALUE_BOOL:
+    case VALUE_INT:
+    case VALUE_FLOAT:
+        *argument = (Argument){ARGUMENT_SCALAR, .scalar = value_scalar(value)};
+        return true;
+    case VALUE_STRING:
+        *argument = (Argument){ARGUMENT_STRING, .string = value.string->bytes};
+        return true;
+    case VALUE_DTYPE:
+        *argument = (Argument){ARGUMENT_DTYPE, .dtype = (DType)value.integer};
+        return true;
+    case VALUE_DEVICE:
+        *argument = (Argument){ARGUMENT_DEVICE, .device = (DeviceKind)value.integer};
+        return true;
+    case VALUE_TENSOR:
+        *argument = (Argument){ARGUMENT_TENSOR, .tensor = value.tensor};
+        return true;
+    case VALUE_RANGE:
+        return range_to_argument(conversion, value, argument, error);
+    default:
+        break;
+    }
+    for (size_t i = 0; i < COUNT(containers); i++) {
+        if (containers[i].value == value.kind) {
+            return to_container(conversion, value.object, containers[i].argument, argument, error);
+        }
+    }
+    return error_raise(error, "TypeError", "%s() cannot take an argument of type '%s'",
+                       function_name(conversion->function), value_kind_name(value.kind));
+}
+
+static Value from_argument(Heap *heap, const Argument *argument) {
+    switch (argument->kind) {
+    case ARGUMENT_NONE:
+        return value_none();
+    case ARGUMENT_ELLIPSIS:
+        return value_of_kind(VALUE_ELLIPSIS);
+    case ARGUMENT_SCALAR:
+        return value_from_scalar(argument->scalar);
+    case ARGUMENT_STRING:
+        return value_string(argument->string);
+    case ARGUMENT_DTYPE:
+        return (Value){.kind = VALUE_DTYPE, .integer = argument->dtype};
+    case ARGUMENT_DEVICE:
+        return (Value){.kind = VALUE_DEVICE, .integer = argument->device};
+    case ARGUMENT_TENSOR:
+        return value_tensor(tensor_retain(argument->tensor));
+    default:
+        break;
+    }
+    size_t row = 0;
+    while (containers[row].argument != argument->kind) {
+        row++;
+    }
+    Object *object = object_new(heap, containers[row].value, argument->count);
+    for (size_t i = 0; i < argument->count; i++) {
+        object_push(object, from_argument(heap, &argument->items[i]));
+    }
+    return value_object(object);
+}
+
+bool tensor_call(Interpreter *interpreter, const Function *function, const Invocation *invocation,
+                 Value *result, Error *error) {
+    Conversion conversion = {.interpreter = interpreter, .function = function};
+    size_t selves = invocation->self != NULL;
+    size_t positional = selves + invocation->count;
+    size_t keyword_count = invocation->keyword_count;
+    Argument *values = ARENA_ARRAY(&conversion.arena, Argument, positional + keyword_count);
+    Arguments arguments = {values, positional + keyword_count, invocation->keywords, keyword_count};
+
+    Builder *builder = interpreter->builder;
+    size_t mark = builder_mark(builder);
+    Argument returned;
+    bool called =
+        to_arguments(&conversion, invocation->self, selves, values, error) &&
+        to_arguments(&conversion, invocation->values, invocation->count, values + selves, error) &&
+        to_arguments(&conversion, invocation->keyword_values, keyword_count, values + positional,
+                     error) &&
+        function_call(builder, function, &arguments, &conversion.arena, &returned, error);
+    if (called) {
+        *result = from_argument(&interpreter->heap, &returned);
+    }
+    builder_release(builder, mark);
+    arena_release(&conversion.arena);
+    return called;
+}
+
+bool tensor_method(Interpreter *interpreter, const char *name, const Value *values, size_t count,
+                   Value *result, Error *error) {
+    const Function *method = library_find(interpreter->library, SCOPE_METHOD, name);
+    if (!method) {
+        return error_raise(error, "TypeError", "fusec does not support Tensor.%s", name);
+    }
+    return tensor_call(interpreter, method, &(Invocation){.values = values, .count = count}, result,
+                       error);
+}
+
+bool tensor_to_number(Interpreter *interpreter, const char *name, Value tensor, Value *number,
+                      Error *error) {
+    if (!tensor_method(interpreter, name, &tensor, 1, number, error)) {
+        return false;
+    }
+    if (!value_is_number(*number)) {
+        value_release(*number);
+        return error_raise(error, ERROR_UNTRACEABLE, "Python needs the value of a tensor here");
+    }
+    return true;
+}

@@ -1,0 +1,282 @@
+#include "compiler/lang/value.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "compiler/lang/syntax/script.h"
+
+enum {
+    LEAST_CREDIT = 256,
+    UNINDEXED_DICT_ITEMS = 16,
+};
+
+Value value_from_scalar(Scalar scalar) {
+    Value value = {.kind = VALUE_BOOL + scalar.kind, .expression = scalar.expression};
+    value.integer = scalar.value.integer;
+    return value;
+}
+
+Scalar value_scalar(Value number) {
+    return (Scalar){.kind = (ScalarKind)(number.kind - VALUE_BOOL),
+                    .value.integer = number.integer,
+                    .expression = number.expression};
+}
+
+Value value_substring(const char *text, size_t length) {
+    String *string = memory_new(1, sizeof(String) + length + 1);
+    string->references = 1;
+    string->length = length;
+    for (size_t i = 0; i < length; i++) {
+        string->bytes[i] = text[i];
+        string->characters += utf8_starts_character(text[i]);
+    }
+    return (Value){.kind = VALUE_STRING, .string = string};
+}
+
+Value value_string(const char *text) {
+    return value_substring(text, strlen(text));
+}
+
+static bool strings_equal(const String *a, const String *b) {
+    return a == b || (a->length == b->length && !memcmp(a->bytes, b->bytes, a->length));
+}
+
+bool value_identical(Value a, Value b) {
+    if (a.kind != b.kind) {
+        return false;
+    }
+    return a.kind == VALUE_STRING ? strings_equal(a.string, b.string) : a.integer == b.integer;
+}
+
+const char *value_kind_name(ValueKind kind) {
+    static const char *const names[VALUE_KIND_COUNT] = {
+        [VALUE_UNBOUND] = "undefined",
+        [VALUE_NONE] = "NoneType",
+        [VALUE_ELLIPSIS] = "ellipsis",
+        [VALUE_BOOL] = "bool",
+        [VALUE_INT] = "int",
+        [VALUE_FLOAT] = "float",
+        [VALUE_DTYPE] = "torch.dtype",
+        [VALUE_DEVICE] = "torch.device",
+        [VALUE_MODULE] = "module",
+        [VALUE_BUILTIN] = "builtin_function_or_method",
+        [VALUE_OPERATION] = "builtin_function_or_method",
+        [VALUE_NO_GRAD] = "no_grad",
+        [VALUE_LAZY] = "unread value",
+        [VALUE_TENSOR] = "Tensor",
+        [VALUE_STRING] = "str",
+        [VALUE_TUPLE] = "tuple",
+        [VALUE_SHAPE] = "torch.Size",
+        [VALUE_VALUES_INDICES] = "torch.return_types",
+        [VALUE_LIST] = "list",
+        [VALUE_DICT] = "dict",
+        [VALUE_DICT_VIEW] = "dict view",
+        [VALUE_RANGE] = "range",
+        [VALUE_SLICE] = "slice",
+        [VALUE_CELL] = "cell",
+        [VALUE_FUNCTION] = "function",
+        [VALUE_METHOD] = "method",
+        [VALUE_COMPILED] = "compiled function",
+        [VALUE_ITERATOR] = "iterator",
+        [VALUE_TEMPLATE] = "str",
+    };
+    return names[kind];
+}
+
+/* ---- Objects ---- */
+
+static void link_empty(HeapLink *list) {
+    *list = (HeapLink){list, list};
+}
+
+static void link_remove(HeapLink *link) {
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+}
+
+static void link_append(HeapLink *list, HeapLink *link) {
+    *link = (HeapLink){list->previous, list};
+    list->previous->next = link;
+    list->previous = link;
+}
+
+static void link_move(HeapLink *list, HeapLink *link) {
+    link_remove(link);
+    link_append(list, link);
+}
+
+Object *object_new(Heap *heap, ValueKind kind, size_t capacity) {
+    Object *object = memory_resize(NULL, 1, sizeof(Object) + capacity * sizeof(Value));
+    *object = (Object){.kind = kind, .references = 1, .items = object->room, .capacity = capacity};
+    link_append(&heap->objects, &object->link);
+    heap->credit -= heap->credit > 0;
+    return object;
+}
+
+Object *object_new_like(Heap *heap, const Object *model, size_t capacity) {
+    Object *object = object_new(heap, model->kind, capacity);
+    object->variant = model->variant;
+    object->code = model->code;
+    return object;
+}
+
+Value object_of(Heap *heap, ValueKind kind, const Value *items, size_t count) {
+    Object *object = object_new(heap, kind, count);
+    for (; object->count < count; object->count++) {
+        object->items[object->count] = value_retain(items[object->count]);
+    }
+    return value_object(object);
+}
+
+void object_push(Object *object, Value item) {
+    if (object->count == object->capacity) {
+        bool in_room = object->items == object->room;
+        object->capacity = object->capacity * 2 + 4;
+        object->items =
+            memory_resize(in_room ? NULL : object->items, object->capacity, sizeof(Value));
+        if (in_room) {
+            memcpy(object->items, object->room, object->count * sizeof(Value));
+        }
+    }
+    object->items[object->count++] = item;
+}
+
+bool object_check_count(uint64_t count, Error *error) {
+    return count <= OBJECT_MAX_ITEMS ||
+           error_raise(error, "MemoryError", "a list or tuple may have at most %d items",
+                       OBJECT_MAX_ITEMS);
+}
+
+static void object_free(Object *object) {
+    HeapLink dying;
+    link_empty(&dying);
+    link_move(&dying, &object->link);
+    for (HeapLink *link = dying.next; link != &dying;) {
+        object = (Object *)link;
+        for (size_t i = 0; i < object->count; i++) {
+            Value item = object->items[i];
+            if (!value_is_object(item)) {
+                value_release(item);
+            } else if (--item.object->references == 0) {
+                link_move(&dying, &item.object->link);
+            }
+        }
+        if (object->index) {
+            map_free(object->index);
+            free(object->index);
+        }
+        if (object->items != object->room) {
+            free(object->items);
+        }
+        link = link->next;
+        link_remove(&object->link);
+        free(object);
+    }
+}
+
+void value_release_counted(Value value) {
+    if (value.kind == VALUE_TENSOR) {
+        tensor_release(value.tensor);
+    } else if (value.kind == VALUE_STRING) {
+        if (--value.string->references == 0) {
+            free(value.string);
+        }
+    } else if (--value.object->references == 0) {
+        object_free(value.object);
+    }
+}
+
+/* ---- Cycles ---- */
+
+void heap_init(Heap *heap) {
+    link_empty(&heap->objects);
+    heap->credit = LEAST_CREDIT;
+}
+
+/* Counts the references to each object that do not come from other objects. */
+static void count_outside_references(HeapLink *objects) {
+    for (HeapLink *link = objects->next; link != objects; link = link->next) {
+        ((Object *)link)->outside_references = ((Object *)link)->references;
+    }
+    for (HeapLink *link = objects->next; link != objects; link = link->next) {
+        const Object *object = (Object *)link;
+        for (size_t i = 0; i < object->count; i++) {
+            if (value_is_object(object->items[i])) {
+                object->items[i].object->outside_references--;
+            }
+        }
+    }
+}
+
+/* Leaves in `garbage` what no outside reference reaches, and returns the size of the rest. */
+static size_t find_garbage(HeapLink *objects, HeapLink *garbage) {
+    for (HeapLink *link = objects->next; link != objects;) {
+        HeapLink *next = link->next;
+        if (((Object *)link)->outside_references == 0) {
+            link_move(garbage, link);
+        }
+        link = next;
+    }
+    size_t size = 0;
+    for (HeapLink *link = objects->next; link != objects; link = link->next) {
+        const Object *object = (Object *)link;
+        size += 1 + object->count;
+        for (size_t i = 0; i < object->count; i++) {
+            Value item = object->items[i];
+            if (value_is_object(item) && item.object->outside_references == 0) {
+                item.object->outside_references = 1;
+                link_move(objects, &item.object->link);
+            }
+        }
+    }
+    return size;
+}
+
+void heap_collect(Heap *heap) {
+    HeapLink garbage;
+    link_empty(&garbage);
+    count_outside_references(&heap->objects);
+    heap->credit = LEAST_CREDIT + find_garbage(&heap->objects, &garbage);
+    while (garbage.next != &garbage) {
+        Object *object = (Object *)garbage.next;
+        link_move(&heap->objects, &object->link);
+        object->references++;
+        while (object->count) {
+            value_release(object->items[--object->count]);
+        }
+        value_release(value_object(object));
+    }
+}
+
+/* ---- Dicts ---- */
+
+Value *dict_find(Object *dict, const String *key) {
+    if (dict->count <= UNINDEXED_DICT_ITEMS) {
+        for (size_t i = 0; i < dict->count; i += 2) {
+            if (strings_equal(dict->items[i].string, key)) {
+                return &dict->items[i + 1];
+            }
+        }
+        return NULL;
+    }
+    /* Keys are only ever added, so the index catches up here. */
+    Map *index = dict->index = dict->index ? dict->index : NEW(Map);
+    while (index->entries.count * 2 < dict->count) {
+        size_t position = index->entries.count * 2;
+        const String *added = dict->items[position].string;
+        map_entry(index, added->bytes, added->length)->value =
+            arena_copy(&index->keys, &position, sizeof position);
+    }
+    const size_t *position = map_get(index, key->bytes, key->length);
+    return position ? &dict->items[*position + 1] : NULL;
+}
+
+void dict_store(Object *dict, Value key, Value value) {
+    Value *place = dict_find(dict, key.string);
+    if (place) {
+        value_store(place, value);
+    } else {
+        object_push(dict, value_retain(key));
+        object_push(dict, value);
+    }
+}
