@@ -6,7 +6,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Through a link, ".." would lead elsewhere than it seems to. */
+static bool can_step_out(const char *folder) {
+    struct stat status;
+    const char *last = path_last_part(folder);
+    return *last && *last != '.' && lstat(folder, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 const char *path_join(Arena *arena, const char *folder, const char *name) {
+    for (; string_starts_with(name, "../") && can_step_out(folder); name += strlen("../")) {
+        folder = path_folder(arena, folder);
+    }
     if (*name == '/' || string_equal(folder, ".")) {
         return arena_string(arena, name);
     }

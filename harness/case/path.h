@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "harness/case/list.h"
 
-/* An absolute `name` wins, and a folder of "." adds nothing. */
+/* An absolute `name` wins, a folder of "." adds nothing, and a leading "../" undoes a folder. */
 const char *path_join(Arena *arena, const char *folder, const char *name);
 
 /* All before the last slash, or ".". */

@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 
 const Subcommand *const subcommands[] = {
-    &run_command,     &update_command, &list_command,       &bench_command,  &gate_command,
-    &compare_command, &scale_command,  &completion_command, &manual_command, NULL,
+    &run_command,   &update_command, &list_command,       &init_command,   &new_command,
+    &bench_command, &gate_command,   &compare_command,    &scale_command,  &merge_command,
+    &diff_command,  &reduce_command, &completion_command, &manual_command, NULL,
 };

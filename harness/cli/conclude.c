@@ -18,6 +18,12 @@ const Option report_options[] = {
     {0},
 };
 
+const Option triage_options[] = {
+    {"--baseline", "FILE", "the JSON of an earlier run; failures that it had too do not block", 0},
+    {"--fail-on-flaky", NULL, "let flaky cases block", 0},
+    {0},
+};
+
 const Option verbose_options[] = {
     {"--verbose", NULL, "name every case, and show every failure in full", 'v'},
     {0},
@@ -116,7 +122,8 @@ Status results_conclude(const Invocation *invocation, const Results *results, Er
     }
     bool is_written = reports_write(invocation, results, error);
     /* One shard may well be idle; `merge` judges the whole. */
-    bool is_idle = !tally.passed && !tally.failed && !results->undecided && results->shard_count <= 1;
+    bool is_idle =
+        !tally.passed && !tally.failed && !results->undecided && results->shard_count <= 1;
     if (is_idle) {
         puts(tally.skipped ? "nothing ran: every case was skipped"
                            : "nothing ran: no case was chosen");

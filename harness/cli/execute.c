@@ -32,6 +32,20 @@ typedef struct {
     Outcome exit_failure; /* of a driver, as it ended */
 } Pool;
 
+Checker checker_open(const Workspace *workspace, const GoldenStore *goldens,
+                     const Interrupt *interrupt) {
+    Runner *runner = runner_new(workspace->suite, workspace->driver, interrupt);
+    Runner *oracle = workspace->oracle == workspace->driver
+                         ? runner
+                         : runner_new(workspace->suite, workspace->oracle, interrupt);
+    return (Checker){runner, oracle, goldens};
+}
+
+void checker_close(Checker *checker) {
+    runner_free(checker->oracle == checker->runner ? NULL : checker->oracle);
+    runner_free(checker->runner);
+}
+
 void check_once(const Checker *checker, const Case *test, Outcome *outcome) {
     if (!check_can_run(checker->runner, test, outcome)) {
         return;
@@ -127,11 +141,7 @@ static void note_exit_failure(Pool *pool, const Observation *failure) {
 static void *work(void *argument) {
     Pool *pool = argument;
     const Workspace *workspace = pool->execution->workspace;
-    Checker checker = {.goldens = pool->execution->goldens};
-    checker.runner = runner_new(workspace->suite, workspace->driver, &pool->interrupt);
-    checker.oracle = workspace->oracle == workspace->driver
-                         ? checker.runner
-                         : runner_new(workspace->suite, workspace->oracle, &pool->interrupt);
+    Checker checker = checker_open(workspace, pool->execution->goldens, &pool->interrupt);
     size_t total = workspace->catalog.chosen.count;
 
     pthread_mutex_lock(&pool->lock);
@@ -154,8 +164,7 @@ static void *work(void *argument) {
         pthread_mutex_unlock(&pool->lock);
     }
     observation_free(&failure);
-    runner_free(checker.oracle == checker.runner ? NULL : checker.oracle);
-    runner_free(checker.runner);
+    checker_close(&checker);
     return NULL;
 }
 

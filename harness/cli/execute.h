@@ -25,5 +25,10 @@ struct Execution {
  * cleans up, and the signal then ends the process. */
 bool execute(const Execution *execution, Results *results, Error *error);
 
+/* The runners of one thread. `goldens` is optional. */
+Checker checker_open(const Workspace *workspace, const GoldenStore *goldens,
+                     const Interrupt *interrupt);
+void checker_close(Checker *checker);
+
 /* One attempt at one case, of any kind. */
 void check_once(const Checker *checker, const Case *test, Outcome *outcome);

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct Invocation Invocation;
 
 enum {
-    MAX_OPTION_TABLES = 6,
+    MAX_OPTION_TABLES = 8,
     ANY_NUMBER = -1,
 };
 

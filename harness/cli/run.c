@@ -4,38 +4,16 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/execute.h"
 #include "harness/judge/triage.h"
+#include "harness/report/baseline.h"
 
 enum {
     MAX_RETRIES = 100,
 };
 
 static const Option run_options[] = {
-    {"--oracle", "NAME", "take the right values from this driver's eager run, such as torch's", 0},
-    {"--baseline", "FILE", "the JSON of an earlier run; failures that it had too do not block", 0},
     {"--retries", "N", "try a failing case N more times; one that then passes is flaky", 0},
-    {"--fail-on-flaky", NULL, "let flaky cases block", 0},
     {0},
 };
-
-typedef struct {
-    Results results;
-    Map by_name;
-} Baseline;
-
-static bool load_baseline(const char *path, Baseline *baseline, Results *results, Error *error) {
-    if (!path || !results_read_json(path, &baseline->results, error)) {
-        return !path;
-    }
-    FOR_EACH(outcome, &baseline->results.outcomes) {
-        map_put_string(&baseline->by_name, outcome->name, outcome);
-    }
-    const Results *before = &baseline->results;
-    results->baseline = before->driver && before->driver_version
-                            ? arena_format(&results->arena, "%s (%s %s)", path, before->driver,
-                                           before->driver_version)
-                            : path;
-    return true;
-}
 
 /* Tells how to accept a change, where nothing but the golden stands against it. */
 static void advise_update(const Execution *execution, const Checker *checker, const Case *test,
@@ -86,7 +64,7 @@ static Status run_cases(const Workspace *workspace, Error *error) {
                            .amend = advise_update};
     Status status = STATUS_MISUSE;
     if (option_integer(invocation, "--retries", 0, MAX_RETRIES, &execution.retries, error) &&
-        load_baseline(option_text(invocation, "--baseline"), &baseline, &results, error) &&
+        baseline_load(option_text(invocation, "--baseline"), &baseline, &results, error) &&
         execute(&execution, &results, error)) {
         workspace_remember_failures(workspace, &results);
         if (add_orphans(&execution, &goldens, &results, error)) {
@@ -94,8 +72,7 @@ static Status run_cases(const Workspace *workspace, Error *error) {
         }
     }
     results_free(&results);
-    results_free(&baseline.results);
-    map_free(&baseline.by_name);
+    baseline_free(&baseline);
     golden_store_free(&goldens);
     return status;
 }
@@ -109,8 +86,8 @@ const Subcommand run_command = {
     .operands = "[PATH...]",
     .most_operands = ANY_NUMBER,
     .summary = "check cases against their expectations, the eager run and their goldens",
-    .options = {driver_options, selection_options, job_options, run_options, report_options,
-                verbose_options},
+    .options = {driver_options, oracle_options, selection_options, job_options, run_options,
+                triage_options, report_options, verbose_options},
     .run = run,
 };
 

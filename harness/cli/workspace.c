@@ -14,6 +14,11 @@ const Option driver_options[] = {
     {0},
 };
 
+const Option oracle_options[] = {
+    {"--oracle", "NAME", "take the right values from this driver's eager run, such as torch's", 0},
+    {0},
+};
+
 const Option selection_options[] = {
     {"--filter", "REGEX", "only the cases whose name matches", 0},
     {"--tag", "TAG", "only the cases that have this tag", 0},

@@ -8,6 +8,12 @@
 /* --driver */
 extern const Option driver_options[];
 
+/* --oracle */
+extern const Option oracle_options[];
+
+/* --baseline, --fail-on-flaky */
+extern const Option triage_options[];
+
 /* --filter, --tag, --failed, --shard */
 extern const Option selection_options[];
 

@@ -41,7 +41,7 @@ bool diff_texts(const char *old_text, const char *old_label, const char *new_tex
 }
 
 /* Names the first line that differs. Returns its number. */
-static int describe_first_change(const char *old_log, const char *new_log, Text *cause) {
+static int describe_first_change(const char *old_log, const char *new_log, Text *out) {
     int number = 1;
     for (; *old_log && strncmp(old_log, new_log, (size_t)(line_next(old_log) - old_log)) == 0;
          number++) {
@@ -49,14 +49,14 @@ static int describe_first_change(const char *old_log, const char *new_log, Text 
         new_log = line_next(new_log);
     }
     const char *sides[] = {old_log + strspn(old_log, " "), new_log + strspn(new_log, " ")};
-    text_append(cause, "the golden differs");
+
     for (int side = 0; side < 2; side++) {
         int length = (int)strcspn(sides[side], "\n");
-        text_append(cause, side ? ", found " : ": expected ");
+        text_append(out, side ? ", found " : "expected ");
         if (length) {
-            text_format(cause, "\"%.*s\"", length < 2000 ? length : 2000, sides[side]);
+            text_format(out, "\"%.*s\"", length < 2000 ? length : 2000, sides[side]);
         } else {
-            text_append(cause, *sides[side] ? "an empty line" : "no more");
+            text_append(out, *sides[side] ? "an empty line" : "no more");
         }
     }
     return number;
@@ -73,9 +73,28 @@ static void attach_diff(Outcome *outcome, const char *golden) {
     text_free(&diff);
 }
 
+static void report_difference(Outcome *outcome, const char *golden) {
+    Text change = {0};
+    Text cause = {0};
+    Location where = {outcome->golden_path, describe_first_change(golden, outcome->log, &change),
+                      0};
+    outcome->golden = GOLDEN_DIFFERS;
+    if (golden_explain(golden, outcome->log, &cause)) {
+        outcome_add(outcome, VERDICT_FAIL, where, cause.bytes, "%s", change.bytes);
+        if (!outcome->signature) {
+            outcome->signature = ARRAY_LAST(&outcome->findings).cause;
+        }
+    } else {
+        text_format(&cause, "the golden differs: %s", change.bytes);
+        outcome_add(outcome, VERDICT_FAIL, where, cause.bytes, "%s", "");
+    }
+    attach_diff(outcome, golden);
+    text_free(&cause);
+    text_free(&change);
+}
+
 void golden_compare(Outcome *outcome) {
     Text golden = {0};
-    Text cause = {0};
     Error error;
     const char *path = outcome->golden_path;
     if (!path_exists(path)) {
@@ -89,17 +108,7 @@ void golden_compare(Outcome *outcome) {
     } else if (string_equal(text_string(&golden), outcome->log)) {
         outcome->golden = GOLDEN_SAME;
     } else {
-        outcome->golden = GOLDEN_DIFFERS;
-        int line = describe_first_change(text_string(&golden), outcome->log, &cause);
-        Text explanation = {0};
-        bool is_explained = golden_explain(text_string(&golden), outcome->log, &explanation);
-        outcome_add(outcome, VERDICT_FAIL, (Location){path, line, 0}, cause.bytes, "%s", "");
-        if (is_explained && !outcome->signature) {
-            outcome->signature = outcome_keep(outcome, explanation.bytes);
-        }
-        text_free(&explanation);
-        attach_diff(outcome, text_string(&golden));
+        report_difference(outcome, text_string(&golden));
     }
-    text_free(&cause);
     text_free(&golden);
 }

@@ -1,6 +1,10 @@
 #include "harness/judge/triage.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
+
+#include "harness/case/encoding.h"
 
 static const char *normalise(const Suite *suite, const char *cause, Arena *arena) {
     Text text = {0};
@@ -13,8 +17,19 @@ static const char *normalise(const Suite *suite, const char *cause, Arena *arena
 }
 
 void triage_sign(const Suite *suite, Outcome *outcome) {
+    Arena *arena = &outcome->arena;
+    FOR_EACH(finding, &outcome->findings) {
+        finding->signature = normalise(suite, finding->cause, arena);
+    }
+    if (outcome->diff && outcome->findings.count) {
+        /* The golden's finding comes last, and its cause names only the first change. */
+        Finding *golden = &ARRAY_LAST(&outcome->findings);
+        const char *changes = normalise(suite, line_next(line_next(outcome->diff)), arena);
+        golden->signature = arena_format(arena, "%s (%016" PRIx64 ")", golden->signature,
+                                         XXH64(changes, strlen(changes), 0));
+    }
     if (outcome->findings.count) {
-        outcome->signature = normalise(suite, outcome_signature(outcome), &outcome->arena);
+        outcome->signature = normalise(suite, outcome_signature(outcome), arena);
     }
 }
 
@@ -32,24 +47,27 @@ void triage_expected_failure(const Case *test, Outcome *outcome) {
     }
 }
 
-/* An old failure must not hide a new one beside it, so every cause has to be known. */
-static bool failed_the_same_way(const Suite *suite, const Outcome *before, const Outcome *outcome) {
-    if (!before || !verdict_is_failure(before->verdict) || !before->signature ||
-        !string_equal(before->signature, outcome->signature)) {
-        return false;
-    }
-    Arena arena = {0};
-    Strings known;
-    LIST_RESERVE(&known, &arena, before->findings.count);
-    FOR_EACH(finding, &before->findings) {
-        *LIST_ADD(&known) = normalise(suite, finding->cause, &arena);
-    }
-    bool is_same = true;
+static bool has_finding(const Outcome *outcome, const char *signature) {
     FOR_EACH(finding, &outcome->findings) {
-        is_same &= strings_contain(&known, normalise(suite, finding->cause, &arena));
+        if (signature && finding->signature && string_equal(finding->signature, signature)) {
+            return true;
+        }
     }
-    arena_release(&arena);
-    return is_same;
+    return false;
+}
+
+/* An old failure must not hide a new one beside it, so every finding has to be known. */
+bool triage_by_baseline(const Outcome *before, Outcome *outcome) {
+    bool is_known = before && verdict_is_failure(before->verdict) && outcome->findings.count &&
+                    verdict_is_failure(outcome->verdict) && !outcome->is_misuse;
+    FOR_EACH(finding, &outcome->findings) {
+        is_known = is_known && has_finding(before, finding->signature);
+    }
+    if (is_known) {
+        outcome->triage = TRIAGE_BASELINE;
+        outcome->reason = "it fails in the same way in the baseline";
+    }
+    return is_known;
 }
 
 static const FlakyRule *find_flaky_rule(const Suite *suite, const char *signature) {
@@ -71,10 +89,7 @@ void triage_classify(const Suite *suite, const char *unstable, const Outcome *be
     if (unstable) {
         outcome->triage = TRIAGE_UNSTABLE;
         outcome->reason = outcome_keep(outcome, unstable);
-    } else if (failed_the_same_way(suite, before, outcome)) {
-        outcome->triage = TRIAGE_BASELINE;
-        outcome->reason = "it fails in the same way in the baseline";
-    } else if (rule) {
+    } else if (!triage_by_baseline(before, outcome) && rule) {
         outcome->verdict = VERDICT_FLAKY;
         outcome->triage = TRIAGE_FLAKY;
         outcome->reason = outcome_keep(

@@ -9,6 +9,9 @@ void triage_sign(const Suite *suite, Outcome *outcome);
 /* Turns a failure that the case declares into xfail, and a pass that it denies into xpass. */
 void triage_expected_failure(const Case *test, Outcome *outcome);
 
+/* Marks a signed failure as broken on the baseline, if `before` has all of its findings. */
+bool triage_by_baseline(const Outcome *before, Outcome *outcome);
+
 /* Gives a signed failure the first class that fits: unstable, broken on the baseline, flaky by a
  * written rule, or else new. A fault in the case file or the set-up is always new. `before` is the
  * same case in the baseline, and is optional, like `unstable`. */

@@ -98,10 +98,10 @@ void console_diff(const Console *console, const char *prefix, const char *diff) 
     }
 }
 
-/* The heading has said the signature, so a finding that would repeat it gives only its detail. */
-static void show_finding(const Console *console, const Finding *finding, const char *signature) {
-    bool repeats = string_equal(finding->cause, signature) && *finding->detail &&
-                   string_ends_with(signature, "differentiable group");
+/* A finding whose cause a heading has just said gives only what was expected and found. */
+static void show_finding(const Console *console, const Finding *finding, const char *heading) {
+    bool repeats =
+        string_equal(finding->cause, heading) && string_starts_with(finding->detail, "expected");
     const char *first = repeats ? finding->detail : finding->cause;
     Text text = {0};
     location_describe(finding->where, &text);
@@ -113,7 +113,7 @@ static void show_finding(const Console *console, const Finding *finding, const c
     text_free(&text);
 }
 
-static void show_in_full(const Console *console, const Outcome *outcome) {
+static void show_in_full(const Console *console, const Outcome *outcome, const char *heading) {
     paint(console, color_of(outcome), "  %s", outcome->name);
     Text place = {0};
     location_describe(outcome->where, &place);
@@ -128,12 +128,11 @@ static void show_in_full(const Console *console, const Outcome *outcome) {
                   outcome->findings.count - i);
             break;
         }
-        show_finding(console, &outcome->findings.items[i], outcome_signature(outcome));
+        show_finding(console, &outcome->findings.items[i], heading);
     }
     console_diff(console, "      ", outcome->diff ? outcome->diff : "");
     if (outcome->reason && outcome->triage != TRIAGE_NEW) {
-        paint(console, NULL, "  why it is %s: %s\n", triage_title(outcome->triage),
-              outcome->reason);
+        paint(console, NULL, "  %s: %s\n", triage_title(outcome->triage), outcome->reason);
     }
     if (outcome->rerun) {
         paint(console, NULL, "  rerun: %s\n", outcome->rerun);
@@ -144,17 +143,17 @@ static void show_cause(const Console *console, const Cause *cause) {
     const Outcome *example = cause->members.items[0];
     size_t count = cause->members.count;
     fputc('\n', console->stream);
-    paint(console, color_of(example), "%zu case%s", count, count == 1 ? "" : "s");
-    if (example->triage != TRIAGE_NEW) {
-        paint(console, NULL, " (%s)", triage_title(example->triage));
+    const char *heading = count > 1 ? outcome_signature(example) : "";
+    if (count > 1) {
+        paint(console, color_of(example), "%zu cases", count);
+        paint(console, bold, ": %s", heading);
+        fputc('\n', console->stream);
     }
-    paint(console, bold, ": %s", outcome_signature(example));
-    fputc('\n', console->stream);
-    show_in_full(console, example);
+    show_in_full(console, example, heading);
     for (size_t i = 1; i < count; i++) {
         if (console->is_verbose) {
             fputc('\n', console->stream);
-            show_in_full(console, cause->members.items[i]);
+            show_in_full(console, cause->members.items[i], heading);
         } else if (i > MAX_NAMES_SHOWN) {
             paint(console, NULL, "  and %zu more\n", count - i);
             break;

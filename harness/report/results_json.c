@@ -49,6 +49,7 @@ static json_t *outcome_to_json(const Outcome *outcome) {
             set_place(item, finding->where);
             set_text(item, "cause", finding->cause);
             set_text(item, "detail", finding->detail);
+            set_text(item, "signature", finding->signature);
             json_array_append_new(findings, item);
         }
         set_text(json, "signature", outcome_signature(outcome));
@@ -130,7 +131,8 @@ static void read_findings(json_t *findings, Outcome *outcome) {
         json_t *item = json_array_get(findings, i);
         const char *cause = get_text(item, "cause", outcome);
         const char *detail = get_text(item, "detail", outcome);
-        Finding finding = {get_place(item, outcome), cause ? cause : "", detail ? detail : ""};
+        Finding finding = {get_place(item, outcome), cause ? cause : "", detail ? detail : "",
+                           get_text(item, "signature", outcome)};
         ARRAY_PUSH(&outcome->findings, finding);
     }
 }
