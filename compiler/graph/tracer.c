@@ -58,12 +58,15 @@ TracedInput *tracer_input_of(const Tracer *tracer, const Tensor *stand_in) {
     return map_get_pointer(&tracer->by_storage, stand_in->storage);
 }
 
-static bool refuse_overlap(const TracedInput *written, const char *other, Error *error) {
+static bool refuse_overlap(Tracer *tracer, const TracedInput *written, const Tensor *real,
+                           const char *other, Error *error) {
+    tracer->overlapping[0] = written->real;
+    tracer->overlapping[1] = real;
     return error_raise(error, ERROR_UNTRACEABLE, "'%s' is written to, and shares memory with '%s'",
                        written->name, other);
 }
 
-static bool check_first_write(const Tracer *tracer, const TracedInput *input, Error *error) {
+static bool check_first_write(Tracer *tracer, const TracedInput *input, Error *error) {
     if (layout_repeats(&input->real->layout)) {
         return error_raise(error, ERROR_UNTRACEABLE, "a write to '%s', whose elements share memory",
                            input->name);
@@ -71,7 +74,7 @@ static bool check_first_write(const Tracer *tracer, const TracedInput *input, Er
     const TracedInput *other = map_get_pointer(&tracer->by_storage, input->real->storage);
     for (; other; other = other->sharing) {
         if (other != input && tensors_overlap(input->real, other->real)) {
-            return refuse_overlap(input, other->name, error);
+            return refuse_overlap(tracer, input, other->real, other->name, error);
         }
     }
     return true;
@@ -165,7 +168,7 @@ Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, con
     TracedInput *sharing = map_get_pointer(&tracer->by_storage, real->storage);
     for (const TracedInput *other = sharing; other; other = other->sharing) {
         if (other->stand_in->storage->version > 0 && tensors_overlap(other->real, real)) {
-            refuse_overlap(other, name, error);
+            refuse_overlap(tracer, other, real, name, error);
             return NULL;
         }
     }
@@ -192,6 +195,12 @@ Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, con
     map_put_pointer(&tracer->by_storage, real->storage, input);
     map_put_pointer(&tracer->by_storage, input->stand_in->storage, input);
     return input->stand_in;
+}
+
+bool tracer_refused_overlap(const Tracer *tracer, const Tensor **written, const Tensor **other) {
+    *written = tracer->overlapping[0];
+    *other = tracer->overlapping[1];
+    return *written != NULL;
 }
 
 bool tracer_has_operations(const Tracer *tracer) {

@@ -25,5 +25,8 @@ Builder *tracer_builder(Tracer *tracer);
 Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, const char *name,
                          Error *error);
 
+/* Whether tracing has failed because two real inputs overlap, and which they are. */
+bool tracer_refused_overlap(const Tracer *tracer, const Tensor **written, const Tensor **other);
+
 /* Whether any operation has been applied. If none has, there is no graph to compile. */
 bool tracer_has_operations(const Tracer *tracer);

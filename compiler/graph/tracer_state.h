@@ -20,6 +20,7 @@ struct Tracer {
     Arena arena;
     ARRAY(TracedInput *) inputs;
     Map by_storage; /* a real storage to its latest input, and a stand-in's to its own */
+    const Tensor *overlapping[2];
 };
 
 /* The input whose memory the stand-in shares, or NULL. */

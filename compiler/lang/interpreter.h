@@ -1,7 +1,7 @@
 /* The interpreter: one bytecode loop, for eager runs and for tracing alike.
  *
  * It knows nothing of compilation but two tables of hooks. A Compiler is handed each frame that
- * runs under torch.compile. While that compiler traces, TraceHooks stand between the loop and the
+ * runs under torch.compile. While that compiler traces, TracingHooks stand between the loop and the
  * real world, and the builder makes stand-ins. */
 #pragma once
 
@@ -42,28 +42,28 @@ typedef struct {
     void (*reset)(Capture *capture);
 } Compiler;
 
-typedef struct Trace Trace;
+typedef struct Tracing Tracing;
 
 /* Values that the hooks return are borrowed from the trace. A hook that cannot do its work answers
  * None, and makes the next `step` fail. */
 typedef struct {
-    bool (*step)(Trace *trace, Frame *frame, Error *error); /* before each instruction */
-    void (*locate)(Trace *trace, Frame *frame);             /* a call has come back to this frame */
+    bool (*step)(Tracing *trace, Frame *frame, Error *error); /* before each instruction */
+    void (*locate)(Tracing *trace, Frame *frame); /* a call has come back to this frame */
 
     /* These guard just what they reveal. */
-    Value (*read)(Trace *trace, Source *source);
-    ValueKind (*read_kind)(Trace *trace, Source *source);
-    bool (*is_none)(Trace *trace, Source *source);
-    bool (*same_object)(Trace *trace, Source *a, Source *b);
-    Value (*find_key)(Trace *trace, Source *dict, Value key); /* unbound if absent */
+    Value (*read)(Tracing *trace, Source *source);
+    ValueKind (*read_kind)(Tracing *trace, Source *source);
+    bool (*is_none)(Tracing *trace, Source *source);
+    bool (*same_object)(Tracing *trace, Source *a, Source *b);
+    Value (*find_key)(Tracing *trace, Source *dict, Value key); /* unbound if absent */
 
     /* The shadow of a list, good only for pushing onto. */
-    Object *(*list_to_grow)(Trace *trace, Source *list);
+    Object *(*list_to_grow)(Tracing *trace, Source *list);
 
     /* Where the trace keeps these, to read or write. The second is NULL unless it is an input. */
-    Value *(*global)(Trace *trace, int index);
-    Value *(*gradient)(Trace *trace, Tensor *tensor);
-} TraceHooks;
+    Value *(*global)(Tracing *trace, int index);
+    Value *(*gradient)(Tracing *trace, Tensor *tensor);
+} TracingHooks;
 
 typedef struct {
     Context *context;
@@ -84,8 +84,8 @@ typedef struct {
     Compiler compiler;        /* with none, torch.compile returns its function unchanged */
     CompileOptions compiling; /* of the innermost compiled call; 0 outside one */
     Map wrappers;             /* code that calls a built-in, for torch.compile to capture */
-    const TraceHooks *hooks;
-    Trace *trace; /* NULL unless tracing */
+    const TracingHooks *hooks;
+    Tracing *trace; /* NULL unless tracing */
 } Interpreter;
 
 /* Borrows its arguments. `print` writes to `output`. */

@@ -1,0 +1,294 @@
+#include "compiler/cli/calls.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "compiler/lang/print.h"
+#include "compiler/lang/tensors.h"
+#include "compiler/ops/alias.h"
+#include "compiler/ops/eager.h"
+
+/* Reading the clock would show in a shorter batch. */
+#define SHORTEST_BATCH_SECONDS 1e-4
+
+bool calls_add_input(Calls *calls, const char *name, const StoredTensor *stored, DeviceKind device,
+                     bool wants_gradient, Error *error) {
+    if (wants_gradient && !dtype_is_floating(stored->dtype)) {
+        return error_raise(error, "RuntimeError", "input %s is not floating, so it has no gradient",
+                           name);
+    }
+    Tensor *tensor = tensor_from_stored(calls->interpreter->context, stored, device, error);
+    if (!tensor) {
+        return false;
+    }
+    tensor->requires_grad = wants_gradient;
+    ARRAY_PUSH(&calls->inputs, (CallInput){name, tensor, wants_gradient, tensor->storage->version});
+    interpreter_set_global(calls->interpreter, name, value_tensor(tensor_retain(tensor)));
+    return true;
+}
+
+/* The outputs are borrowed from the result. */
+static bool flatten(Calls *calls, Value value, Error *error) {
+    if (value.kind == VALUE_TENSOR || value_is_number(value)) {
+        ARRAY_PUSH(&calls->outputs, value);
+    }
+    if (!value_is_sequence(value) && value.kind != VALUE_DICT) {
+        return true;
+    }
+    if (!interpreter_descend(calls->interpreter, error)) {
+        return false;
+    }
+    bool flattened = true;
+    for (size_t i = 0; flattened && i < value.object->count; i++) {
+        flattened = flatten(calls, value.object->items[i], error);
+    }
+    interpreter_ascend(calls->interpreter);
+    return flattened;
+}
+
+/* ---- The backward pass ---- */
+
+static double cotangent_element(uint64_t seed, uint64_t call, uint64_t output, uint64_t element) {
+    uint64_t bits = (seed + 1000003 * call + 10007 * output + element + 1) * 0x9E3779B97F4A7C15U;
+    bits = (bits ^ (bits >> 31)) * 0xBF58476D1CE4E5B9U;
+    return (double)(2 * (int)(bits >> 57) - 127) / 128;
+}
+
+static Tensor *make_cotangent(Calls *calls, size_t call, size_t output, const Layout *layout,
+                              Error *error) {
+    StoredTensor stored = {.dtype = layout->dtype, .rank = layout->rank};
+    memcpy(stored.sizes, layout->sizes, sizeof stored.sizes);
+    int64_t count = stored_tensor_count(&stored);
+    stored.data = calloc((size_t)count + 1, dtype_size(stored.dtype));
+    if (!stored.data) {
+        error_raise(error, "MemoryError", "no memory for the cotangent of output %zu", output);
+        return NULL;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        Number value = {.real = cotangent_element(calls->seed, call, output, (uint64_t)i)};
+        dtype_store(stored.dtype, stored.data, i, value);
+    }
+    Tensor *tensor =
+        tensor_from_stored(calls->interpreter->context, &stored, layout->device, error);
+    free(stored.data);
+    return tensor;
+}
+
+static Tensor *cotangent_of(Calls *calls, size_t index, size_t output, Error *error) {
+    CaseCall *call = &calls->calls.items[index];
+    while (call->cotangents.count <= output) {
+        ARRAY_PUSH(&call->cotangents, NULL);
+    }
+    Tensor **kept = &call->cotangents.items[output];
+    const Layout *layout = &calls->outputs.items[output].tensor->layout;
+    if (!*kept || !layout_same_shape(&(*kept)->layout, layout)) {
+        tensor_release(*kept);
+        *kept = make_cotangent(calls, index, output, layout, error);
+    }
+    return *kept;
+}
+
+static bool find_roots(Calls *calls, size_t index, Error *error) {
+    Builder *eager = &calls->interpreter->eager;
+    calls->roots.count = calls->cotangents.count = 0;
+    for (size_t i = 0; i < calls->outputs.count; i++) {
+        Value output = calls->outputs.items[i];
+        if (output.kind != VALUE_TENSOR) {
+            continue;
+        }
+        size_t mark = builder_mark(eager);
+        alias_refresh(eager, output.tensor);
+        builder_release(eager, mark);
+        if (output.tensor->requires_grad) {
+            Tensor *cotangent = cotangent_of(calls, index, i, error);
+            if (!cotangent) {
+                return false;
+            }
+            ARRAY_PUSH(&calls->roots, output);
+            ARRAY_PUSH(&calls->cotangents, value_tensor(cotangent));
+        }
+    }
+    return true;
+}
+
+/* With no input to ask about, the pass still runs, since backward code is compiled when needed. */
+static bool backward_to_leaves(Calls *calls, Error *error) {
+    static const char *const keywords[] = {"retain_graph"};
+    const Function *backward = library_find(calls->interpreter->library, SCOPE_METHOD, "backward");
+    for (size_t i = 0; i < calls->roots.count; i++) {
+        Value retain = value_bool(i + 1 < calls->roots.count);
+        Invocation invocation = {
+            &calls->roots.items[i], &calls->cotangents.items[i], 1, &retain, keywords, 1};
+        Value nothing;
+        if (!tensor_call(calls->interpreter, backward, &invocation, &nothing, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives a tuple with an item for each input that wants a gradient, or None if none was asked for.
+ */
+static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *error) {
+    static const char *const keywords[] = {"allow_unused"};
+    Interpreter *interpreter = calls->interpreter;
+    *gradients = value_none();
+    if (!find_roots(calls, index, error)) {
+        return false;
+    }
+    if (calls->roots.count == 0) {
+        return true;
+    }
+    Heap *heap = &interpreter->heap;
+    Value arguments[] = {
+        object_of(heap, VALUE_LIST, calls->roots.items, calls->roots.count),
+        value_object(object_new(heap, VALUE_LIST, calls->inputs.count)),
+        object_of(heap, VALUE_LIST, calls->cotangents.items, calls->cotangents.count),
+        value_bool(true),
+    };
+    FOR_EACH(input, &calls->inputs) {
+        if (input->wants_gradient) {
+            object_push(arguments[1].object, value_tensor(tensor_retain(input->tensor)));
+        }
+    }
+    Invocation invocation = {NULL, arguments, 3, &arguments[3], keywords, 1};
+    const Function *grad = library_find(interpreter->library, SCOPE_TORCH, "autograd.grad");
+    bool ran = arguments[1].object->count
+                   ? tensor_call(interpreter, grad, &invocation, gradients, error)
+                   : backward_to_leaves(calls, error);
+    for (int i = 0; i < 3; i++) {
+        value_release(arguments[i]);
+    }
+    return ran;
+}
+
+/* ---- Results ---- */
+
+static bool keep(Calls *calls, const char *name, Value value, Error *error) {
+    StoredTensor stored = {0};
+    if (value_is_number(value)) {
+        stored.dtype = value.kind == VALUE_BOOL  ? DTYPE_BOOL
+                       : value.kind == VALUE_INT ? DTYPE_INT64
+                                                 : DTYPE_FLOAT64;
+        stored.data = ARENA_NEW(&calls->arena, Number);
+        dtype_store(stored.dtype, stored.data, 0, value_scalar(value).value);
+    } else if (!tensor_to_stored(calls->interpreter->context, value.tensor, &calls->arena, &stored,
+                                 error)) {
+        return false;
+    }
+    stored.name = arena_format(&calls->arena, "call%zu.%s", calls->calls.count - 1, name);
+    ARRAY_PUSH(&calls->results, stored);
+    return true;
+}
+
+static bool keep_results(Calls *calls, Value gradients, Error *error) {
+    Arena *arena = &calls->arena;
+    bool kept = true;
+    for (size_t i = 0; kept && i < calls->outputs.count; i++) {
+        kept = keep(calls, arena_format(arena, "out%zu", i), calls->outputs.items[i], error);
+    }
+    size_t asked = 0;
+    FOR_EACH(input, &calls->inputs) {
+        bool has_gradient = input->wants_gradient && gradients.kind != VALUE_NONE;
+        Value gradient = has_gradient ? gradients.object->items[asked++] : value_none();
+        if (kept && gradient.kind == VALUE_TENSOR) {
+            kept = keep(calls, arena_format(arena, "grad.%s", input->name), gradient, error);
+        }
+        if (kept && input->tensor->storage->version != input->first_version) {
+            kept = keep(calls, arena_format(arena, "input.%s", input->name),
+                        value_tensor(input->tensor), error);
+        }
+    }
+    return kept;
+}
+
+/* ---- Running and timing ---- */
+
+static bool read_clock(const Calls *calls, double *seconds, Error *error) {
+    Device *gpu = calls->interpreter->context->devices[DEVICE_CUDA];
+    bool idle = !gpu || gpu->methods->synchronize(gpu, error);
+    *seconds = clock_seconds();
+    return idle;
+}
+
+/* The caller releases both results, whatever happens. */
+static bool run_once(Calls *calls, size_t index, Value *result, Value *gradients, Error *error) {
+    *result = *gradients = value_none();
+    calls->outputs.count = 0;
+    return interpreter_run(calls->interpreter, calls->calls.items[index].code, result, error) &&
+           flatten(calls, *result, error) && run_backward(calls, index, gradients, error);
+}
+
+bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *output_count,
+               Error *error) {
+    ProgramText text = {CALL_FILE, expression, strlen(expression), .is_expression = true};
+    const Code *code = interpreter_load(calls->interpreter, &text, error);
+    if (!code) {
+        return false;
+    }
+    ARRAY_PUSH(&calls->calls, (CaseCall){.code = code});
+    Value result;
+    Value gradients;
+    double start = clock_seconds();
+    double end = start;
+    bool ran = run_once(calls, calls->calls.count - 1, &result, &gradients, error) &&
+               read_clock(calls, &end, error) &&
+               value_print(calls->interpreter, result, PRINT_STRUCTURE, structure, error) &&
+               (!calls->keeps_results || keep_results(calls, gradients, error));
+    ARRAY_LAST(&calls->calls).first_seconds = end - start;
+    *output_count = calls->outputs.count;
+    value_release(result);
+    value_release(gradients);
+    return ran;
+}
+
+static bool run_batch(Calls *calls, size_t index, long size, Error *error) {
+    bool ran = true;
+    for (long i = 0; ran && i < size; i++) {
+        Value result;
+        Value gradients;
+        ran = run_once(calls, index, &result, &gradients, error);
+        value_release(result);
+        value_release(gradients);
+    }
+    return ran;
+}
+
+bool calls_time(Calls *calls, size_t index, double seconds, double *best, Error *error) {
+    double start = clock_seconds();
+    double deadline = start + seconds;
+    *best = INFINITY;
+    for (long size = 1; start < deadline || isinf(*best);) {
+        double end;
+        if (!run_batch(calls, index, size, error) || !read_clock(calls, &end, error)) {
+            return false;
+        }
+        if (end - start < SHORTEST_BATCH_SECONDS) {
+            size *= 2;
+        } else {
+            *best = fmin(*best, (end - start) / (double)size);
+        }
+        start = end;
+    }
+    return true;
+}
+
+void calls_free(Calls *calls) {
+    FOR_EACH(input, &calls->inputs) {
+        tensor_release(input->tensor);
+    }
+    FOR_EACH(call, &calls->calls) {
+        FOR_EACH(cotangent, &call->cotangents) {
+            tensor_release(*cotangent);
+        }
+        ARRAY_FREE(&call->cotangents);
+    }
+    ARRAY_FREE(&calls->inputs);
+    ARRAY_FREE(&calls->calls);
+    ARRAY_FREE(&calls->results);
+    ARRAY_FREE(&calls->outputs);
+    ARRAY_FREE(&calls->roots);
+    ARRAY_FREE(&calls->cotangents);
+    arena_release(&calls->arena);
+}

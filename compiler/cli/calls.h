@@ -1,0 +1,50 @@
+/* The calls of a driver's request: their inputs, outputs, backward passes and timings. */
+#pragma once
+
+#include "compiler/lang/interpreter.h"
+
+/* The file name of a call's own text. */
+#define CALL_FILE "<call>"
+
+typedef struct {
+    const char *name;
+    Tensor *tensor;
+    bool wants_gradient;
+    uint64_t first_version;
+} CallInput;
+
+typedef struct {
+    const Code *code;
+    ARRAY(Tensor *) cotangents; /* by output; kept, so that a timed repeat need not make them */
+    double first_seconds;
+} CaseCall;
+
+/* Start from a zeroed one, with the first three fields set. */
+typedef struct {
+    Interpreter *interpreter;
+    uint64_t seed;
+    bool keeps_results;
+
+    ARRAY(CallInput) inputs;
+    ARRAY(CaseCall) calls;
+    StoredTensors results;
+    Arena arena;
+
+    /* Of the call in progress. */
+    ARRAY(Value) outputs;
+    ARRAY(Value) roots;
+    ARRAY(Value) cotangents;
+} Calls;
+
+/* Makes the input a global of the program. Borrows `name`. */
+bool calls_add_input(Calls *calls, const char *name, const StoredTensor *stored, DeviceKind device,
+                     bool wants_gradient, Error *error);
+
+/* Runs the next call and its backward pass. Appends the result's structure. */
+bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *output_count,
+               Error *error);
+
+/* Repeats an earlier call for about that long, and gives the time of one in the fastest batch. */
+bool calls_time(Calls *calls, size_t index, double seconds, double *best, Error *error);
+
+void calls_free(Calls *calls);
