@@ -78,7 +78,7 @@ static bool cpu_synchronize(Device *device, Error *error) {
 static void cpu_close(Device *device) {
     CpuDevice *cpu = (CpuDevice *)device;
     pool_free(cpu->pool);
-    library_free(&cpu->library);
+    kernel_library_free(&cpu->library);
     allocator_trim(&cpu->allocator);
     free(cpu);
 }

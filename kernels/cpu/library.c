@@ -177,7 +177,7 @@ bool library_compile(Library *library, const Kernel *const *kernels, size_t coun
     return ok;
 }
 
-void library_free(Library *library) {
+void kernel_library_free(Library *library) {
     FOR_EACH(entry, &library->programs.entries) {
         if (entry->value) {
             program_free(entry->value);

@@ -18,7 +18,7 @@ typedef struct {
 bool library_compile(Library *library, const Kernel *const *kernels, size_t count,
                      Executable **executables, Timers *timers, Error *error);
 
-void library_free(Library *library);
+void kernel_library_free(Library *library);
 
 /* The source of the kernel's stages. */
 void library_print(const Kernel *kernel, Text *out);
