@@ -1,0 +1,41 @@
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+
+#include "base/tests/testing.h"
+
+static void files_are_replaced_whole_and_read_within_a_limit(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Error error;
+    Text text = {0};
+    char *folder = folder_create_temporary("file-test", &error);
+    const char *path = arena_format(&arena, "%s/a/b/c.txt", folder);
+
+    assert_false(file_write_atomically(path, "old", 3, &error));
+    assert_non_null(strstr(error.message, path));
+    assert_true(folder_create(arena_format(&arena, "%s/a/b", folder), 0700, &error));
+    assert_true(file_write_atomically(path, "a longer text", 13, &error));
+    assert_true(file_write_atomically(path, "new", 3, &error));
+
+    assert_true(file_read(path, 3, &text, &error));
+    assert_string_equal(text_string(&text), "new");
+    assert_false(file_read(path, 2, &text, &error));
+    assert_non_null(strstr(error.message, "limit"));
+
+    folder_remove(folder);
+    assert_int_equal(access(folder, F_OK), -1);
+    free(folder);
+    text_free(&text);
+    arena_release(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(files_are_replaced_whole_and_read_within_a_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
