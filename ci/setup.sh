@@ -9,6 +9,7 @@ set -eu
 # Each row: when it is needed, the package, and the header, library or program that proves it.
 needs() {
     cat <<'ROWS'
+build make program make
 build gcc program cc
 build libc6-dev header stdio.h
 build libyaml-dev header yaml.h

@@ -80,12 +80,11 @@ static void unify(Scalar difference) {
     }
 }
 
+/* Whether a >= b + gap is known. */
 static bool is_at_least(Scalar a, Scalar b, int64_t gap) {
-    int64_t least = integer_least(a);
-    int64_t needed;
-    if (!b.expression && !__builtin_add_overflow(b.value.integer, gap, &needed) &&
-        least != INT64_MIN && least >= needed) {
-        return true;
+    if (!b.expression) {
+        int64_t least = integer_least(a);
+        return least != INT64_MIN && least - gap >= b.value.integer;
     }
     Scalar difference;
     return polynomial_compute(ARITHMETIC_SUB, a, b, &difference) &&
