@@ -59,6 +59,20 @@ class CaptureTest(DriverTest):
                 expected = [("f", line) for line in lines[-1:]]
                 self.assertEqual(run.fields("skipped_frame", "function", "line"), expected)
 
+    def test_a_call_that_compiles_again_breaks_again(self):
+        calls = (f"f(torch.ones({size}))" for size in (2, 2, 3))
+        run = self.capture("y = x + 1\n    print(end='')\n    return y", *calls)
+        self.assertEqual(run.fields("graph_break", "line"), [5, 5])
+
+    def test_operations_inside_a_layer_keep_their_own_names(self):
+        program = """
+            layer = torch.nn.TransformerEncoderLayer(4, 1, 4)
+            f = torch.compile(lambda x: layer(x), backend="eager")
+        """
+        run = self.run_program(DRIVER.compiled, program, "f(torch.ones(2, 4))")
+        found = {(entry["name"], entry["line"]) for entry in run.fields("graph", "operations")[0]}
+        self.assertLessEqual({("add", 3), ("relu", 3), ("layer_norm", 3)}, found)
+
     def test_a_break_under_fullgraph_is_an_error_on_its_line(self):
         run = self.capture("print(x)", "f(torch.ones(2))", options=", fullgraph=True", fails=True)
         self.assertEqual(run.fields("error", "line"), [4])
@@ -107,6 +121,14 @@ class KernelTest(DriverTest):
         self.assertEqual(runs[0].steps("forward", "kernel"), [["gelu", "mul", "softmax"]])
         self.assertIn({"softmax", "mul", "gelu"}, map(set, runs[0].steps("backward", "kernel")))
         self.assertEqual(runs[0].named("plan"), runs[1].named("plan"), "a warm cache hides nothing")
+
+    def test_a_checkpointed_function_is_seen_into(self):
+        program = """
+            from torch.utils.checkpoint import checkpoint
+            f = torch.compile(lambda x: checkpoint(lambda y: y.sin(), x, use_reentrant=False) * x)
+        """
+        run = self.run_program(DRIVER.compiled, program, "f(torch.ones(2, requires_grad=True))")
+        self.assertEqual(run.steps("forward", "kernel"), [["sin", "mul"]])
 
     def test_a_float_that_becomes_symbolic_keeps_its_product(self):
         program = "f = torch.compile(lambda x, rate: x.sin() * rate)"

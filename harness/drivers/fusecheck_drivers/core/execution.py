@@ -44,7 +44,6 @@ class _Execution:
         self._namespace: dict[str, Any] = {}
         self._inputs: dict[str, torch.Tensor] = {}
         self._results: dict[str, torch.Tensor] = {}
-        self.current_call: int | None = None
 
     def run(self, program: Program) -> None:
         request = self._request
@@ -81,7 +80,7 @@ class _Execution:
         return {**self._inputs, **module_tensors(self._namespace)}
 
     def _run_call(self, index: int, text: str) -> _Call:
-        self.current_call = index
+        self._report.current_call = index
         self._report.send("call", index=index)
         call = _Call(index, text, self._request.seed)
 
@@ -104,7 +103,7 @@ class _Execution:
             self._results[f"call{index}.{name}"] = snapshot(tensor)
 
     def _time(self, call: _Call, seconds: float) -> None:
-        self.current_call = call.index
+        self._report.current_call = call.index
         namespace = self._namespace
         tensors = self._checked_tensors()
 
@@ -154,7 +153,7 @@ def execute(request: Request, mode: Mode, events: Events) -> None:
                 execution.run(program)
             finished = True
         except (Exception, SystemExit) as error:
-            report.send("error", **describe_failure(error, report.places, execution.current_call))
+            report.send("error", **describe_failure(error, report.places, report.current_call))
         report.operation_names |= names.operations_in(program.sources())
     execution.write_results()
     if finished and request.result_file and report.own_generator and not request.eager_generator:

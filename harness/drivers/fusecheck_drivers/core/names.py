@@ -66,7 +66,7 @@ def _functions_by_letters() -> dict[str, str]:
     return {name.replace("_", ""): name.rstrip("_") for name in public}
 
 
-def layer_operation(class_name: str) -> str | None:
+def _layer_operation(class_name: str) -> str | None:
     """Returns the function behind a layer of torch.nn, such as `layer_norm` for `LayerNorm`."""
     letters = class_name.lower()
     for suffix in ("", "1d", "2d", "3d", "loss"):
@@ -77,7 +77,7 @@ def layer_operation(class_name: str) -> str | None:
 
 def _named_operation(identifier: str) -> str | None:
     if isinstance(getattr(torch.nn, identifier, None), type):
-        return layer_operation(identifier)
+        return _layer_operation(identifier)
     # A look in the dictionary does not import PyTorch's lazy submodules.
     functions = (vars(torch).get(identifier), vars(torch.nn.functional).get(identifier))
     if any(callable(found) for found in functions) or hasattr(torch.Tensor, identifier):

@@ -30,6 +30,7 @@ class Report:
         self.send = events.send
         self.places = places
         self.operation_names: set[str] = set()
+        self.current_call: int | None = None
         self.random = False
         self.own_generator = False  # Compiled code draws other numbers than eager code would.
         self._graphs = 0

@@ -57,7 +57,7 @@ class Capture:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._active: list[_Compilation] = []
-        self._breaks_seen: set[Frame] = set()
+        self._breaks_seen: set[tuple[int | None, Frame]] = set()
 
     @contextmanager
     def observed(self) -> Iterator[None]:
@@ -167,7 +167,8 @@ class Capture:
             reason = self._report.places.scrub(reason)
             compilation.first_break = frame, reason
             # A break in a callee comes once for each frame that inlined it.
-            if frame not in self._breaks_seen:
-                self._breaks_seen.add(frame)
+            occasion = self._report.current_call, frame
+            if occasion not in self._breaks_seen:
+                self._breaks_seen.add(occasion)
                 self._report.send("graph_break", **self._report.places.place(frame), reason=reason)
         return compilation.first_break

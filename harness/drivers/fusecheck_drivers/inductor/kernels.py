@@ -32,7 +32,7 @@ def _computes(node: Node) -> bool:
 
 def _operations(origins: Iterable[Node]) -> tuple[Operation, ...]:
     """Each captured operation once, in the order of the graph."""
-    nodes = [node for node in origins if _computes(node)]
+    nodes = [node for node in origins if node.graph is V.graph.graph and _computes(node)]
     nodes.sort(key=lambda node: (node._sort_key, node.name))
     sources = [source_of(node) for node in nodes]
     if not V.graph.is_backward:

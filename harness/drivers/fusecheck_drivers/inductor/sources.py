@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import operator
+import re
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch.fx import GraphModule, Node
 
-from fusecheck_drivers.core.names import layer_operation, operation_name
+from fusecheck_drivers.core.names import operation_name
 from fusecheck_drivers.core.places import innermost_user_frame, parse_stack
 from fusecheck_drivers.core.report import Operation, Step
 
 
 def _target_name(target: Any) -> str:
-    if isinstance(target, type):
-        return layer_operation(target.__name__) or target.__name__
     spelling = target if isinstance(target, str) else getattr(target, "__name__", str(target))
     return operation_name(spelling.partition(".")[0])  # An overload, as in `add.Tensor`.
 
@@ -35,6 +34,9 @@ def source_of(node: Node) -> tuple[str, Operation] | None:
     if not sources:
         return None
     name, target = sources[-1]
+    if isinstance(target, type):
+        # Inside a layer of torch.nn this is the layer's class. The name, as in `add_2`, says more.
+        target = re.sub(r"_\d+$", "", name)
     return name, _operation(node, target)
 
 
@@ -70,8 +72,10 @@ def _is_tensor_work(node: Node) -> bool:
 
 
 def captured_operations(graph: GraphModule) -> list[Operation]:
+    """Those of subgraphs too, such as a checkpointed function or a branch of `torch.cond`."""
+    graphs = (module.graph for module in graph.modules() if isinstance(module, GraphModule))
     operations = []
-    for node in filter(_is_tensor_work, graph.graph.nodes):
+    for node in filter(_is_tensor_work, (node for inner in graphs for node in inner.nodes)):
         source = source_of(node)
         operations.append(source[1] if source else _operation(node, node.target))
     return operations
