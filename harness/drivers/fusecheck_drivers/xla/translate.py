@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import torch
 from jax import lax
 
-Array = jax.Array
+Array: TypeAlias = jax.Array
 
 
 def dtype_of(dtype: torch.dtype) -> Any:
