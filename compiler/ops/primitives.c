@@ -88,7 +88,17 @@ static const FormulaOp reductions[REDUCTION_COUNT] = {
     REDUCTION(MIN, "min", shared_among_ties),
 };
 
-const Op op_constant = {.name = "constant", .kind = OP_SOURCE};
+static void infer_constant(const Attributes *attributes, const Layout *const *inputs, int count,
+                           Layout *result) {
+    (void)inputs;
+    (void)count;
+    *result = (Layout){attributes->dtype, attributes->device, .rank = attributes->rank};
+    for (int dim = 0; dim < result->rank; dim++) {
+        result->sizes[dim] = attributes->sizes[dim];
+    }
+}
+
+const Op op_constant = {.name = "constant", .kind = OP_SOURCE, .infer = infer_constant};
 const Op op_iota = {.name = "iota", .kind = OP_SOURCE};
 
 const Op *op_primitive(Primitive primitive) {
