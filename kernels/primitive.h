@@ -80,6 +80,11 @@ extern const PrimitiveInfo primitive_info[PRIMITIVE_COUNT];
 
 bool primitive_takes(Primitive primitive, DType dtype);
 
+/* True for the functions of one operand whose last bits differ from device to device. */
+static inline bool primitive_is_transcendental(Primitive primitive) {
+    return primitive >= PRIMITIVE_EXP && primitive <= PRIMITIVE_ERF;
+}
+
 /* A float sum must not drift with its length, and no reduction's result may change from run to run.
  * Half types accumulate in float32 and round once. NaN wins a minimum or maximum. */
 typedef enum {

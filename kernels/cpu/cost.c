@@ -1,8 +1,9 @@
 #include "kernels/cpu/cost.h"
 
+#include "kernels/cpu/target.h"
+
 enum {
     LEAST_VARYING_EXTENT = 64,
-    CACHE_LINE_BYTES = 64,
 
     COST_OF_MATHS = 18,
     COST_OF_LANE_LOOP = 60,
@@ -21,7 +22,7 @@ int instruction_cost(const Instruction *instruction) {
     }
     int rounding = dtype_is_half(instruction->dtype) ? 3 : 0;
     int which = instruction->which;
-    if (which >= PRIMITIVE_EXP && which <= PRIMITIVE_ERF) {
+    if (primitive_is_transcendental(which)) {
         return instruction->dtype == DTYPE_FLOAT64 ? COST_OF_LANE_LOOP : COST_OF_MATHS + rounding;
     }
     if ((which >= PRIMITIVE_FLOOR_DIVIDE && which <= PRIMITIVE_POW) || which == PRIMITIVE_UNIFORM) {
@@ -56,7 +57,7 @@ bool has_few_points(const Kernel *kernel, AxisSet axes, int64_t limit) {
 static bool lanes_lie_apart(const Kernel *kernel, const Access *access, int axis) {
     int64_t size = (int64_t)dtype_size(kernel->buffers.items[access->buffer]);
     Quantity stride = access->strides[axis];
-    return stride.value * size >= CACHE_LINE_BYTES || (stride.parameter && stride.value > 1);
+    return stride.value * size >= CACHE_LINE || (stride.parameter && stride.value > 1);
 }
 
 int packing_axis(const Kernel *kernel, const Access *access, int axis) {

@@ -103,6 +103,7 @@ Device *cpu_device_open(void) {
                            .thread_count = pool_default_thread_count()};
     cpu->pool = pool_new();
     cpu->multiplier = (Multiplier){.allocator = &cpu->allocator, .pool = cpu->pool};
-    cpu->launcher = (Launcher){&cpu->allocator, cpu->pool, .cache_bytes = target_cache_bytes()};
+    cpu->launcher =
+        (Launcher){&cpu->allocator, cpu->pool, .cache_bytes = target_cache_bytes() / 4 * 3};
     return &cpu->device;
 }

@@ -4,24 +4,15 @@
 
 #include "base/memory.h"
 #include "kernels/cpu/cost.h"
-#include "kernels/cpu/emitter.h"
+#include "kernels/cpu/emit_reduction.h"
+#include "kernels/cpu/emit_step.h"
+#include "kernels/cpu/target.h"
 
 enum {
-    LIGHT_NEST = 10,  /* up to this cost a loop is unrolled four times */
-    HEAVY_NEST = 100, /* and up to this one twice */
+    LIGHT_NEST = 70,  /* up to this cost a loop is unrolled four times */
+    HEAVY_NEST = 200, /* and up to this one twice */
+    PREFETCH_BYTES = 2048,
 };
-
-void emit_line(Emitter *emitter, const char *format, ...) {
-    Text *out = emitter->out;
-    emitter->depth -= *format == '}';
-    text_format(out, "%*s", 4 * emitter->depth, "");
-    va_list arguments;
-    va_start(arguments, format);
-    text_vformat(out, format, arguments);
-    va_end(arguments);
-    emitter->depth += out->bytes[out->length - 1] == '{';
-    text_append_char(out, '\n');
-}
 
 static void open_loop(Emitter *emitter, int axis) {
     emit_line(emitter, "for (i64 i%d = begin%d; i%d < end%d; i%d++) {", axis, axis, axis, axis,
@@ -68,10 +59,34 @@ static int unroll_factor(const Emitter *emitter, const Nest *nest) {
     return emitter->stage->hot ? copies : 1;
 }
 
+/* In elements: a whole number of rows if they are short or have several passes. */
+static const char *prefetch_distance(Emitter *emitter, const Instruction *load) {
+    const Stage *stage = emitter->stage;
+    int64_t ahead = PREFETCH_BYTES / (int64_t)dtype_size(load->dtype);
+    int64_t row = planned_extent(emitter->kernel, stage->vector_axis);
+    int across =
+        last_axis(stage->has_local ? stage->outer : stage->axes & ~(1U << stage->vector_axis));
+    if (across == NONE || (!stage->has_local && row > 2 * ahead)) {
+        return quantity_text(emitter, (Quantity){.value = ahead});
+    }
+    const char *stride =
+        quantity_text(emitter, emitter->kernel->accesses.items[load->which].strides[across]);
+    return row >= ahead ? stride : FORMAT("%" PRId64 " * %s", ahead / row, stride);
+}
+
+static void emit_prefetches(Emitter *emitter, const Instruction *load) {
+    int vector_bytes =
+        (emitter->stage->wide ? MAX_LANES / 2 : MAX_LANES) * (int)dtype_size(load->dtype);
+    for (int copy = 0; copy < emitter->copies; copy += CACHE_LINE / vector_bytes) {
+        emit_line(emitter, "PREFETCH(%s + %s);", buffer_address(emitter, load, copy),
+                  prefetch_distance(emitter, load));
+    }
+}
+
 static void emit_vector_loop(Emitter *emitter, const Nest *nest, const char *end, int copies,
                              bool partial) {
     int axis = emitter->stage->vector_axis;
-    const char *step = copies > 1 ? arena_format(&emitter->strings, "%d * LANES", copies) : "LANES";
+    const char *step = copies > 1 ? FORMAT("%d * LANES", copies) : "LANES";
     if (partial) {
         emit_line(emitter, "for (; i%d < %s; i%d += LANES) {", axis, end, axis);
         emit_line(emitter, "i64 count = %s - i%d;", end, axis);
@@ -80,6 +95,11 @@ static void emit_vector_loop(Emitter *emitter, const Nest *nest, const char *end
     }
     emitter->copies = copies;
     emitter->partial = partial;
+    FOR_EACH(load, &nest->prefetches) {
+        if (!partial) {
+            emit_prefetches(emitter, &emitter->code[*load]);
+        }
+    }
     emit_steps(emitter, nest, axis);
     emitter->copies = 1;
     emitter->partial = false;
@@ -117,7 +137,7 @@ static void emit_runs(Emitter *emitter, const Nest *nest) {
     int vectors = MAX_DEPTH * copies;
     bool cut = sums_along_vector(emitter, nest) &&
                !has_few_points(emitter->kernel, 1U << axis, vectors * MAX_LANES);
-    const char *end = arena_format(&emitter->strings, "end%d", axis);
+    const char *end = FORMAT("end%d", axis);
     if (cut) {
         emit_line(emitter, "for (i64 i%d = begin%d; i%d < %s;) {", axis, axis, axis, end);
         emit_line(emitter, "i64 stop = %s - i%d < %d * LANES ? %s : i%d + %d * LANES;", end, axis,

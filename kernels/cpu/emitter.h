@@ -1,4 +1,4 @@
-/* What the two halves of the C emitter share: emit.c prints loops, and statement.c what is in them.
+/* The state of the C emitter, and the names and addresses that its statements are made of.
  *
  * In the source, v7 is the value of instruction 7, and v7a to v7d are its copies in an unrolled
  * loop. b0 is a buffer, s0 a size, t0 a slot and i0 the index along an axis. Every value is a
@@ -23,29 +23,35 @@ typedef struct {
     bool partial; /* only the first `count` lanes may be live */
 } Emitter;
 
+/* A string that lives as long as `emitter`, as do all that are returned below. */
+#define FORMAT(...) arena_format(&emitter->strings, __VA_ARGS__)
+
 /* Appends one indented line. A brace at its start or its end changes the depth. */
 void emit_line(Emitter *emitter, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The prelude's names for one element, in registers and in memory. */
+/* The prelude's names for one element in registers, in memory, and for the encoding that leads
+ * from the first to the second, which is NULL if they are the same. */
 const char *lane_type(DType dtype);
 const char *memory_type(DType dtype);
+const char *encoding_name(DType dtype);
 
-/* 'v' or 'h': the width of the vectors that run along the vector axis. */
+/* A width is 'v' or 'h'. The stage's is that of the values that vary along its vector axis. */
 char stage_width(const Stage *stage);
+char width_of(const Emitter *emitter, int index);
+const char *vector_type(Emitter *emitter, DType dtype, char width);
 
+bool is_along_vector(const Emitter *emitter, int index);
+
+const char *value_name(Emitter *emitter, int index, int copy);
+const char *value_at_width(Emitter *emitter, int index, int copy, char width);
+
+/* An operand of the instruction `user`, at the user's width. */
+const char *operand_text(Emitter *emitter, int user, int which, int copy);
+
+const char *literal_text(Emitter *emitter, DType dtype, Number number);
 const char *quantity_text(Emitter *emitter, Quantity quantity);
 
-/* Where the current point lies in the slot. */
-const char *slot_address(Emitter *emitter, int slot, int copy);
-
-/* The address that the access of a load or store reaches at the current point. */
+/* These say where the current point lies. Each of the terms follows a " + ". */
+const char *offset_terms(Emitter *emitter, const Access *access, int copy);
 const char *buffer_address(Emitter *emitter, const Instruction *instruction, int copy);
-
-/* Prints the step once for each copy of the loop that it varies in. */
-void emit_step(Emitter *emitter, Step step);
-
-/* A reduction goes through these around its nest and around each run along the vector axis. */
-void emit_reduction_start(Emitter *emitter, int index);
-void emit_run_start(Emitter *emitter, int index);
-void emit_run_end(Emitter *emitter, int index, bool only_run);
-void emit_reduction_end(Emitter *emitter, int index);
+const char *slot_address(Emitter *emitter, int slot, int copy);

@@ -56,10 +56,10 @@ static void move_packed(const StageRun *run, const Slot *slot, const SlotView *v
             (char *)view->data + point_offset(&index, view->strides, others) * (int64_t)size;
         if (instruction->opcode == LOOP_LOAD) {
             transpose(&(Transposition){near, view->strides[dense], far, strides[vector],
-                                       counts->at[vector], counts->at[dense], size});
+                                       counts->at[vector], counts->at[dense], size, true});
         } else {
             transpose(&(Transposition){far, strides[vector], near, view->strides[dense],
-                                       counts->at[dense], counts->at[vector], size});
+                                       counts->at[dense], counts->at[vector], size, false});
         }
     } while (point_advance(&index, counts, others));
 }

@@ -9,18 +9,19 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "kernels/cpu/target.h"
 
 /* Long enough to bridge the interpreter's work between two kernels. */
 #define SPIN_SECONDS 300e-6
 
 enum {
-    CACHE_LINE = 64,
     SPINS_PER_YIELD = 256,
     DOOR_OPEN = 1 << 30,
 };
 
 typedef struct {
     _Atomic int64_t next; /* the share's first task that nobody has taken */
+    int64_t begin;
     int64_t end;
     Pool *pool;
     pthread_t handle;
@@ -29,8 +30,10 @@ typedef struct {
 
 struct Pool {
     Job job;
+    bool backwards;
     atomic_uint generation; /* counts jobs */
     atomic_uint door;       /* DOOR_OPEN while workers may join, plus the number who are inside */
+    atomic_int caller_core;
     atomic_int sleeper_count;
     atomic_bool stopping;
     pthread_mutex_t mutex;
@@ -56,7 +59,8 @@ static void run_tasks(Pool *pool, int thread) {
     for (int i = 0; i < job->thread_count; i++) {
         Worker *owner = &pool->workers[(thread + i) % job->thread_count];
         for (int64_t task = owner->next++; task < owner->end; task = owner->next++) {
-            job->function(job->context, task, thread);
+            job->function(job->context,
+                          pool->backwards ? owner->begin + owner->end - 1 - task : task, thread);
         }
     }
 }
@@ -88,6 +92,20 @@ static bool enter(Pool *pool) {
     return false;
 }
 
+/* A scheduler often wakes a thread on its waker's core, and takes long to notice an idle one. The
+ * thread moves off by leaving that core out of its affinity for a moment. */
+static void leave_core(int core, int thread_count) {
+    cpu_set_t allowed;
+    if (core < 0 || core != sched_getcpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+        CPU_COUNT(&allowed) < thread_count) {
+        return;
+    }
+    cpu_set_t others = allowed;
+    CPU_CLR(core, &others);
+    sched_setaffinity(0, sizeof others, &others);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void *work(void *argument) {
     Worker *worker = argument;
     Pool *pool = worker->pool;
@@ -97,6 +115,7 @@ static void *work(void *argument) {
         if (pool->stopping) {
             return NULL;
         }
+        leave_core(pool->caller_core, thread + 1);
         if (enter(pool)) {
             if (thread < pool->job.thread_count) {
                 run_tasks(pool, thread);
@@ -135,21 +154,24 @@ static void announce(Pool *pool) {
 
 void pool_run(Pool *pool, const Job *job) {
     int thread_count = job->task_count < job->thread_count ? job->task_count : job->thread_count;
+    pool->backwards ^= job->task_count > thread_count;
     if (thread_count <= 1) {
         for (int64_t task = 0; task < job->task_count; task++) {
-            job->function(job->context, task, 0);
+            job->function(job->context, pool->backwards ? job->task_count - 1 - task : task, 0);
         }
         return;
     }
+    atomic_store_explicit(&pool->caller_core, sched_getcpu(), memory_order_relaxed);
     if (pool->worker_count < thread_count) {
         start_workers(pool, thread_count);
     }
     pool->job = *job;
     pool->job.thread_count = thread_count;
     for (int i = 0; i < thread_count; i++) {
-        atomic_store_explicit(&pool->workers[i].next, job->task_count * i / thread_count,
-                              memory_order_relaxed);
-        pool->workers[i].end = job->task_count * (i + 1) / thread_count;
+        Worker *worker = &pool->workers[i];
+        worker->begin = job->task_count * i / thread_count;
+        worker->end = job->task_count * (i + 1) / thread_count;
+        atomic_store_explicit(&worker->next, worker->begin, memory_order_relaxed);
     }
     pool->door = DOOR_OPEN;
     announce(pool);

@@ -2,7 +2,8 @@
  *
  * Each thread begins on a contiguous share of the tasks, the same from job to job, so that data
  * stays in its cache, and then takes what the others have left. A job therefore never waits for a
- * thread to wake, and which thread runs a task must not affect the result. */
+ * thread to wake, and which thread runs a task must not affect the result. Every other job goes
+ * through the shares backwards, and so starts on the data that the last one left in cache. */
 #pragma once
 
 #include <stdint.h>

@@ -34,6 +34,7 @@ typedef struct {
     Word name;
     const ElementType *type;
     char width;
+    int copies;
 } Instance;
 
 static bool has_word(const char *start, const char *end, Word word) {
@@ -57,8 +58,15 @@ static bool parse_instance(Word identifier, Instance *instance) {
          type++) {
         size_t length = strlen(type->name);
         if (joint + 1 + length == width && memcmp(joint + 1, type->name, length) == 0) {
+            int copies = joint - identifier.start > 2 && joint[-2] == 'x' &&
+                                 isdigit((unsigned char)joint[-1])
+                             ? joint[-1] - '0'
+                             : 0;
             *instance =
-                (Instance){{identifier.start, (size_t)(joint - identifier.start)}, type, *width};
+                (Instance){{identifier.start, (size_t)(joint - identifier.start) - !!copies},
+                           type,
+                           *width,
+                           copies};
             return true;
         }
     }
@@ -112,6 +120,9 @@ static void append_placeholder(const Instance *instance, char letter, Text *out)
         text_append(out, wide ? "pd" : "ps");
         text_append(out, letter == 'X' && (wide || width == 'v') ? "256" : "");
         break;
+    case 'K':
+        text_format(out, "%d", instance->copies);
+        break;
     case 'f':
         text_append(out, wide ? "" : "f");
         break;
@@ -121,13 +132,24 @@ static void append_placeholder(const Instance *instance, char letter, Text *out)
     }
 }
 
-static void instantiate(Word body, const Instance *instance, Text *out) {
-    for (size_t i = 0; i < body.length; i++) {
-        if (body.start[i] == '$') {
-            append_placeholder(instance, body.start[++i], out);
+static void instantiate_line(Word line, const Instance *instance, int copy, Text *out) {
+    for (size_t i = 0; i < line.length; i++) {
+        if (line.start[i] == '$') {
+            append_placeholder(instance, line.start[++i], out);
         } else {
-            text_append_char(out, body.start[i]);
+            text_append_char(out, line.start[i] == '@' ? (char)('0' + copy) : line.start[i]);
         }
+    }
+}
+
+static void instantiate(Word body, const Instance *instance, Text *out) {
+    for (size_t done = 0; done < body.length;) {
+        Word line = {body.start + done, strcspn(body.start + done, "\n") + 1};
+        int copies = memchr(line.start, '@', line.length) ? instance->copies : 1;
+        for (int copy = 0; copy < copies; copy++) {
+            instantiate_line(line, instance, copy, out);
+        }
+        done += line.length;
     }
 }
 

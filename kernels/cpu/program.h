@@ -43,6 +43,7 @@ typedef struct {
     AxisSet axes;
     int cost; /* of one vector of the innermost loop, in cheap instructions */
     ARRAY(Step) steps;
+    ARRAY(int) prefetches; /* loads, of any nest, whose coming lines it asks for */
 } Nest;
 
 /* What a stage does with one instruction. */

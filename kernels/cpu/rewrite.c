@@ -7,6 +7,7 @@ typedef struct {
     Kernel *kernel;
     const Kernel *source;
     int *renamed; /* where each instruction of the source went */
+    bool *live;   /* whether a store depends on it */
 } Rewriter;
 
 int kernel_last_load(const Kernel *kernel, int64_t buffer) {
@@ -134,8 +135,7 @@ static int rewrite_instruction(Rewriter *rewriter, int index) {
         return rewrite_reduction(rewriter, instruction, index);
     }
     int renamed = add(rewriter->kernel, instruction);
-    const Instruction *user = NULL;
-    if (instruction_fault(&instruction) && !count_uses(rewriter->source, index, &user)) {
+    if (instruction_fault(&instruction) && !rewriter->live[index]) {
         through_temporary(rewriter, renamed); /* only what is stored gets computed */
     }
     return renamed;
@@ -162,9 +162,22 @@ static void copy_declarations(Kernel *kernel, const Kernel *source, AxisSet axes
     }
 }
 
+static bool *find_live(const Kernel *kernel) {
+    bool *live = NEW_ARRAY(bool, kernel->code.count);
+    for (int i = (int)kernel->code.count - 1; i >= 0; i--) {
+        const Instruction *instruction = &kernel->code.items[i];
+        live[i] |= instruction->opcode == LOOP_STORE;
+        for (int j = 0; live[i] && j < instruction_operand_count(instruction); j++) {
+            live[instruction->operands[j]] = true;
+        }
+    }
+    return live;
+}
+
 void rewrite_kernel(Program *program, const Kernel *source) {
     int count = (int)source->code.count;
-    Rewriter rewriter = {program, &program->kernel, source, NEW_ARRAY(int, source->code.count)};
+    Rewriter rewriter = {program, &program->kernel, source, NEW_ARRAY(int, source->code.count),
+                         find_live(source)};
     copy_declarations(&program->kernel, source, program->axes);
 
     /* For a store in place, the instruction that it must follow: its buffer's last load. */
@@ -186,5 +199,6 @@ void rewrite_kernel(Program *program, const Kernel *source) {
         }
     }
     free(follows);
+    free(rewriter.live);
     free(rewriter.renamed);
 }

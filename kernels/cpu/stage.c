@@ -304,12 +304,39 @@ static void choose_streams(Planner *planner) {
         const Instruction *store = &planner->code[*index];
         const Access *access = &planner->kernel->accesses.items[store->which];
         Placement *placement = &planner->placements[*index];
-        placement->streams = stage->hot && placement->needed && store->varies == stage->axes &&
+        placement->streams = stage->hot && store->dtype != DTYPE_BOOL && placement->needed &&
+                             store->varies == stage->axes &&
                              !has_few_points(planner->kernel, stage->axes, CACHED_POINTS) &&
                              placement->packed == NONE &&
                              quantity_is(access->strides[stage->vector_axis], 1) &&
                              kernel_last_load(planner->kernel, access->buffer) == NONE;
         stage->streams |= placement->streams;
+    }
+}
+
+/* The passes over a row share the work of fetching the next, so that memory is never idle. */
+static Nest *least_burdened_nest(const Stage *stage) {
+    Nest *best = NULL;
+    FOR_EACH(nest, &stage->nests) {
+        if (nest->axes == (stage->axes & ~stage->outer) &&
+            (!best || nest->cost * (best->prefetches.count + 1) >
+                          best->cost * (nest->prefetches.count + 1))) {
+            best = nest;
+        }
+    }
+    return best;
+}
+
+static void choose_prefetches(Planner *planner) {
+    Stage *stage = planner->stage;
+    for (int i = 0; stage->hot && i < planner->count; i++) {
+        const Instruction *load = &planner->code[i];
+        if (planner->placements[i].needed && load->opcode == LOOP_LOAD &&
+            !has_few_points(planner->kernel, load->varies, CACHED_POINTS) &&
+            load->varies == stage->axes && planner->placements[i].packed == NONE &&
+            !is_gathered(planner, i)) {
+            ARRAY_PUSH(&least_burdened_nest(stage)->prefetches, i);
+        }
     }
 }
 
@@ -337,11 +364,13 @@ void stage_plan(Stage *stage, const Program *program) {
     }
     choose_whole_axes(&planner);
     choose_streams(&planner);
+    choose_prefetches(&planner);
 }
 
 void stage_free(Stage *stage) {
     FOR_EACH(nest, &stage->nests) {
         ARRAY_FREE(&nest->steps);
+        ARRAY_FREE(&nest->prefetches);
     }
     ARRAY_FREE(&stage->nests);
     ARRAY_FREE(&stage->slots);

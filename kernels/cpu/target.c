@@ -1,9 +1,13 @@
 #include "kernels/cpu/target.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
+
+enum {
+    GUESSED_CACHE_BYTES = 16 << 20,
+};
 
 typedef enum {
     ISA_BASELINE,
@@ -78,6 +82,12 @@ bool target_find(Target *target, Error *error) {
                        "FUSEC_CPU_ISA is '%s', but must be baseline, avx2 or avx512", limit);
 }
 
+/* The system's word is taken, as cpuid counts the caches of a whole socket on some processors. */
 int64_t target_cache_bytes(void) {
-    return 16 << 20;
+    Text size = {0};
+    Error ignored;
+    file_read("/sys/devices/system/cpu/cpu0/cache/index3/size", 64, &size, &ignored);
+    int64_t kibibytes = strtoll(text_string(&size), NULL, 10);
+    text_free(&size);
+    return kibibytes > 0 ? kibibytes << 10 : GUESSED_CACHE_BYTES;
 }

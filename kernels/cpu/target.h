@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 enum {
+    CACHE_LINE = 64,
     TARGET_MAX_FLAGS = 40,
 };
 

@@ -5,6 +5,7 @@ enum {
     SLOT_RUN = 1 << 11,   /* along the vector axis, so that slots stay in the first cache */
     STRIDED_RUN = 1 << 8, /* likewise the lines that are visited again for their other elements */
     PACKED_SIDE = 64,
+    PACKED_POINTS = 1 << 16,
     LEAST_DEPTH = 32, /* rows to a box, over which to spread the cost of a slot */
     MAX_TASKS = 128,
     WORK_PER_TASK = 1 << 17, /* points times cost: about five microseconds */
@@ -119,7 +120,7 @@ static void choose_tile(Tiling *tiling, const Program *program, const Stage *sta
         chosen |= 1U << vector;
     }
     for (AxisSet rest = needs.dense & ~chosen; rest; rest &= rest - 1) {
-        int64_t room = BOX_POINTS / point_product(&tiling->tile, chosen);
+        int64_t room = PACKED_POINTS / point_product(&tiling->tile, chosen);
         int axis = __builtin_ctz(rest);
         tile[axis] = clamp(clamp(room / 16 * 16, 16, PACKED_SIDE), 1, extents[axis]);
         chosen |= 1U << axis;

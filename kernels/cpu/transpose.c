@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#include "kernels/cpu/target.h"
+
 #define INLINED static inline __attribute__((always_inline))
 
 enum {
     SIDE = 4,
     ROWS_AHEAD = 16,
-    CACHE_LINE = 64,
 };
 
 typedef uint32_t Quad __attribute__((vector_size(SIDE * sizeof(uint32_t))));
@@ -70,9 +71,9 @@ INLINED void prefetch_rows(const void *data, int64_t pitch, int64_t first, int64
     }
 }
 
-/* The side with the longer pitch is the one in far memory, so each of its lines is visited once. */
+/* Follows the rows of the far side, so that each of its lines is visited once. */
 INLINED void transpose_sized(Transposition tile, int64_t size) {
-    if (tile.from_pitch >= tile.to_pitch) {
+    if (tile.from_is_far) {
         for (int64_t row = 0; row < tile.rows; row += SIDE) {
             prefetch_rows(tile.from, tile.from_pitch * size, row + ROWS_AHEAD, tile.rows,
                           tile.columns * size);

@@ -1,6 +1,7 @@
 /* Transposes a tile. Doing this in the host, once, keeps it out of every kernel's compile time. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     int64_t rows; /* of `from` */
     int64_t columns;
     size_t element_size;
+    bool from_is_far; /* else `to` is the side that is not in cache */
 } Transposition;
 
 void transpose(const Transposition *tile);

@@ -127,7 +127,7 @@ static Primitive some_primitive(Generator *generator, DType dtype) {
     for (;;) {
         Primitive primitive = one_in(generator, 3) ? below(generator, PRIMITIVE_DIV)
                                                    : below(generator, PRIMITIVE_UNIFORM);
-        bool inexact = (primitive >= PRIMITIVE_EXP && primitive <= PRIMITIVE_ERF) ||
+        bool inexact = primitive_is_transcendental(primitive) ||
                        (primitive == PRIMITIVE_POW && dtype_is_floating(dtype));
         if (!inexact && primitive_takes(primitive, dtype)) {
             return primitive;

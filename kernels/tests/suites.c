@@ -62,7 +62,7 @@ static int load_awkward(Sample *sample, DType dtype, int axis) {
 }
 
 static bool is_inexact(Primitive primitive, DType dtype) {
-    return (primitive >= PRIMITIVE_EXP && primitive <= PRIMITIVE_ERF) ||
+    return primitive_is_transcendental(primitive) ||
            (primitive == PRIMITIVE_POW && dtype_is_floating(dtype));
 }
 

@@ -67,6 +67,7 @@ typedef struct {
 #define HOT __attribute__((flatten))
 
 #define CONVERT __builtin_convertvector
+#define PREFETCH(address) __builtin_prefetch(address)
 #define INFINITY __builtin_inf()
 #define NAN __builtin_nan("")
 #ifndef __has_builtin

@@ -6,9 +6,16 @@ BULKY $T $0_$N($T x) {
 #undef LANE
 }
 
-//: pow fmod = f32 f64
-BULKY $T $0_$N($T a, $T b) {
-#define LANE(lane) __builtin_$0$f(a[lane], b[lane])
+//: fmod = f32 f64
+BULKY $T fmod_$N($T a, $T b) {
+#define LANE(lane) __builtin_fmod$f(a[lane], b[lane])
+    return ($T){EACH_$W(LANE)};
+#undef LANE
+}
+
+//: pow = f64
+BULKY $T pow_$N($T a, $T b) {
+#define LANE(lane) __builtin_pow(a[lane], b[lane])
     return ($T){EACH_$W(LANE)};
 #undef LANE
 }
@@ -55,96 +62,122 @@ SMALL $T less_logarithms_$N($T x, $T n) {
     return fma_$N(n, splat_$N(-1.42860677e-6f), fma_$N(n, splat_$N(-0.693145752f), x));
 }
 
-//: exp = f32
+//: exp exp2 expm1 log log2 log1p sin cos tanh erf = f32
+/* Each function is written for several vectors at once, in place. A polynomial is one long chain
+ * of dependent instructions, and a processor overlaps such chains only if they are interleaved. */
+BULKY $T $0_$N($T x) {
+    $0_x1_$N(&x);
+    return x;
+}
+
+//: exp_x = f32
 /* Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits. */
-BULKY $T exp_$N($T x) {
+SMALL void exp_x$K_$N($T *x) {
     const f32 shift = 0x1.8p23f + 254;
-    x = clamp_$N(x, -176, 89);
-    $T shifted = horner_$N(x, splat_$N(1.44269502f), shift);
-    $T r = less_logarithms_$N(x, shifted - shift);
-    $T sum = horner_$N(splat_$N(0.0013820912f), r, 0.00836867001f);
-    sum = horner_$N(sum, r, 0.0416682623f);
-    sum = horner_$N(sum, r, 0.166665211f);
-    sum = horner_$N(sum, r, 0.49999994f);
-    sum = horner_$N(sum, r, 1);
-    return scale_$N(horner_$N(sum, r, 1), shifted);
+    $T r@ = clamp_$N(x[@], -176, 89);
+    $T shifted@ = horner_$N(r@, splat_$N(1.44269502f), shift);
+    r@ = less_logarithms_$N(r@, shifted@ - shift);
+    $T sum@ = horner_$N(splat_$N(0.0013820912f), r@, 0.00836867001f);
+    sum@ = horner_$N(sum@, r@, 0.0416682623f);
+    sum@ = horner_$N(sum@, r@, 0.166665211f);
+    sum@ = horner_$N(sum@, r@, 0.49999994f);
+    sum@ = horner_$N(sum@, r@, 1);
+    sum@ = horner_$N(sum@, r@, 1);
+    x[@] = scale_$N(sum@, shifted@);
 }
 
-//: exp2 = f32
-BULKY $T exp2_$N($T x) {
+//: exp2_x = f32
+SMALL void exp2_x$K_$N($T *x) {
     const f32 shift = 0x1.8p23f + 254;
-    x = clamp_$N(x, -254, 129);
-    $T shifted = x + shift;
-    $T r = x - (shifted - shift);
-    $T sum = horner_$N(splat_$N(0.000153264627f), r, 0.00133908063f);
-    sum = horner_$N(sum, r, 0.00961850584f);
-    sum = horner_$N(sum, r, 0.0555035993f);
-    sum = horner_$N(sum, r, 0.240226477f);
-    sum = horner_$N(sum, r, 0.693147182f);
-    return scale_$N(horner_$N(sum, r, 1), shifted);
+    $T r@ = clamp_$N(x[@], -254, 129);
+    $T shifted@ = r@ + shift;
+    r@ -= shifted@ - shift;
+    $T sum@ = horner_$N(splat_$N(0.000153264627f), r@, 0.00133908063f);
+    sum@ = horner_$N(sum@, r@, 0.00961850584f);
+    sum@ = horner_$N(sum@, r@, 0.0555035993f);
+    sum@ = horner_$N(sum@, r@, 0.240226477f);
+    sum@ = horner_$N(sum@, r@, 0.693147182f);
+    sum@ = horner_$N(sum@, r@, 1);
+    x[@] = scale_$N(sum@, shifted@);
 }
 
-//: scaled_expm1 = f32
+//: scaled_expm1_x = f32
 /* (e^x - 1) * 2^power, for an x at which nothing overflows. */
-SMALL $T scaled_expm1_$N($T x, int power) {
+SMALL void scaled_expm1_x$K_$N($T *x, int power) {
     const f32 shift = 0x1.8p23f + 127 + power;
-    $T shifted = horner_$N(x, splat_$N(1.44269502f), shift);
-    $T r = less_logarithms_$N(x, shifted - shift);
-    $T sum = horner_$N(splat_$N(0.00138706458f), r, 0.00836625881f);
-    sum = horner_$N(sum, r, 0.0416674353f);
-    sum = horner_$N(sum, r, 0.166665465f);
-    sum = horner_$N(sum, r, 0.49999997f);
-    $T factor = ($T)(($U)shifted << 23);
-    return fma_$N(fma_$N(sum, r * r, r), factor, factor - ($T)splat_$I((127 + power) << 23));
+    const $T one = ($T)splat_$I((127 + power) << 23);
+    $T shifted@ = horner_$N(x[@], splat_$N(1.44269502f), shift);
+    $T r@ = less_logarithms_$N(x[@], shifted@ - shift);
+    $T sum@ = horner_$N(splat_$N(0.00138706458f), r@, 0.00836625881f);
+    sum@ = horner_$N(sum@, r@, 0.0416674353f);
+    sum@ = horner_$N(sum@, r@, 0.166665465f);
+    sum@ = horner_$N(sum@, r@, 0.49999997f);
+    sum@ = fma_$N(sum@, r@ * r@, r@);
+    $T factor@ = ($T)(($U)shifted@ << 23);
+    x[@] = fma_$N(sum@, factor@, factor@ - one);
 }
 
-//: expm1 = f32
-BULKY $T expm1_$N($T x) {
-    $T half = scaled_expm1_$N(clamp_$N(x, -20, 89), -1);
-    return select_$N(abs_$N(x) < 0x1p-25f, x, half + half);
+//: expm1_x = f32
+SMALL void expm1_x$K_$N($T *x) {
+    $T half[$K];
+    half[@] = clamp_$N(x[@], -20, 89);
+    scaled_expm1_x$K_$N(half, -1);
+    x[@] = select_$N(abs_$N(x[@]) < 0x1p-25f, x[@], half[@] + half[@]);
 }
 
-//: tanh = f32
-BULKY $T tanh_$N($T x) {
-    $T magnitude = at_most_$N(abs_$N(x), splat_$N(10));
-    $T grown = scaled_expm1_$N(magnitude + magnitude, 0);
-    return with_sign_$N(grown / (grown + 2), x);
+//: tanh_x = f32
+SMALL void tanh_x$K_$N($T *x) {
+    $T grown[$K];
+    grown[@] = at_most_$N(abs_$N(x[@] + x[@]), splat_$N(20));
+    scaled_expm1_x$K_$N(grown, 0);
+    grown[@] /= grown[@] + 2;
+    x[@] = with_sign_$N(grown[@], x[@]);
 }
 
-//: erf = f32
+//: erf_x = f32
 /* erf x = w / (1 + w), where 1 + w = (1 + x P(x))^8. Unlike a rational function of x, this stays
  * accurate as it nears 1, which GELU's tail needs, and never passes it. */
-BULKY $T erf_$N($T x) {
-    $T magnitude = at_most_$N(abs_$N(x), splat_$N(4.5f));
-    $T sum = horner_$N(splat_$N(3.39742692e-05f), magnitude, -8.53236706e-05f);
-    sum = horner_$N(sum, magnitude, 0.000447886181f);
-    sum = horner_$N(sum, magnitude, 0.00117184292f);
-    sum = horner_$N(sum, magnitude, 0.00344284927f);
-    sum = horner_$N(sum, magnitude, 0.0245280135f);
-    sum = horner_$N(sum, magnitude, 0.0895254537f);
-    $T w = horner_$N(sum, magnitude, 0.141047388f) * magnitude;
-    w = fma_$N(w, w, w + w);
-    w = fma_$N(w, w, w + w);
-    w = fma_$N(w, w, w + w);
-    return with_sign_$N(w / (w + 1), x);
+SMALL void erf_x$K_$N($T *x) {
+    $T a@ = at_most_$N(abs_$N(x[@]), splat_$N(4.5f));
+    $T square@ = a@ * a@;
+    $T w@ = horner_$N(splat_$N(3.39742692e-05f), square@, 0.000447886181f);
+    $T odd@ = horner_$N(splat_$N(-8.53236706e-05f), square@, 0.00117184292f);
+    w@ = horner_$N(w@, square@, 0.00344284927f);
+    odd@ = horner_$N(odd@, square@, 0.0245280135f);
+    w@ = horner_$N(w@, square@, 0.0895254537f);
+    w@ = fma_$N(odd@, a@, w@);
+    w@ = fma_$N(w@, square@, a@ * 0.141047388f);
+    w@ = fma_$N(w@, w@, w@ + w@);
+    w@ = fma_$N(w@, w@, w@ + w@);
+    w@ = fma_$N(w@, w@, w@ + w@);
+    w@ /= w@ + 1;
+    x[@] = with_sign_$N(w@, x[@]);
 }
 
-//: log_parts = f32
-/* For a positive finite x = 2^n (1 + f), sets n and f, and returns log(1 + f) - f. */
-SMALL $T log_parts_$N($T x, $T *n, $T *f) {
+//: split = f32
+/* For a positive finite x = 2^n (1 + f), with 1 + f within a factor of 2^0.5 of 1, sets n and
+ * returns f. */
+SMALL $T split_$N($T x, $T *n) {
     $I denormal = x < 0x1p-126f;
     $I bits = ($I)select_$N(denormal, x * 0x1p23f, x);
     $I exponent = (bits - 0x3f3504f3) >> 23;
     *n = CONVERT(exponent - (denormal & 23), $T);
-    *f = ($T)(($U)bits - (($U)exponent << 23)) - 1;
-    $T sum = horner_$N(splat_$N(-0.0762317032f), *f, 0.129147291f);
-    sum = horner_$N(sum, *f, -0.132475004f);
-    sum = horner_$N(sum, *f, 0.141805962f);
-    sum = horner_$N(sum, *f, -0.166084304f);
-    sum = horner_$N(sum, *f, 0.200020134f);
-    sum = horner_$N(sum, *f, -0.250016093f);
-    sum = horner_$N(sum, *f, 0.333333254f);
-    return horner_$N(sum, *f, -0.499999881f) * (*f * *f);
+    return ($T)(($U)bits - (($U)exponent << 23)) - 1;
+}
+
+//: log_parts_x = f32
+/* The rest is log(1 + f) - f. */
+SMALL void log_parts_x$K_$N(const $T *x, $T *n, $T *f, $T *rest) {
+    f[@] = split_$N(x[@], &n[@]);
+    $T sum@ = horner_$N(splat_$N(-0.0762317032f), f[@], 0.129147291f);
+    sum@ = horner_$N(sum@, f[@], -0.132475004f);
+    sum@ = horner_$N(sum@, f[@], 0.141805962f);
+    sum@ = horner_$N(sum@, f[@], -0.166084304f);
+    sum@ = horner_$N(sum@, f[@], 0.200020134f);
+    sum@ = horner_$N(sum@, f[@], -0.250016093f);
+    sum@ = horner_$N(sum@, f[@], 0.333333254f);
+    sum@ = horner_$N(sum@, f[@], -0.499999881f);
+    rest[@] = sum@ * (f[@] * f[@]);
 }
 
 //: log_limits = f32
@@ -153,71 +186,111 @@ SMALL $T log_limits_$N($T x, $T logarithm) {
     return select_$N((x > 0) & (x < (f32)INFINITY), logarithm, special);
 }
 
-//: corrected_log = f32
-/* log x + correction, for a correction far below 1. */
-SMALL $T corrected_log_$N($T x, $T correction) {
+//: log_from_parts = f32
+SMALL $T log_from_parts_$N($T n, $T f, $T rest) {
+    return fma_$N(n, splat_$N(0.693145752f), fma_$N(n, splat_$N(1.42860677e-6f), rest) + f);
+}
+
+//: log_x = f32
+SMALL void log_x$K_$N($T *x) {
+    $T n[$K], f[$K], rest[$K];
+    log_parts_x$K_$N(x, n, f, rest);
+    x[@] = log_limits_$N(x[@], log_from_parts_$N(n[@], f[@], rest[@]));
+}
+
+//: log1p_x = f32
+SMALL void log1p_x$K_$N($T *x) {
+    $T sum[$K], n[$K], f[$K], rest[$K];
+    sum[@] = x[@] + 1;
+    log_parts_x$K_$N(sum, n, f, rest);
+    rest[@] += (x[@] - (sum[@] - 1)) / sum[@];
+    rest[@] = log_limits_$N(sum[@], log_from_parts_$N(n[@], f[@], rest[@]));
+    x[@] = select_$N(x[@] == 0, x[@], rest[@]);
+}
+
+//: log2_x = f32
+SMALL void log2_x$K_$N($T *x) {
+    $T n[$K], f[$K], rest[$K];
+    log_parts_x$K_$N(x, n, f, rest);
+    rest[@] = fma_$N(f[@], splat_$N(0.442695041f), rest[@] * 1.44269502f);
+    x[@] = log_limits_$N(x[@], rest[@] + f[@] + n[@]);
+}
+
+//: positive_pow = f32
+/* 2^(y log2 x). The exponent needs float64, and log(1 + f) is the series of 2 artanh s. */
+SMALL $T positive_pow_$N($T x, $T y) {
+    typedef VECTOR(f64, $L) Wide;
     $T n;
-    $T f;
-    $T rest = log_parts_$N(x, &n, &f) + correction;
-    rest = fma_$N(n, splat_$N(1.42860677e-6f), rest) + f;
-    return log_limits_$N(x, fma_$N(n, splat_$N(0.693145752f), rest));
+    Wide f = CONVERT(split_$N(x, &n), Wide);
+    Wide s = f / (f + 2);
+    $T square = CONVERT(s * s, $T);
+    $T tail = horner_$N(splat_$N(1.0f / 13), square, 1.0f / 11);
+    tail = horner_$N(horner_$N(tail, square, 1.0f / 9), square, 1.0f / 7);
+    tail = horner_$N(tail, square, 1.0f / 5) * square;
+    Wide series = ((CONVERT(tail, Wide) + 1.0 / 3) * (s * s) + 1) * (s * 2.8853900817779268);
+    Wide exponent = (series + CONVERT(log_limits_$N(x, n), Wide)) * CONVERT(y, Wide);
+
+    const f32 shift = 0x1.8p23f + 254;
+    $T shifted = clamp_$N(CONVERT(exponent, $T), -254, 130) + shift;
+    $T fraction = clamp_$N(CONVERT(exponent - CONVERT(shifted - shift, Wide), $T), -1, 1);
+    return scale_$N(exp2_$N(fraction), shifted);
 }
 
-//: log = f32
-BULKY $T log_$N($T x) {
-    return corrected_log_$N(x, splat_$N(-0.0f));
+//: pow = f32
+BULKY $T pow_$N($T x, $T y) {
+    const f32 infinity = INFINITY;
+    $I whole = trunc_$N(y) == y;
+    $I odd = whole & (trunc_$N(y * 0.5f) != y * 0.5f);
+    $T result = with_sign_$N(positive_pow_$N(abs_$N(x), y), ($T)(($I)x & odd));
+    result = ($T)(($I)result | ((x < 0) & (x > -infinity) & ~whole));
+    $I one = (y == 0) | (x == 1) | ((x == -1) & (abs_$N(y) == infinity));
+    return select_$N(one, splat_$N(1), result);
 }
 
-//: log1p = f32
-BULKY $T log1p_$N($T x) {
-    $T sum = x + 1;
-    return select_$N(x == 0, x, corrected_log_$N(sum, (x - (sum - 1)) / sum));
-}
-
-//: log2 = f32
-BULKY $T log2_$N($T x) {
-    $T n;
-    $T f;
-    $T rest = log_parts_$N(x, &n, &f) * 1.44269502f;
-    return log_limits_$N(x, fma_$N(f, splat_$N(0.442695041f), rest) + f + n);
-}
-
-//: turned_sin = f32
+//: turned_sin_x = f32
 /* sin(x + quarters * pi / 2), for x up to 2^17. */
-SMALL $T turned_sin_$N($T x, unsigned quarters) {
-    $T shifted = horner_$N(x, splat_$N(0.636619747f), 0x1.8p23f);
-    $T n = shifted - 0x1.8p23f;
-    $T r = fma_$N(n, splat_$N(-0x1.921fb6p0f), x);
-    r = fma_$N(n, splat_$N(0x1.777a5cp-25f), r);
-    r = fma_$N(n, splat_$N(0x1.ee59dap-50f), r);
-    $T square = r * r;
-    $T sine = horner_$N(splat_$N(-0.0001950554f), square, 0.00833209511f);
-    sine = fma_$N(horner_$N(sine, square, -0.166666538f), square * r, r);
-    $T cosine = horner_$N(splat_$N(2.44120802e-05f), square, -0.00138871302f);
-    cosine = horner_$N(horner_$N(cosine, square, 0.0416666418f), square, -0.5f);
-    cosine = horner_$N(cosine, square, 1);
-    $U quadrant = ($U)shifted + quarters;
-    $T value = select_$N(($I)(quadrant << 31) >> 31, cosine, sine);
-    return ($T)(($U)value ^ ((quadrant >> 1) << 31));
+SMALL void turned_sin_x$K_$N(const $T *x, unsigned quarters, $T *result) {
+    $T shifted@ = horner_$N(x[@], splat_$N(0.636619747f), 0x1.8p23f);
+    $T n@ = shifted@ - 0x1.8p23f;
+    $T r@ = fma_$N(n@, splat_$N(-0x1.921fb6p0f), x[@]);
+    r@ = fma_$N(n@, splat_$N(0x1.777a5cp-25f), r@);
+    r@ = fma_$N(n@, splat_$N(0x1.ee59dap-50f), r@);
+    $T square@ = r@ * r@;
+    $T sine@ = horner_$N(splat_$N(-0.0001950554f), square@, 0.00833209511f);
+    sine@ = fma_$N(horner_$N(sine@, square@, -0.166666538f), square@ * r@, r@);
+    $T cosine@ = horner_$N(splat_$N(2.44120802e-05f), square@, -0.00138871302f);
+    cosine@ = horner_$N(cosine@, square@, 0.0416666418f);
+    cosine@ = horner_$N(horner_$N(cosine@, square@, -0.5f), square@, 1);
+    $U quadrant@ = ($U)shifted@ + quarters;
+    $T value@ = select_$N(($I)(quadrant@ << 31) >> 31, cosine@, sine@);
+    result[@] = ($T)(($U)value@ ^ ((quadrant@ >> 1) << 31));
 }
 
-//: sin cos = f32
-RARE $T far_$0_$N($T x, $I far, $T others) {
-    for (int lane = 0; lane < $L; lane++) {
-        others[lane] = far[lane] ? __builtin_$0f(x[lane]) : others[lane];
-    }
-    return others;
-}
-
+//: is_far = f32
 /* Huge arguments go to the C library, as do all if there is no fused multiply-add. */
-BULKY $T $0_$N($T x) {
-    enum { sin, cos };
-    $T near = turned_sin_$N(x, $0);
-    near = $0 == sin ? select_$N(x == 0, x, near) : near;
+SMALL $I is_far_$N($T x) {
 #if __AVX2__ || __aarch64__
-    $I far = abs_$N(x) > 0x1p17f;
+    return abs_$N(x) > 0x1p17f;
 #else
-    $I far = x != 0;
+    return x != 0;
 #endif
-    return any_$I(far) ? far_$0_$N(x, far, near) : near;
+}
+
+//: far_wave = f32
+RARE $T far_wave_$N($T x, unsigned quarters, $T near) {
+    for (int lane = 0; lane < $L; lane++) {
+        if (is_far_$N(x)[lane]) {
+            near[lane] = quarters ? __builtin_cosf(x[lane]) : __builtin_sinf(x[lane]);
+        }
+    }
+    return near;
+}
+
+//: sin_x cos_x = f32
+SMALL void $0$K_$N($T *x) {
+    enum { sin_x, cos_x };
+    $T near[$K];
+    turned_sin_x$K_$N(x, $0, near);
+    near[@] = $0 == sin_x ? select_$N(x[@] == 0, x[@], near[@]) : near[@];
+    x[@] = any_$I(is_far_$N(x[@])) ? far_wave_$N(x[@], $0, near[@]) : near[@];
 }

@@ -10,17 +10,6 @@ SMALL void store_$N($S *to, $T x) {
     *(Unaligned *)to = x;
 }
 
-//: stream = f32 f64 i32 i64
-SMALL void stream_$N($S *to, $T x, u64 mask) {
-#if __AVX2__
-    if (!((u64)to & mask)) {
-        __asm__("vmovntps %1, %0" : "=m"(*($T *)to) : "x"(x));
-        return;
-    }
-#endif
-    store_$N(to, x);
-}
-
 //: load = u8 u16
 /* Narrow elements are widened to 32 bits in registers. */
 SMALL $T load_$N(const $S *from) {
@@ -69,16 +58,23 @@ SMALL void store_$N($S *to, $T x) {
     __builtin_memcpy(to, &narrow, sizeof *to * $L);
 }
 
-//: stream = u8 u16
-SMALL void stream_$N($S *to, $T x, u64 mask) {
+//: stream_x = f32 f64 i32 i64 u16
+/* Stores neighbouring vectors, past the cache if `to` has none of the bits of the mask. */
+SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
 #if __AVX2__
-    if (sizeof *to * $L == 16 && !((u64)to & (mask >> 1))) {
-        __asm__("vmovntdq %1, %0" : "=m"(*(i16x8 *)to) : "x"(pack_u16$W(x)));
+    if (sizeof *to * $L >= 16 && !((u64)to & mask)) {
+        bypass_$N(to + @ * $L, x[@]);
         return;
     }
 #endif
-    store_$N(to, x);
+    store_$N(to + @ * $L, x[@]);
 }
+
+//: bypass = f32 f64 i32 i64
+#define bypass_$N(to, vector) __asm__("vmovntps %1, %0" : "=m"(*($T *)(to)) : "x"(vector))
+
+//: bypass = u16
+#define bypass_$N(to, vector) __asm__("vmovntdq %1, %0" : "=m"(*(i16x8 *)(to)) : "x"(pack_$N(vector)))
 
 //: gather = f32 f64 i32 i64 u8 u16
 SMALL $T gather_$N(const $S *from, i64 stride) {
@@ -128,18 +124,21 @@ BULKY $T load_part_$N(const $S *from, i64 count) {
 }
 
 //: store_part = f32 f64 i32 i64 u8 u16
+/* A masked store would be several times slower on some processors. */
 BULKY void store_part_$N($S *to, $T x, i64 count) {
     if (count >= $L) {
         store_$N(to, x);
         return;
     }
-#if __AVX2__
-    if (sizeof *to >= 4) {
-        __builtin_ia32_maskstore$X(($F *)to, live_$T(count), ($F)x);
-        return;
+    $S lanes[$L];
+    store_$N(lanes, x);
+    if (count & 4 & ($L - 1)) {
+        __builtin_memcpy(to, lanes, 4 * sizeof *to);
     }
-#endif
-    scatter_part_$N(to, 1, x, count);
+    if (count & 2 & ($L - 1)) {
+        __builtin_memcpy(to + (count & 4), lanes + (count & 4), 2 * sizeof *to);
+    }
+    to[count - 1] = lanes[count - 1];
 }
 
 //: decode = bool

@@ -13,6 +13,7 @@
 
 enum {
     BLOCK = 1 << 14,
+    POWER_COUNT = 1 << 20,
 };
 
 static const struct {
@@ -95,7 +96,41 @@ static void errors_stay_within_their_bounds(void **state) {
     assert_true(within);
 }
 
+/* The exponents are spread so that the results cover all of float32, and a little more. */
+static void powers_stay_within_their_bound(void **state) {
+    (void)state;
+    Error error;
+    Device *device = device_open(DEVICE_CPU, &error);
+    Sample sample = sample_new("pow", (int64_t[]){POWER_COUNT, 0}, 0);
+    int base = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
+    int exponent = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
+    sample_output(&sample, sample_apply(&sample, PRIMITIVE_POW, base, exponent, 0));
+    float *x = sample.buffers.items[0].data;
+    float *y = sample.buffers.items[1].data;
+    for (int i = 0; i < POWER_COUNT; i++) {
+        double mantissa = 0.6 + (double)sample_random(&sample, 1 << 24) * 0x1p-24;
+        x[i] = (float)ldexp(mantissa, i % 2 ? 0 : (int)sample_random(&sample, 274) - 147);
+        y[i] = (float)(((double)sample_random(&sample, 1 << 24) * 0x1p-24 * 290 - 155) /
+                       log2((double)x[i]));
+    }
+    assert_true(sample_run(&sample, device, &error));
+    double worst = 0;
+    for (int i = 0; i < POWER_COUNT; i++) {
+        worst = fmax(worst, error_in_ulps(((float *)sample.buffers.items[2].data)[i],
+                                          pow((double)x[i], (double)y[i])));
+    }
+    sample_free(&sample);
+    device->methods->close(device);
+    if (getenv("MATHS_STEP")) {
+        printf("pow   %.2f ULP\n", worst);
+    }
+    assert_true(worst <= 2);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(errors_stay_within_their_bounds)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(errors_stay_within_their_bounds),
+        cmocka_unit_test(powers_stay_within_their_bound),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,263 @@
+#include "kernels/cpu/emit_step.h"
+
+#include "kernels/cpu/emit_reduction.h"
+
+/* The operands and the stride of a load or store along the vector axis. */
+typedef struct {
+    const char *address;
+    const char *stride; /* with a comma before it, or "" if the lanes are neighbours */
+    const char *count;  /* likewise, or "" if all lanes are live */
+    const char *suffix;
+} Transfer;
+
+static Transfer transfer_of(Emitter *emitter, int index, int copy) {
+    const Instruction *instruction = &emitter->code[index];
+    const Access *access = &emitter->kernel->accesses.items[instruction->which];
+    Quantity stride = access->strides[emitter->stage->vector_axis];
+    int packed = emitter->stage->placements[index].packed;
+    bool partial = emitter->partial && packed == NONE;
+    return (Transfer){
+        .address = packed == NONE ? buffer_address(emitter, instruction, copy)
+                                  : slot_address(emitter, packed, copy),
+        .stride = packed != NONE || quantity_is(stride, 1)
+                      ? ""
+                      : FORMAT(", %s", quantity_text(emitter, stride)),
+        .count = partial ? ", count" : "",
+        .suffix = FORMAT("%s_%s%c", partial ? "_part" : "",
+                         memory_type(emitter->kernel->buffers.items[access->buffer]),
+                         stage_width(emitter->stage)),
+    };
+}
+
+static const char *load_text(Emitter *emitter, int index, int copy) {
+    const Instruction *instruction = &emitter->code[index];
+    char width = width_of(emitter, index);
+    const char *loaded = NULL;
+    if (is_along_vector(emitter, index)) {
+        Transfer transfer = transfer_of(emitter, index, copy);
+        loaded = FORMAT("%s%s(%s%s%s)", *transfer.stride ? "gather" : "load", transfer.suffix,
+                        transfer.address, transfer.stride, transfer.count);
+    } else {
+        loaded = FORMAT("splat_%s%c(*(%s))", memory_type(instruction->dtype), width,
+                        buffer_address(emitter, instruction, 0));
+    }
+    const char *coded = encoding_name(instruction->dtype);
+    return coded ? FORMAT("decode_%s%c(%s)", coded, width, loaded) : loaded;
+}
+
+/* Encoding rounds, so a cast from float32 that is computed beside its store need not. */
+static int unrounded(const Emitter *emitter, int value) {
+    const Instruction *cast = &emitter->code[value];
+    bool narrows = cast->opcode == LOOP_APPLY && cast->which == PRIMITIVE_CAST &&
+                   dtype_is_half(cast->dtype) &&
+                   emitter->code[cast->operands[0]].dtype == DTYPE_FLOAT32;
+    return narrows && emitter->stage->placements[value].slot == NONE ? cast->operands[0] : value;
+}
+
+static const char *stored_text(Emitter *emitter, int index, int copy) {
+    const Instruction *store = &emitter->code[index];
+    char width = width_of(emitter, index);
+    const char *value =
+        value_at_width(emitter, unrounded(emitter, store->operands[0]), copy, width);
+    const char *coded = encoding_name(store->dtype);
+    return coded ? FORMAT("encode_%s%c(%s)", coded, width, value) : value;
+}
+
+static void emit_stream(Emitter *emitter, int index) {
+    const Instruction *store = &emitter->code[index];
+    const char *values = stored_text(emitter, index, 0);
+    for (int copy = 1; copy < emitter->copies; copy++) {
+        values = FORMAT("%s, %s", values, stored_text(emitter, index, copy));
+    }
+    char width = stage_width(emitter->stage);
+    emit_line(emitter, "%s v%d[] = {%s};",
+              vector_type(emitter, encoding_name(store->dtype) ? DTYPE_INT32 : store->dtype, width),
+              index, values);
+    emit_line(emitter, "stream_x%d_%s%c(%s, v%d, stream_mask);", emitter->copies,
+              memory_type(store->dtype), width, buffer_address(emitter, store, 0), index);
+}
+
+static void emit_store(Emitter *emitter, int index) {
+    if (!is_along_vector(emitter, index)) {
+        emit_line(emitter, "*(%s) = %s[0];", buffer_address(emitter, &emitter->code[index], 0),
+                  stored_text(emitter, index, 0));
+    } else if (emitter->stage->placements[index].streams && !emitter->partial) {
+        emit_stream(emitter, index);
+    } else {
+        for (int copy = 0; copy < emitter->copies; copy++) {
+            Transfer transfer = transfer_of(emitter, index, copy);
+            emit_line(emitter, "%s%s(%s%s, %s%s);", *transfer.stride ? "scatter" : "store",
+                      transfer.suffix, transfer.address, transfer.stride,
+                      stored_text(emitter, index, copy), transfer.count);
+        }
+    }
+}
+
+static const char *index_value_text(Emitter *emitter, int index, int copy) {
+    const Instruction *instruction = &emitter->code[index];
+    const Access *access = &emitter->kernel->accesses.items[instruction->which];
+    const char *type = vector_type(emitter, instruction->dtype, width_of(emitter, index));
+    const char *first = FORMAT("splat_%s(0%s)", type, offset_terms(emitter, access, copy));
+    if (!is_along_vector(emitter, index)) {
+        return first;
+    }
+    return FORMAT("%s + iota_%s() * splat_%s(%s)", first, type, type,
+                  quantity_text(emitter, access->strides[emitter->stage->vector_axis]));
+}
+
+static const char *cast_text(Emitter *emitter, DType from, DType to, char width,
+                             const char *value) {
+    const char *source = vector_type(emitter, from, width);
+    const char *target = vector_type(emitter, to, width);
+    if (string_equal(source, target)) {
+        return value;
+    }
+    if (to == DTYPE_BOOL) {
+        return FORMAT("ne_%s(%s, splat_%s(0))", source, value, source);
+    }
+    if (from == DTYPE_BOOL) {
+        return FORMAT("where_%s(%s, splat_%s(1), splat_%s(0))", target, value, target, target);
+    }
+    if (dtype_is_floating(from) && !dtype_is_floating(to)) {
+        return FORMAT("to_%s_%s(%s)", lane_type(to), source, value);
+    }
+    return FORMAT("CONVERT(%s, %s)", value, target);
+}
+
+static void emit_fault(Emitter *emitter, int index, Fault fault, const char *wrong) {
+    char width = width_of(emitter, index);
+    if (emitter->partial && is_along_vector(emitter, index)) {
+        wrong = FORMAT("%s & live_bool%c(count)", wrong, width);
+    }
+    emit_line(emitter, "faults |= any_bool%c(%s) << %d;", width, wrong, fault);
+}
+
+static const char *apply_text(Emitter *emitter, int index, int copy) {
+    static const char *const operators[PRIMITIVE_COUNT] = {
+        [PRIMITIVE_ADD] = "+", [PRIMITIVE_SUB] = "-", [PRIMITIVE_MUL] = "*",
+        [PRIMITIVE_DIV] = "/", [PRIMITIVE_AND] = "&", [PRIMITIVE_OR] = "|",
+        [PRIMITIVE_XOR] = "^", [PRIMITIVE_NEG] = "-", [PRIMITIVE_NOT] = "~"};
+    const Instruction *instruction = &emitter->code[index];
+    Primitive primitive = instruction->which;
+    int count = instruction_operand_count(instruction);
+    char width = width_of(emitter, index);
+    const char *first = operand_text(emitter, index, 0, copy);
+    const char *last = operand_text(emitter, index, count - 1, copy);
+    DType taken = emitter->code[instruction->operands[count - 1]].dtype;
+    const char *type =
+        vector_type(emitter, primitive == PRIMITIVE_UNIFORM ? instruction->dtype : taken, width);
+    if (operators[primitive]) {
+        return count == 1 ? FORMAT("%s%s", operators[primitive], first)
+                          : FORMAT("%s %s %s", first, operators[primitive], last);
+    }
+    if (primitive == PRIMITIVE_CAST) {
+        return cast_text(emitter, taken, instruction->dtype, width, first);
+    }
+    if (primitive == PRIMITIVE_CHECK_INDEX) {
+        emit_fault(emitter, index, FAULT_INDEX, FORMAT("~%s", last));
+        return first;
+    }
+    if (instruction_fault(instruction) == FAULT_ZERO_DIVISION) {
+        emit_fault(emitter, index, FAULT_ZERO_DIVISION,
+                   FORMAT("eq_%s(%s, splat_%s(0))", type, last, type));
+    }
+    const char *arguments = first;
+    for (int i = 1; i < count; i++) {
+        arguments = FORMAT("%s, %s", arguments, operand_text(emitter, index, i, copy));
+    }
+    return FORMAT("%s_%s(%s)", primitive_info[primitive].name, type, arguments);
+}
+
+static const char *number_text(Emitter *emitter, int index) {
+    const Instruction *instruction = &emitter->code[index];
+    const char *number = FORMAT("box->scalars[%d].%s", instruction->which,
+                                dtype_is_floating(instruction->dtype) ? "real" : "integer");
+    if (instruction->opcode == LOOP_CONSTANT) {
+        number = literal_text(emitter, instruction->dtype, instruction->constant);
+    }
+    number = instruction->dtype == DTYPE_BOOL ? FORMAT("-(%s != 0)", number) : number;
+    return FORMAT("splat_%s(%s)",
+                  vector_type(emitter, instruction->dtype, width_of(emitter, index)), number);
+}
+
+static bool needs_rounding(const Instruction *instruction) {
+    static const bool exact[PRIMITIVE_COUNT] = {
+        [PRIMITIVE_NEG] = true,     [PRIMITIVE_ABS] = true,   [PRIMITIVE_MINIMUM] = true,
+        [PRIMITIVE_MAXIMUM] = true, [PRIMITIVE_WHERE] = true, [PRIMITIVE_CHECK_INDEX] = true};
+    return dtype_is_half(instruction->dtype) && instruction->opcode != LOOP_LOAD &&
+           !(instruction->opcode == LOOP_APPLY && exact[instruction->which]);
+}
+
+static const char *value_text(Emitter *emitter, int index, int copy) {
+    switch (emitter->code[index].opcode) {
+    case LOOP_LOAD:
+        return load_text(emitter, index, copy);
+    case LOOP_INDEX:
+        return index_value_text(emitter, index, copy);
+    case LOOP_APPLY:
+        return apply_text(emitter, index, copy);
+    default:
+        return number_text(emitter, index);
+    }
+}
+
+static bool is_interleaved(const Emitter *emitter, int index) {
+    const Instruction *instruction = &emitter->code[index];
+    return emitter->copies > 1 && is_along_vector(emitter, index) &&
+           instruction->opcode == LOOP_APPLY && primitive_is_transcendental(instruction->which) &&
+           instruction->dtype != DTYPE_FLOAT64;
+}
+
+/* Computes all the copies at once, into an array. */
+static void emit_interleaved(Emitter *emitter, int index) {
+    const char *operands = operand_text(emitter, index, 0, 0);
+    for (int copy = 1; copy < emitter->copies; copy++) {
+        operands = FORMAT("%s, %s", operands, operand_text(emitter, index, 0, copy));
+    }
+    char width = stage_width(emitter->stage);
+    emit_line(emitter, "f32%c v%d[] = {%s};", width, index, operands);
+    emit_line(emitter, "%s_x%d_f32%c(v%d);", primitive_info[emitter->code[index].which].name,
+              emitter->copies, width, index);
+}
+
+static void emit_value(Emitter *emitter, Step step, int copy) {
+    int index = step.instruction;
+    const Instruction *instruction = &emitter->code[index];
+    int slot = emitter->stage->placements[index].slot;
+    char width = width_of(emitter, index);
+    const char *type = vector_type(emitter, instruction->dtype, width);
+    const char *name = value_name(emitter, index, copy);
+    if (step.recalled) {
+        emit_line(emitter, "%s %s = load_%s(%s);", type, name, type,
+                  slot_address(emitter, slot, copy));
+        return;
+    }
+    const char *value = is_interleaved(emitter, index) ? FORMAT("v%d[%d]", index, copy)
+                                                       : value_text(emitter, index, copy);
+    if (needs_rounding(instruction)) {
+        value = FORMAT("narrow_%s%c(%s)", encoding_name(instruction->dtype), width, value);
+    }
+    emit_line(emitter, "%s %s = %s;", type, name, value);
+    if (slot != NONE) {
+        emit_line(emitter, "store_%s(%s, %s);", type, slot_address(emitter, slot, copy), name);
+    }
+}
+
+void emit_step(Emitter *emitter, Step step) {
+    int index = step.instruction;
+    LoopOpcode opcode = emitter->code[index].opcode;
+    if (opcode == LOOP_REDUCE && !step.recalled) {
+        emit_accumulate(emitter, index);
+        return;
+    }
+    if (opcode == LOOP_STORE) {
+        emit_store(emitter, index);
+        return;
+    }
+    if (!step.recalled && is_interleaved(emitter, index)) {
+        emit_interleaved(emitter, index);
+    }
+    for (int copy = 0; copy < (is_along_vector(emitter, index) ? emitter->copies : 1); copy++) {
+        emit_value(emitter, step, copy);
+    }
+}
