@@ -254,11 +254,8 @@ static bool run_stage(const Launcher *launcher, const Program *program, const St
 
 static bool run_stages(const Launcher *launcher, const Program *program, const Launch *launch,
                        Error *error) {
-    Box box; /* a stage that is called with this very box has its bounds in its source */
-    box.buffers = launch->buffers;
-    box.sizes = launch->sizes;
-    box.scalars = launch->scalars;
-    box.stream_mask = UINTPTR_MAX;
+    /* A stage that is called with this very box has its bounds in its source. */
+    Box box = {launch->buffers, launch->sizes, launch->scalars, .stream_mask = UINTPTR_MAX};
     FOR_EACH(stage, &program->stages) {
         if (!run_stage(launcher, program, stage, &box, error)) {
             return false;
@@ -267,45 +264,52 @@ static bool run_stages(const Launcher *launcher, const Program *program, const L
     return true;
 }
 
+/* Lays the temporaries out from `used` on, and returns where they end. `buffers` may be NULL. */
+static size_t place_temporaries(const Program *program, const Point *extents, size_t used,
+                                void **buffers) {
+    size_t buffer = program->kernel.buffers.count - program->temporaries.count;
+    FOR_EACH(axes, &program->temporaries) {
+        size_t size = dtype_size(program->kernel.buffers.items[buffer]);
+        size_t offset = reserve(&used, (size_t)point_product(extents, *axes) * size);
+        if (buffers) {
+            buffers[buffer] = (char *)buffers + offset;
+        }
+        buffer++;
+    }
+    return used;
+}
+
+/* One block holds the longer list of buffers, the longer list of sizes, and the temporaries. */
 static bool run_with_temporaries(const Launcher *launcher, const Program *program,
                                  const Launch *launch, Error *error) {
     const Kernel *kernel = &program->kernel;
-    size_t given_buffers = kernel->buffers.count - program->temporaries.count;
-    size_t given_sizes = (size_t)kernel->size_count - program->products.count;
-    Point extents;
+    Point extents = {0};
     for (int axis = 0; axis < kernel->axis_count; axis++) {
         extents.at[axis] = quantity_at(kernel->extents[axis], launch->sizes);
     }
-    size_t bytes = 0;
-    reserve(&bytes, kernel->buffers.count * sizeof(void *));
-    size_t sizes_offset = reserve(&bytes, (size_t)kernel->size_count * sizeof(int64_t));
-    size_t used = bytes;
-    FOR_EACH(axes, &program->temporaries) {
-        reserve(&bytes, (size_t)point_product(&extents, *axes) * sizeof(Number));
-    }
-    char *block = allocator_take(launcher->allocator, bytes, error);
-    if (!block) {
+    size_t list_bytes = 0;
+    reserve(&list_bytes, kernel->buffers.count * sizeof(void *));
+    size_t sizes_offset = reserve(&list_bytes, (size_t)kernel->size_count * sizeof(int64_t));
+    size_t bytes = place_temporaries(program, &extents, list_bytes, NULL);
+    void **buffers = allocator_take(launcher->allocator, bytes, error);
+    if (!buffers) {
         return false;
     }
-    void **buffers = (void **)block;
-    int64_t *sizes = (int64_t *)(block + sizes_offset);
-    for (size_t i = 0; i < kernel->buffers.count; i++) {
-        buffers[i] =
-            i < given_buffers
-                ? launch->buffers[i]
-                : block +
-                      reserve(&used, (size_t)point_product(
-                                         &extents, program->temporaries.items[i - given_buffers]) *
-                                         sizeof(Number));
+    for (size_t i = 0; i < kernel->buffers.count - program->temporaries.count; i++) {
+        buffers[i] = launch->buffers[i];
     }
-    for (size_t i = 0; i < (size_t)kernel->size_count; i++) {
-        sizes[i] = i < given_sizes
-                       ? launch->sizes[i]
-                       : point_product(&extents, program->products.items[i - given_sizes]);
+    place_temporaries(program, &extents, list_bytes, buffers);
+
+    int64_t *sizes = (int64_t *)((char *)buffers + sizes_offset);
+    size_t size = 0;
+    for (; size < (size_t)kernel->size_count - program->products.count; size++) {
+        sizes[size] = launch->sizes[size];
     }
-    bool ok =
-        run_stages(launcher, program, &(Launch){buffers, sizes, .scalars = launch->scalars}, error);
-    allocator_give(launcher->allocator, block, bytes);
+    FOR_EACH(axes, &program->products) {
+        sizes[size++] = point_product(&extents, *axes);
+    }
+    bool ok = run_stages(launcher, program, &(Launch){buffers, sizes, .scalars = launch->scalars}, error);
+    allocator_give(launcher->allocator, buffers, bytes);
     return ok;
 }
 

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/launch.h"
+#include "kernels/cpu/library.h"
 #include "kernels/tests/random_kernel.h"
 #include "kernels/tests/suites.h"
 
@@ -75,6 +77,49 @@ static void results_do_not_depend_on_threads(void **state) {
     sample_free(&alone);
 }
 
+/* No test's data outgrows a real cache, so this launcher has none. */
+static void streamed_results_are_right(void **state) {
+    (void)state;
+    enum {
+        ROWS = 600,
+        COLUMNS = 516,
+        BYTES = ROWS * COLUMNS * 8
+    };
+    Allocator allocator = {0};
+    Launcher launcher = {&allocator, pool_new(), .thread_count = 2, .cache_bytes = 0};
+    Library library = {0};
+    Error error;
+    for (DType dtype = DTYPE_INT32; dtype < DTYPE_COUNT; dtype++) {
+        Sample sample = sample_new("copy", (int64_t[]){ROWS, COLUMNS, 0}, 0);
+        sample_output(&sample, sample_load(&sample, dtype, sample_dense(&sample, 3)));
+        const Kernel *kernel = &sample.kernel;
+        Executable *executable = NULL;
+        void *buffers[] = {sample.buffers.items[0].data, allocator_take(&allocator, BYTES, &error)};
+        require(library_compile(&library, &kernel, 1, &executable, NULL, &error), &error);
+        require(
+            launcher_run(&launcher, (Program *)executable, &(Launch){.buffers = buffers}, &error),
+            &error);
+        assert_memory_equal(buffers[0], buffers[1], dtype_size(dtype) * ROWS * COLUMNS);
+        allocator_give(&allocator, buffers[1], BYTES);
+        sample_free(&sample);
+    }
+    library_free(&library);
+    pool_free(launcher.pool);
+    allocator_trim(&allocator);
+}
+
+/* The portable side of the prelude, which AArch64 shares. */
+static void the_baseline_instruction_set_is_right_too(void **state) {
+    (void)state;
+    Error error;
+    setenv("FUSEC_CPU_ISA", "baseline", 1);
+    Device *device = device_open(DEVICE_CPU, &error);
+    bool ok = suite_primitives(device, &error);
+    device->methods->close(device);
+    unsetenv("FUSEC_CPU_ISA");
+    require(ok, &error);
+}
+
 static void random_kernels_match_the_interpreter(void **state) {
     const char *setting = getenv("KERNEL_SEEDS");
     char *rest = NULL;
@@ -102,6 +147,8 @@ int main(void) {
         cmocka_unit_test(long_sums_do_not_drift),
         cmocka_unit_test(results_do_not_depend_on_threads),
         cmocka_unit_test(random_kernels_match_the_interpreter),
+        cmocka_unit_test(streamed_results_are_right),
+        cmocka_unit_test(the_baseline_instruction_set_is_right_too),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);
 }

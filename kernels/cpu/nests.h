@@ -1,0 +1,20 @@
+/* Deals a stage's instructions to nests, and gives slots to the values that pass between them. */
+#pragma once
+
+#include "kernels/cpu/program.h"
+
+/* A stage that is being planned. */
+typedef struct {
+    const Program *program;
+    const Kernel *kernel;
+    const Instruction *code;
+    int count;
+    Stage *stage;
+    Placement *placements;
+} Planner;
+
+/* The stage has its vector axis and outer axes, and each needed instruction has its pass. */
+void nests_plan(Planner *planner);
+
+/* True if the load or store has stride 1 along the vector axis. */
+bool planner_is_contiguous(const Planner *planner, int index);

@@ -1,0 +1,110 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "kernels/device.h"
+#include "kernels/tests/interpreter.h"
+
+#include "base/tests/testing.h"
+
+typedef enum {
+    BY_ROWS,
+    BY_COLUMNS,
+    STEPPED,
+    REPEATED, /* one row stands for all, in every matrix of the batch */
+    LAYOUT_COUNT,
+} Layout;
+
+static Matrices make_operand(DType dtype, int64_t batch, int64_t rows, int64_t columns,
+                             Layout layout) {
+    Matrices layouts[LAYOUT_COUNT] = {{NULL, rows * columns, columns, 1},
+                                      {NULL, rows * columns, 1, rows},
+                                      {NULL, 3 * rows * columns, 3 * columns, 2},
+                                      {NULL, 0, 0, 1}};
+    Matrices matrices = layouts[layout];
+    int64_t count = 3 * batch * rows * columns;
+    matrices.data = memory_new((size_t)count, dtype_size(dtype));
+    for (int64_t i = 0; i < count; i++) {
+        int64_t value = (int64_t)(primitive_random_bits(rows, i) % 7) - 3;
+        dtype_store(dtype, matrices.data, i,
+                    dtype_is_floating(dtype) ? (Number){.real = (double)value}
+                                             : (Number){.integer = value});
+    }
+    return matrices;
+}
+
+static double real_of(DType dtype, Number number) {
+    return dtype_is_floating(dtype) ? number.real : (double)number.integer;
+}
+
+static double element(DType dtype, Matrices matrices, int64_t batch, int64_t row, int64_t column) {
+    return real_of(dtype, dtype_load(dtype, matrices.data,
+                                     batch * matrices.batch_stride + row * matrices.row_stride +
+                                         column * matrices.column_stride));
+}
+
+static bool is_right(const MatrixProduct *product) {
+    DType dtype = product->dtype;
+    for (int64_t i = 0; i < product->batch * product->rows * product->columns; i++) {
+        int64_t row = i / product->columns;
+        double sum = 0;
+        for (int64_t k = 0; k < product->depth; k++) {
+            sum += element(dtype, product->left, row / product->rows, row % product->rows, k) *
+                   element(dtype, product->right, row / product->rows, k, i % product->columns);
+        }
+        sum = dtype_is_floating(dtype) ? round_to_dtype(dtype, (Number){.real = sum}).real : sum;
+        if (real_of(dtype, dtype_load(dtype, product->out, i)) != sum) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void products_are_exact_in_every_layout_and_dtype(void **state) {
+    (void)state;
+    static const struct {
+        const char *why;
+        int64_t batch, rows, depth, columns;
+    } rows[] = {
+        {"tiny", 2, 2, 3, 4},
+        {"a batch", 5, 9, 7, 6},
+        {"sliced by rows", 1, 101, 70, 21},
+        {"sliced by columns, the last slice one wide", 1, 5, 2000, 17},
+        {"matrix times vector", 1, 513, 300, 1},
+        {"vector times matrix", 1, 1, 300, 513},
+        {"a dot product", 1, 1, 1000, 1},
+        {"an outer product", 2, 30, 1, 20},
+    };
+    Error error;
+    Device *device = device_open(DEVICE_CPU, &error);
+    device->thread_count = 3;
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        for (int choice = 0; choice < LAYOUT_COUNT * LAYOUT_COUNT + DTYPE_COUNT - 1; choice++) {
+            DType dtype = choice < DTYPE_COUNT - 1 ? (DType)choice + 1 : DTYPE_FLOAT32;
+            MatrixProduct product = {
+                dtype,
+                rows[i].batch,
+                rows[i].rows,
+                rows[i].depth,
+                rows[i].columns,
+                make_operand(dtype, rows[i].batch, rows[i].rows, rows[i].depth,
+                             choice % LAYOUT_COUNT),
+                make_operand(dtype, rows[i].batch, rows[i].depth, rows[i].columns,
+                             choice / LAYOUT_COUNT % LAYOUT_COUNT),
+                make_operand(dtype, rows[i].batch, rows[i].rows, rows[i].columns, BY_ROWS).data};
+            assert_true(device->methods->multiply(device, &product, &error));
+            if (!is_right(&product)) {
+                fail_msg("%s: wrong in %s with layouts %d", rows[i].why, dtype_name(dtype), choice);
+            }
+            free(product.left.data);
+            free(product.right.data);
+            free(product.out);
+        }
+    }
+    device->methods->close(device);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(products_are_exact_in_every_layout_and_dtype)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
