@@ -1,7 +1,7 @@
 /* The cost model that chooses among schedules. The unit is one cheap vector instruction. */
 #pragma once
 
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
 int instruction_cost(const Instruction *instruction);
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernels/cpu/catalogue.h"
 #include "kernels/cpu/launch.h"
-#include "kernels/cpu/library.h"
 #include "kernels/cpu/multiply.h"
 #include "kernels/cpu/target.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     Allocator allocator;
     Pool *pool;
     Multiplier multiplier;
-    Library library;
+    Catalogue catalogue;
     Launcher launcher;
 } CpuDevice;
 
@@ -53,15 +53,15 @@ static bool cpu_copy(Device *device, void *to, const void *from, size_t bytes, E
 
 static bool cpu_compile(Device *device, const Kernel *const *kernels, size_t count,
                         Executable **executables, Timers *timers, Error *error) {
-    return library_compile(&((CpuDevice *)device)->library, kernels, count, executables, timers,
-                           error);
+    return catalogue_compile(&((CpuDevice *)device)->catalogue, kernels, count, executables, timers,
+                             error);
 }
 
 static bool cpu_launch(Device *device, const Executable *executable, const Launch *launch,
                        Error *error) {
     Launcher *launcher = &((CpuDevice *)device)->launcher;
     launcher->thread_count = usable_threads(device);
-    return launcher_run(launcher, (const Program *)executable, launch, error);
+    return launcher_run(launcher, (const Pipeline *)executable, launch, error);
 }
 
 static bool cpu_multiply(Device *device, const MatrixProduct *product, Error *error) {
@@ -78,7 +78,7 @@ static bool cpu_synchronize(Device *device, Error *error) {
 static void cpu_close(Device *device) {
     CpuDevice *cpu = (CpuDevice *)device;
     pool_free(cpu->pool);
-    kernel_library_free(&cpu->library);
+    catalogue_free(&cpu->catalogue);
     allocator_trim(&cpu->allocator);
     free(cpu);
 }
@@ -89,7 +89,7 @@ Device *cpu_device_open(void) {
         .release = cpu_release,
         .upload = cpu_copy,
         .download = cpu_copy,
-        .print = library_print,
+        .print = catalogue_print,
         .compile = cpu_compile,
         .launch = cpu_launch,
         .multiply = cpu_multiply,

@@ -245,10 +245,10 @@ static void declare_slots(Emitter *emitter) {
     }
 }
 
-void emit_stage(const Program *program, const Stage *stage, const char *name, Text *out) {
-    const Kernel *kernel = &program->kernel;
+void emit_stage(const Pipeline *pipeline, const Stage *stage, const char *name, Text *out) {
+    const Kernel *kernel = &pipeline->kernel;
     Text rest = {0};
-    Emitter emitter = {.program = program,
+    Emitter emitter = {.pipeline = pipeline,
                        .kernel = kernel,
                        .code = kernel->code.items,
                        .stage = stage,

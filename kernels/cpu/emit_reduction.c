@@ -72,7 +72,7 @@ void emit_accumulate(Emitter *emitter, int index) {
 void emit_reduction_start(Emitter *emitter, int index) {
     const Instruction *reduction = &emitter->code[index];
     const Stage *stage = emitter->stage;
-    if (program_is_shared(emitter->program, reduction)) {
+    if (pipeline_is_shared(emitter->pipeline, reduction)) {
         return;
     }
     if (!is_along_vector(emitter, index)) {
@@ -105,7 +105,7 @@ void emit_run_end(Emitter *emitter, int index, bool only_run) {
         const char *type = vector_type(emitter, reduction->dtype, stage_width(emitter->stage));
         const char *value =
             FORMAT("across_%s(%s, run%d)", type, combiner(emitter, reduction), index);
-        if (only_run && program_is_local(emitter->program, reduction)) {
+        if (only_run && pipeline_is_local(emitter->pipeline, reduction)) {
             emit_line(emitter, "total%d = %s;", index, value);
         } else {
             emit_add_to_total(emitter, index, value);
@@ -115,7 +115,7 @@ void emit_run_end(Emitter *emitter, int index, bool only_run) {
 
 void emit_reduction_end(Emitter *emitter, int index) {
     const Instruction *reduction = &emitter->code[index];
-    if (program_is_local(emitter->program, reduction) && !is_along_vector(emitter, index)) {
+    if (pipeline_is_local(emitter->pipeline, reduction) && !is_along_vector(emitter, index)) {
         const char *type = vector_type(emitter, reduction->dtype, width_of(emitter, index));
         emit_line(emitter, "%s v%d = splat_%s(total%d);", type, index, type, index);
     }

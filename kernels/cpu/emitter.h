@@ -6,10 +6,10 @@
 #pragma once
 
 #include "base/arena.h"
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
 typedef struct {
-    const Program *program;
+    const Pipeline *pipeline;
     const Kernel *kernel;
     const Instruction *code;
     const Stage *stage;

@@ -20,7 +20,7 @@ typedef struct {
 } SlotPlan;
 
 typedef struct {
-    const Program *program;
+    const Pipeline *pipeline;
     const Stage *stage;
     Box box; /* less its bounds and slots */
     Tiling tiling;
@@ -39,7 +39,7 @@ static size_t reserve(size_t *used, size_t bytes) {
 
 static void move_packed(const StageRun *run, const Slot *slot, const SlotView *view,
                         const Point *first, const Point *counts) {
-    const Kernel *kernel = &run->program->kernel;
+    const Kernel *kernel = &run->pipeline->kernel;
     const Instruction *instruction = &kernel->code.items[slot->instruction];
     int vector = run->stage->vector_axis;
     int dense = slot->dense_axis;
@@ -165,7 +165,7 @@ static int64_t plan_slots(StageRun *run) {
         const Slot *slot = &stage->slots.items[i];
         SlotPlan *plan = &run->slots[i];
         if (is_shared(slot)) {
-            plan->totals = totals_plan(&run->program->kernel.code.items[slot->instruction], stage,
+            plan->totals = totals_plan(&run->pipeline->kernel.code.items[slot->instruction], stage,
                                        &run->tiling);
             total_count += plan->totals.size * plan->totals.copy_count;
         }
@@ -196,7 +196,7 @@ static void start_totals(StageRun *run, Number *numbers) {
 }
 
 static void finish_totals(const StageRun *run) {
-    const Kernel *kernel = &run->program->kernel;
+    const Kernel *kernel = &run->pipeline->kernel;
     FOR_EACH(index, &run->stage->shared) {
         const Instruction *store = &kernel->code.items[*index];
         int64_t strides[MAX_AXES];
@@ -230,13 +230,13 @@ static bool report(unsigned faults, Error *error) {
     return !faults || device_fault((Fault)__builtin_ctz(faults), error);
 }
 
-static bool run_stage(const Launcher *launcher, const Program *program, const Stage *stage,
+static bool run_stage(const Launcher *launcher, const Pipeline *pipeline, const Stage *stage,
                       const Box *box, Error *error) {
     if (stage->whole == stage->axes && !stage->slots.count) {
         return report(stage->function(box), error);
     }
-    StageRun run = {.program = program, .stage = stage, .box = *box};
-    tiling_choose(&run.tiling, program, stage, box->sizes);
+    StageRun run = {.pipeline = pipeline, .stage = stage, .box = *box};
+    tiling_choose(&run.tiling, pipeline, stage, box->sizes);
     int64_t tasks = run.tiling.task_count;
     if (point_product(&run.tiling.extents, stage->axes) * stage->point_bytes >
         launcher->cache_bytes) {
@@ -252,12 +252,12 @@ static bool run_stage(const Launcher *launcher, const Program *program, const St
     return report(run.faults, error);
 }
 
-static bool run_stages(const Launcher *launcher, const Program *program, const Launch *launch,
+static bool run_stages(const Launcher *launcher, const Pipeline *pipeline, const Launch *launch,
                        Error *error) {
     /* A stage that is called with this very box has its bounds in its source. */
     Box box = {launch->buffers, launch->sizes, launch->scalars, .stream_mask = UINTPTR_MAX};
-    FOR_EACH(stage, &program->stages) {
-        if (!run_stage(launcher, program, stage, &box, error)) {
+    FOR_EACH(stage, &pipeline->stages) {
+        if (!run_stage(launcher, pipeline, stage, &box, error)) {
             return false;
         }
     }
@@ -265,11 +265,11 @@ static bool run_stages(const Launcher *launcher, const Program *program, const L
 }
 
 /* Lays the temporaries out from `used` on, and returns where they end. `buffers` may be NULL. */
-static size_t place_temporaries(const Program *program, const Point *extents, size_t used,
+static size_t place_temporaries(const Pipeline *pipeline, const Point *extents, size_t used,
                                 void **buffers) {
-    size_t buffer = program->kernel.buffers.count - program->temporaries.count;
-    FOR_EACH(axes, &program->temporaries) {
-        size_t size = dtype_size(program->kernel.buffers.items[buffer]);
+    size_t buffer = pipeline->kernel.buffers.count - pipeline->temporaries.count;
+    FOR_EACH(axes, &pipeline->temporaries) {
+        size_t size = dtype_size(pipeline->kernel.buffers.items[buffer]);
         size_t offset = reserve(&used, (size_t)point_product(extents, *axes) * size);
         if (buffers) {
             buffers[buffer] = (char *)buffers + offset;
@@ -280,9 +280,9 @@ static size_t place_temporaries(const Program *program, const Point *extents, si
 }
 
 /* One block holds the longer list of buffers, the longer list of sizes, and the temporaries. */
-static bool run_with_temporaries(const Launcher *launcher, const Program *program,
+static bool run_with_temporaries(const Launcher *launcher, const Pipeline *pipeline,
                                  const Launch *launch, Error *error) {
-    const Kernel *kernel = &program->kernel;
+    const Kernel *kernel = &pipeline->kernel;
     Point extents = {0};
     for (int axis = 0; axis < kernel->axis_count; axis++) {
         extents.at[axis] = quantity_at(kernel->extents[axis], launch->sizes);
@@ -290,33 +290,34 @@ static bool run_with_temporaries(const Launcher *launcher, const Program *progra
     size_t list_bytes = 0;
     reserve(&list_bytes, kernel->buffers.count * sizeof(void *));
     size_t sizes_offset = reserve(&list_bytes, (size_t)kernel->size_count * sizeof(int64_t));
-    size_t bytes = place_temporaries(program, &extents, list_bytes, NULL);
+    size_t bytes = place_temporaries(pipeline, &extents, list_bytes, NULL);
     void **buffers = allocator_take(launcher->allocator, bytes, error);
     if (!buffers) {
         return false;
     }
-    for (size_t i = 0; i < kernel->buffers.count - program->temporaries.count; i++) {
+    for (size_t i = 0; i < kernel->buffers.count - pipeline->temporaries.count; i++) {
         buffers[i] = launch->buffers[i];
     }
-    place_temporaries(program, &extents, list_bytes, buffers);
+    place_temporaries(pipeline, &extents, list_bytes, buffers);
 
     int64_t *sizes = (int64_t *)((char *)buffers + sizes_offset);
     size_t size = 0;
-    for (; size < (size_t)kernel->size_count - program->products.count; size++) {
+    for (; size < (size_t)kernel->size_count - pipeline->products.count; size++) {
         sizes[size] = launch->sizes[size];
     }
-    FOR_EACH(axes, &program->products) {
+    FOR_EACH(axes, &pipeline->products) {
         sizes[size++] = point_product(&extents, *axes);
     }
-    bool ok = run_stages(launcher, program, &(Launch){buffers, sizes, .scalars = launch->scalars}, error);
+    bool ok = run_stages(launcher, pipeline, &(Launch){buffers, sizes, .scalars = launch->scalars},
+                         error);
     allocator_give(launcher->allocator, buffers, bytes);
     return ok;
 }
 
-bool launcher_run(const Launcher *launcher, const Program *program, const Launch *launch,
+bool launcher_run(const Launcher *launcher, const Pipeline *pipeline, const Launch *launch,
                   Error *error) {
-    if (program->temporaries.count) {
-        return run_with_temporaries(launcher, program, launch, error);
+    if (pipeline->temporaries.count) {
+        return run_with_temporaries(launcher, pipeline, launch, error);
     }
-    return run_stages(launcher, program, launch, error);
+    return run_stages(launcher, pipeline, launch, error);
 }

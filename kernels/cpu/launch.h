@@ -1,9 +1,9 @@
-/* Runs a compiled program: provides its temporaries and slots, and deals its boxes to threads. */
+/* Runs a compiled pipeline: provides its temporaries and slots, and deals its boxes to threads. */
 #pragma once
 
 #include "kernels/cpu/allocator.h"
+#include "kernels/cpu/pipeline.h"
 #include "kernels/cpu/pool.h"
-#include "kernels/cpu/program.h"
 #include "kernels/device.h"
 
 typedef struct {
@@ -13,5 +13,5 @@ typedef struct {
     int64_t cache_bytes; /* a stage that moves more than this streams its results to memory */
 } Launcher;
 
-bool launcher_run(const Launcher *launcher, const Program *program, const Launch *launch,
+bool launcher_run(const Launcher *launcher, const Pipeline *pipeline, const Launch *launch,
                   Error *error);

@@ -55,7 +55,7 @@ static void add_required_slots(Planner *planner, int index) {
     const Instruction *instruction = &planner->code[index];
     Placement *placement = &planner->placements[index];
     bool varies = stage_is_along_vector(stage, instruction->varies);
-    if (program_is_shared(planner->program, instruction)) {
+    if (pipeline_is_shared(planner->pipeline, instruction)) {
         placement->slot =
             add_slot(planner, varies ? SLOT_PARTIAL : SLOT_TOTAL, index, instruction->varies);
     } else if (instruction->opcode == LOOP_REDUCE && varies) {

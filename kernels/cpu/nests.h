@@ -1,11 +1,11 @@
 /* Deals a stage's instructions to nests, and gives slots to the values that pass between them. */
 #pragma once
 
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
 /* A stage that is being planned. */
 typedef struct {
-    const Program *program;
+    const Pipeline *pipeline;
     const Kernel *kernel;
     const Instruction *code;
     int count;

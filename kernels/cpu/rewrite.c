@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 typedef struct {
-    Program *program;
+    Pipeline *pipeline;
     Kernel *kernel;
     const Kernel *source;
     int *renamed; /* where each instruction of the source went */
@@ -26,7 +26,7 @@ static Quantity product_of_extents(Rewriter *rewriter, AxisSet axes) {
     Quantity product = {.value = kernel_points(kernel, axes)};
     for (int axis = 0; axis < kernel->axis_count && !product.parameter; axis++) {
         if (axis_in(axes, axis) && kernel->extents[axis].parameter) {
-            ARRAY_PUSH(&rewriter->program->products, axes);
+            ARRAY_PUSH(&rewriter->pipeline->products, axes);
             product.parameter = ++kernel->size_count;
         }
     }
@@ -46,7 +46,7 @@ static int through_temporary(Rewriter *rewriter, int value) {
     int which = (int)kernel->accesses.count;
     ARRAY_PUSH(&kernel->accesses, access);
     ARRAY_PUSH(&kernel->buffers, held.dtype);
-    ARRAY_PUSH(&rewriter->program->temporaries, held.varies);
+    ARRAY_PUSH(&rewriter->pipeline->temporaries, held.varies);
     kernel_add(kernel, (Instruction){LOOP_STORE, held.dtype, which, .operands = {value}});
     return kernel_add(kernel, (Instruction){LOOP_LOAD, held.dtype, .which = which});
 }
@@ -89,14 +89,14 @@ static bool is_only_stored(const Rewriter *rewriter, int reduction) {
         return false;
     }
     AxisSet spread = user->varies & ~source->code.items[reduction].varies;
-    return !(spread & rewriter->program->axes) &&
+    return !(spread & rewriter->pipeline->axes) &&
            kernel_last_load(source, source->accesses.items[user->which].buffer) == NONE;
 }
 
 static int rewrite_reduction(Rewriter *rewriter, Instruction reduction, int index) {
     Kernel *kernel = rewriter->kernel;
     DType dtype = reduction.dtype;
-    reduction.over &= rewriter->program->axes;
+    reduction.over &= rewriter->pipeline->axes;
     if (!reduction.over) {
         return reduction.operands[0];
     }
@@ -109,7 +109,7 @@ static int rewrite_reduction(Rewriter *rewriter, Instruction reduction, int inde
     }
     reduction.operands[0] = cast(kernel, reduction.operands[0], reduction.dtype);
     int result = kernel_add(kernel, reduction);
-    if (program_is_shared(rewriter->program, &reduction) &&
+    if (pipeline_is_shared(rewriter->pipeline, &reduction) &&
         (reduction.dtype != dtype || !is_only_stored(rewriter, index))) {
         result = through_temporary(rewriter, result);
     }
@@ -120,7 +120,7 @@ static int rewrite_reduction(Rewriter *rewriter, Instruction reduction, int inde
  * so it waits in a temporary for a stage of its own. */
 static void rewrite_store_in_place(Rewriter *rewriter, Instruction store) {
     store.operands[0] = rewriter->renamed[store.operands[0]];
-    if (rewriter->program->axes & ~store.varies) {
+    if (rewriter->pipeline->axes & ~store.varies) {
         store.operands[0] = through_temporary(rewriter, store.operands[0]);
     }
     add(rewriter->kernel, store);
@@ -174,11 +174,11 @@ static bool *find_live(const Kernel *kernel) {
     return live;
 }
 
-void rewrite_kernel(Program *program, const Kernel *source) {
+void rewrite_kernel(Pipeline *pipeline, const Kernel *source) {
     int count = (int)source->code.count;
-    Rewriter rewriter = {program, &program->kernel, source, NEW_ARRAY(int, source->code.count),
+    Rewriter rewriter = {pipeline, &pipeline->kernel, source, NEW_ARRAY(int, source->code.count),
                          find_live(source)};
-    copy_declarations(&program->kernel, source, program->axes);
+    copy_declarations(&pipeline->kernel, source, pipeline->axes);
 
     /* For a store in place, the instruction that it must follow: its buffer's last load. */
     int *follows = NEW_ARRAY(int, source->code.count);

@@ -1,7 +1,7 @@
-/* The first step in building a program: a copy of the kernel that is easier to cut into stages. */
+/* The first step in building a pipeline: a copy of the kernel that is easier to cut into stages. */
 #pragma once
 
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
-/* Fills in all of the program but its stages. `axes` and `split` are already set. */
-void rewrite_kernel(Program *program, const Kernel *source);
+/* Fills in all of the pipeline but its stages. `axes` and `split` are already set. */
+void rewrite_kernel(Pipeline *pipeline, const Kernel *source);

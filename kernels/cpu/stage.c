@@ -16,7 +16,7 @@ static void mark_needed(Planner *planner) {
     Stage *stage = planner->stage;
     FOR_EACH(store, &stage->stores) {
         int value = planner->code[*store].operands[0];
-        bool shared = program_is_shared(planner->program, &planner->code[value]);
+        bool shared = pipeline_is_shared(planner->pipeline, &planner->code[value]);
         planner->placements[shared ? value : *store].needed = true;
         if (shared) {
             ARRAY_PUSH(&stage->shared, *store);
@@ -29,7 +29,7 @@ static void mark_needed(Planner *planner) {
         for (int j = 0; placement->needed && j < instruction_operand_count(instruction); j++) {
             planner->placements[instruction->operands[j]].needed = true;
         }
-        stage->has_local |= placement->needed && program_is_local(planner->program, instruction);
+        stage->has_local |= placement->needed && pipeline_is_local(planner->pipeline, instruction);
     }
 }
 
@@ -51,7 +51,7 @@ static void number_passes(Planner *planner) {
         }
     }
     FOR_EACH(store, &planner->stage->stores) {
-        if (program_stores_in_place(planner->program, &planner->code[*store])) {
+        if (pipeline_stores_in_place(planner->pipeline, &planner->code[*store])) {
             planner->placements[*store].pass = last_full_pass;
         }
     }
@@ -148,11 +148,11 @@ static void guide_traffic(Planner *planner) {
     }
 }
 
-void stage_plan(Stage *stage, const Program *program) {
-    const Kernel *kernel = &program->kernel;
+void stage_plan(Stage *stage, const Pipeline *pipeline) {
+    const Kernel *kernel = &pipeline->kernel;
     stage->placements = NEW_ARRAY(Placement, kernel->code.count);
-    Planner planner = {program, kernel,           kernel->code.items, (int)kernel->code.count,
-                       stage,   stage->placements};
+    Planner planner = {pipeline, kernel,           kernel->code.items, (int)kernel->code.count,
+                       stage,    stage->placements};
     mark_needed(&planner);
     number_passes(&planner);
     choose_vectors(&planner);

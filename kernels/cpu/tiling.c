@@ -106,7 +106,7 @@ static void limit_depth(Tiling *tiling, const Stage *stage, AxisSet over) {
     }
 }
 
-static void choose_tile(Tiling *tiling, const Program *program, const Stage *stage) {
+static void choose_tile(Tiling *tiling, const Pipeline *pipeline, const Stage *stage) {
     Needs needs = find_needs(stage);
     const int64_t *extents = tiling->extents.at;
     int64_t *tile = tiling->tile.at;
@@ -137,7 +137,7 @@ static void choose_tile(Tiling *tiling, const Program *program, const Stage *sta
     }
     FOR_EACH(slot, &stage->slots) {
         if (slot->kind == SLOT_PARTIAL) {
-            limit_depth(tiling, stage, program->kernel.code.items[slot->instruction].over);
+            limit_depth(tiling, stage, pipeline->kernel.code.items[slot->instruction].over);
         }
     }
 }
@@ -149,12 +149,12 @@ static int64_t affordable_parts(const Tiling *tiling, AxisSet over) {
     return clamp(points / 256, clamp(points / LEAST_DEPTH, 1, 8), MAX_TASKS);
 }
 
-static void choose_parts(Tiling *tiling, const Program *program, const Stage *stage,
+static void choose_parts(Tiling *tiling, const Pipeline *pipeline, const Stage *stage,
                          int64_t wanted) {
-    for (int axis = 0; axis < program->kernel.axis_count; axis++) {
+    for (int axis = 0; axis < pipeline->kernel.axis_count; axis++) {
         int64_t parts = axis_in(stage->axes, axis) ? wanted / tiling->task_count : 1;
         FOR_EACH(slot, &stage->slots) {
-            AxisSet over = program->kernel.code.items[slot->instruction].over;
+            AxisSet over = pipeline->kernel.code.items[slot->instruction].over;
             if (slot->kind != SLOT_KEPT && axis_in(over, axis)) {
                 int64_t room = affordable_parts(tiling, over) / point_product(&tiling->parts, over);
                 parts = room < parts ? room : parts;
@@ -165,10 +165,10 @@ static void choose_parts(Tiling *tiling, const Program *program, const Stage *st
     }
 }
 
-void tiling_choose(Tiling *tiling, const Program *program, const Stage *stage,
+void tiling_choose(Tiling *tiling, const Pipeline *pipeline, const Stage *stage,
                    const int64_t *sizes) {
     static const Point ones = {{1, 1, 1, 1, 1, 1, 1, 1}};
-    const Kernel *kernel = &program->kernel;
+    const Kernel *kernel = &pipeline->kernel;
     *tiling = (Tiling){ones, ones, ones, ones, .task_count = 1};
     for (int axis = 0; axis < kernel->axis_count; axis++) {
         if (axis_in(stage->axes, axis)) {
@@ -179,7 +179,7 @@ void tiling_choose(Tiling *tiling, const Program *program, const Stage *stage,
     if (stage->whole == stage->axes) {
         return;
     }
-    choose_tile(tiling, program, stage);
+    choose_tile(tiling, pipeline, stage);
     for (int axis = 0; axis < kernel->axis_count; axis++) {
         if (tiling->tile.at[axis] < tiling->extents.at[axis]) {
             tiling->boxes.at[axis] = divide_up(tiling->extents.at[axis], tiling->tile.at[axis]);
@@ -187,7 +187,7 @@ void tiling_choose(Tiling *tiling, const Program *program, const Stage *stage,
     }
     double work = (double)point_product(&tiling->extents, stage->axes) * stage->point_cost;
     if (work >= 2 * WORK_PER_TASK) {
-        choose_parts(tiling, program, stage,
+        choose_parts(tiling, pipeline, stage,
                      work < (double)MAX_TASKS * WORK_PER_TASK ? (int64_t)(work / WORK_PER_TASK)
                                                               : MAX_TASKS);
     }

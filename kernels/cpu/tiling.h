@@ -3,7 +3,7 @@
  * The cut follows the sizes and never the number of threads, so neither do the results. */
 #pragma once
 
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
 /* A number for each axis. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     int64_t task_count;
 } Tiling;
 
-void tiling_choose(Tiling *tiling, const Program *program, const Stage *stage,
+void tiling_choose(Tiling *tiling, const Pipeline *pipeline, const Stage *stage,
                    const int64_t *sizes);
 
 int64_t point_product(const Point *counts, AxisSet axes);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/catalogue.h"
 #include "kernels/cpu/launch.h"
-#include "kernels/cpu/library.h"
 #include "kernels/tests/random_kernel.h"
 #include "kernels/tests/suites.h"
 
@@ -87,7 +87,7 @@ static void streamed_results_are_right(void **state) {
     };
     Allocator allocator = {0};
     Launcher launcher = {&allocator, pool_new(), .thread_count = 2, .cache_bytes = 0};
-    Library library = {0};
+    Catalogue catalogue = {0};
     Error error;
     for (DType dtype = DTYPE_INT32; dtype < DTYPE_COUNT; dtype++) {
         Sample sample = sample_new("copy", (int64_t[]){ROWS, COLUMNS, 0}, 0);
@@ -95,15 +95,15 @@ static void streamed_results_are_right(void **state) {
         const Kernel *kernel = &sample.kernel;
         Executable *executable = NULL;
         void *buffers[] = {sample.buffers.items[0].data, allocator_take(&allocator, BYTES, &error)};
-        require(library_compile(&library, &kernel, 1, &executable, NULL, &error), &error);
+        require(catalogue_compile(&catalogue, &kernel, 1, &executable, NULL, &error), &error);
         require(
-            launcher_run(&launcher, (Program *)executable, &(Launch){.buffers = buffers}, &error),
+            launcher_run(&launcher, (Pipeline *)executable, &(Launch){.buffers = buffers}, &error),
             &error);
         assert_memory_equal(buffers[0], buffers[1], dtype_size(dtype) * ROWS * COLUMNS);
         allocator_give(&allocator, buffers[1], BYTES);
         sample_free(&sample);
     }
-    library_free(&library);
+    catalogue_free(&catalogue);
     pool_free(launcher.pool);
     allocator_trim(&allocator);
 }

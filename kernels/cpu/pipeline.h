@@ -8,7 +8,7 @@
  * result: a row stays in cache across its passes. A shared one gathers from many boxes. The host
  * combines its parts in a fixed order and stores the result, which later stages may load.
  *
- * A program depends on the kernel alone, never on the machine. */
+ * A pipeline depends on the kernel alone, never on the machine. */
 #pragma once
 
 #include "kernels/cpu/box.h"
@@ -89,21 +89,21 @@ typedef struct {
     ARRAY(AxisSet) products;    /* each added size is the product of these extents */
     ARRAY(Stage) stages;
     bool requested; /* its stages have functions, or soon will */
-} Program;
+} Pipeline;
 
 /* The kernel must be valid. */
-void program_build(Program *program, const Kernel *kernel);
-void program_free(Program *program);
+void pipeline_build(Pipeline *pipeline, const Kernel *kernel);
+void pipeline_free(Pipeline *pipeline);
 
-bool program_stores_in_place(const Program *program, const Instruction *store);
+bool pipeline_stores_in_place(const Pipeline *pipeline, const Instruction *store);
 
-static inline bool program_is_shared(const Program *program, const Instruction *instruction) {
+static inline bool pipeline_is_shared(const Pipeline *pipeline, const Instruction *instruction) {
     return instruction->opcode == LOOP_REDUCE &&
-           (program->split || instruction->over != program->kernel.reduced);
+           (pipeline->split || instruction->over != pipeline->kernel.reduced);
 }
 
-static inline bool program_is_local(const Program *program, const Instruction *instruction) {
-    return instruction->opcode == LOOP_REDUCE && !program_is_shared(program, instruction);
+static inline bool pipeline_is_local(const Pipeline *pipeline, const Instruction *instruction) {
+    return instruction->opcode == LOOP_REDUCE && !pipeline_is_shared(pipeline, instruction);
 }
 
 /* The axes that must be looped over to perform the instruction. */

@@ -1,4 +1,4 @@
-#include "kernels/cpu/library.h"
+#include "kernels/cpu/catalogue.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,55 +17,55 @@ enum {
 };
 
 typedef struct {
-    Program *program;
+    Pipeline *pipeline;
     Stage *stage;
-    size_t function; /* its entry in the library */
+    size_t function; /* its entry in the catalogue */
 } Waiting;
 
 /* One call's work. */
 typedef struct {
-    Library *library;
+    Catalogue *catalogue;
     ARRAY(Waiting) waiting;
     ARRAY(size_t) missing; /* entries of functions that are yet to be compiled */
     size_t source_bytes;
 } Batch;
 
 static MapEntry *function_entry(const Batch *batch, size_t position) {
-    return &batch->library->functions.entries.items[position];
+    return &batch->catalogue->functions.entries.items[position];
 }
 
 /* While its function is missing, an entry's value is the batch. */
-static void request_stage(Batch *batch, Program *program, Stage *stage) {
+static void request_stage(Batch *batch, Pipeline *pipeline, Stage *stage) {
     Text source = {0};
-    emit_stage(program, stage, "STAGE", &source);
-    MapEntry *entry = map_entry(&batch->library->functions, source.bytes, source.length);
+    emit_stage(pipeline, stage, "STAGE", &source);
+    MapEntry *entry = map_entry(&batch->catalogue->functions, source.bytes, source.length);
     size_t position = (size_t)(entry - function_entry(batch, 0));
     if (!entry->value) {
         entry->value = batch;
         ARRAY_PUSH(&batch->missing, position);
         batch->source_bytes += source.length;
     }
-    ARRAY_PUSH(&batch->waiting, (Waiting){program, stage, position});
+    ARRAY_PUSH(&batch->waiting, (Waiting){pipeline, stage, position});
     text_free(&source);
 }
 
-static Program *request_kernel(Batch *batch, const Kernel *kernel, Error *error) {
+static Pipeline *request_kernel(Batch *batch, const Kernel *kernel, Error *error) {
     Text key = {0};
     kernel_key(kernel, &key);
-    MapEntry *entry = map_entry(&batch->library->programs, key.bytes, key.length);
+    MapEntry *entry = map_entry(&batch->catalogue->pipelines, key.bytes, key.length);
     text_free(&key);
     if (!entry->value && kernel_verify(kernel, error)) {
-        entry->value = NEW(Program);
-        program_build(entry->value, kernel);
+        entry->value = NEW(Pipeline);
+        pipeline_build(entry->value, kernel);
     }
-    Program *program = entry->value;
-    if (program && !program->requested) {
-        program->requested = true;
-        FOR_EACH(stage, &program->stages) {
-            request_stage(batch, program, stage);
+    Pipeline *pipeline = entry->value;
+    if (pipeline && !pipeline->requested) {
+        pipeline->requested = true;
+        FOR_EACH(stage, &pipeline->stages) {
+            request_stage(batch, pipeline, stage);
         }
     }
-    return program;
+    return pipeline;
 }
 
 static size_t file_count(const Batch *batch, size_t jobs) {
@@ -132,7 +132,7 @@ static bool build_missing(Batch *batch, Timers *timers, Error *error) {
     bool ok = toolchain_build(&toolchain, files, count, objects, error) &&
               find_functions(batch, objects, file_of, error);
     for (size_t file = 0; file < count; file++) {
-        ARRAY_PUSH(&batch->library->objects, objects[file]);
+        ARRAY_PUSH(&batch->catalogue->objects, objects[file]);
         text_free(&files[file]);
     }
     phase.work = (int64_t)batch->source_bytes;
@@ -157,15 +157,15 @@ static bool request_kernels(Batch *batch, const Kernel *const *kernels, size_t c
     return true;
 }
 
-bool library_compile(Library *library, const Kernel *const *kernels, size_t count,
-                     Executable **executables, Timers *timers, Error *error) {
-    Batch batch = {.library = library};
+bool catalogue_compile(Catalogue *catalogue, const Kernel *const *kernels, size_t count,
+                       Executable **executables, Timers *timers, Error *error) {
+    Batch batch = {.catalogue = catalogue};
     bool ok = request_kernels(&batch, kernels, count, executables, timers, error) &&
               (!batch.missing.count || build_missing(&batch, timers, error));
     FOR_EACH(waiting, &batch.waiting) {
         waiting->stage->function =
             ok ? (StageFunction)function_entry(&batch, waiting->function)->value : NULL;
-        waiting->program->requested = ok;
+        waiting->pipeline->requested = ok;
     }
     FOR_EACH(position, &batch.missing) {
         if (!ok) {
@@ -177,28 +177,28 @@ bool library_compile(Library *library, const Kernel *const *kernels, size_t coun
     return ok;
 }
 
-void kernel_library_free(Library *library) {
-    FOR_EACH(entry, &library->programs.entries) {
+void catalogue_free(Catalogue *catalogue) {
+    FOR_EACH(entry, &catalogue->pipelines.entries) {
         if (entry->value) {
-            program_free(entry->value);
+            pipeline_free(entry->value);
             free(entry->value);
         }
     }
-    FOR_EACH(object, &library->objects) {
+    FOR_EACH(object, &catalogue->objects) {
         shared_object_close(*object);
     }
-    ARRAY_FREE(&library->objects);
-    map_free(&library->programs);
-    map_free(&library->functions);
+    ARRAY_FREE(&catalogue->objects);
+    map_free(&catalogue->pipelines);
+    map_free(&catalogue->functions);
 }
 
-void library_print(const Kernel *kernel, Text *out) {
-    Program program;
-    program_build(&program, kernel);
-    for (size_t i = 0; i < program.stages.count; i++) {
+void catalogue_print(const Kernel *kernel, Text *out) {
+    Pipeline pipeline;
+    pipeline_build(&pipeline, kernel);
+    for (size_t i = 0; i < pipeline.stages.count; i++) {
         char name[NAME_SIZE];
         name_function(i, name);
-        emit_stage(&program, &program.stages.items[i], name, out);
+        emit_stage(&pipeline, &pipeline.stages.items[i], name, out);
     }
-    program_free(&program);
+    pipeline_free(&pipeline);
 }

@@ -1,10 +1,10 @@
 /* The choices that make kernels fast. A wrong one would still give right answers. */
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernels/cpu/library.h"
+#include "kernels/cpu/catalogue.h"
 #include "kernels/cpu/tiling.h"
 #include "kernels/tests/sample.h"
 
@@ -54,18 +54,18 @@ static void shapes_get_their_schedules(void **state) {
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         Sample sample = shares(rows[i].rows, rows[i].columns, rows[i].reduced, rows[i].transposed);
-        Program program;
-        program_build(&program, &sample.kernel);
-        const Stage *stage = &program.stages.items[0];
+        Pipeline pipeline;
+        pipeline_build(&pipeline, &sample.kernel);
+        const Stage *stage = &pipeline.stages.items[0];
         Tiling tiling;
-        tiling_choose(&tiling, &program, stage, NULL);
-        if (program.stages.count != rows[i].stages || stage->vector_axis != rows[i].vector_axis ||
+        tiling_choose(&tiling, &pipeline, stage, NULL);
+        if (pipeline.stages.count != rows[i].stages || stage->vector_axis != rows[i].vector_axis ||
             slot_kinds(stage) != rows[i].slots || (tiling.task_count > 1) != rows[i].threaded) {
             fail_msg("%s: %zu stages, vector axis %d, slots %#x, %d tasks", rows[i].why,
-                     program.stages.count, stage->vector_axis, slot_kinds(stage),
+                     pipeline.stages.count, stage->vector_axis, slot_kinds(stage),
                      (int)tiling.task_count);
         }
-        program_free(&program);
+        pipeline_free(&pipeline);
         sample_free(&sample);
     }
 }
@@ -77,12 +77,12 @@ static void what_varies_only_by_column_is_hoisted(void **state) {
                              sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 2)), 0, 0);
     int x = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 3));
     sample_output(&sample, sample_apply(&sample, PRIMITIVE_MUL, x, scale, 0));
-    Program program;
-    program_build(&program, &sample.kernel);
-    const Stage *stage = &program.stages.items[0];
+    Pipeline pipeline;
+    pipeline_build(&pipeline, &sample.kernel);
+    const Stage *stage = &pipeline.stages.items[0];
     assert_int_equal(stage->nests.count, 2);
     assert_int_equal(stage->nests.items[stage->placements[scale].home].axes, 2);
-    program_free(&program);
+    pipeline_free(&pipeline);
     sample_free(&sample);
 }
 
@@ -90,7 +90,7 @@ static void large_work_is_interleaved_prefetched_and_streamed(void **state) {
     (void)state;
     Sample sample = shares(1024, 512, 2, false);
     Text source = {0};
-    library_print(&sample.kernel, &source);
+    catalogue_print(&sample.kernel, &source);
     assert_non_null(strstr(source.bytes, "exp_x4_f32v("));
     assert_non_null(strstr(source.bytes, "PREFETCH("));
     assert_non_null(strstr(source.bytes, "stream_x4_f32v("));
@@ -98,32 +98,33 @@ static void large_work_is_interleaved_prefetched_and_streamed(void **state) {
     sample_free(&sample);
 }
 
-static const Program *compile(Library *library, const Sample *sample, Error *error) {
+static const Pipeline *compile(Catalogue *catalogue, const Sample *sample, Error *error) {
     const Kernel *kernel = &sample->kernel;
     Executable *executable = NULL;
-    return library_compile(library, &kernel, 1, &executable, NULL, error) ? (Program *)executable
-                                                                          : NULL;
+    return catalogue_compile(catalogue, &kernel, 1, &executable, NULL, error)
+               ? (Pipeline *)executable
+               : NULL;
 }
 
 static void equal_code_is_compiled_once_and_a_failure_is_not_kept(void **state) {
     (void)state;
     Sample few = shares(100, 256, 2, false);
     Sample many = shares(200, 256, 2, false);
-    Library library = {0};
+    Catalogue catalogue = {0};
     Error error;
     setenv("FUSEC_CPU_ISA", "mmx", 1);
-    assert_null(compile(&library, &few, &error));
+    assert_null(compile(&catalogue, &few, &error));
     assert_non_null(strstr(error.message, "FUSEC_CPU_ISA is 'mmx'"));
     unsetenv("FUSEC_CPU_ISA");
 
-    const Program *first = compile(&library, &few, &error);
+    const Pipeline *first = compile(&catalogue, &few, &error);
     assert_non_null(first);
     assert_non_null(first->stages.items[0].function);
-    assert_ptr_equal(compile(&library, &few, &error), first);
-    assert_true(compile(&library, &many, &error)->stages.items[0].function ==
+    assert_ptr_equal(compile(&catalogue, &few, &error), first);
+    assert_true(compile(&catalogue, &many, &error)->stages.items[0].function ==
                 first->stages.items[0].function);
-    assert_int_equal(library.objects.count, 1);
-    library_free(&library);
+    assert_int_equal(catalogue.objects.count, 1);
+    catalogue_free(&catalogue);
     sample_free(&few);
     sample_free(&many);
 }

@@ -1,5 +1,5 @@
 /* Decides which reductions are shared, and groups the stores into stages. */
-#include "kernels/cpu/program.h"
+#include "kernels/cpu/pipeline.h"
 
 #include "base/memory.h"
 #include "kernels/cpu/cost.h"
@@ -34,12 +34,12 @@ typedef struct {
     AxisSet spans; /* the axes of the reductions that must run in its stage */
 } Timing;
 
-static bool is_temporary(const Program *program, const Access *access) {
-    return (size_t)access->buffer >= program->kernel.buffers.count - program->temporaries.count;
+static bool is_temporary(const Pipeline *pipeline, const Access *access) {
+    return (size_t)access->buffer >= pipeline->kernel.buffers.count - pipeline->temporaries.count;
 }
 
-static int find_timings(const Program *program, Timing *timings) {
-    const Kernel *kernel = &program->kernel;
+static int find_timings(const Pipeline *pipeline, Timing *timings) {
+    const Kernel *kernel = &pipeline->kernel;
     int last_round = 0;
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &kernel->code.items[i];
@@ -50,7 +50,7 @@ static int find_timings(const Program *program, Timing *timings) {
             timing.spans |= operand.spans;
         }
         if (instruction->opcode == LOOP_LOAD &&
-            is_temporary(program, &kernel->accesses.items[instruction->which])) {
+            is_temporary(pipeline, &kernel->accesses.items[instruction->which])) {
             timing.round = timings[i - 1].round + 1; /* its store comes just before it */
         }
         timings[i] = timing;
@@ -59,14 +59,14 @@ static int find_timings(const Program *program, Timing *timings) {
     return last_round;
 }
 
-static Stage *stage_for(Program *program, int round, AxisSet axes) {
-    FOR_EACH(stage, &program->stages) {
+static Stage *stage_for(Pipeline *pipeline, int round, AxisSet axes) {
+    FOR_EACH(stage, &pipeline->stages) {
         if (stage->round == round && stage->axes == axes) {
             return stage;
         }
     }
-    ARRAY_PUSH(&program->stages, (Stage){.round = round, .axes = axes});
-    return &ARRAY_LAST(&program->stages);
+    ARRAY_PUSH(&pipeline->stages, (Stage){.round = round, .axes = axes});
+    return &ARRAY_LAST(&pipeline->stages);
 }
 
 static int compare_stages(const void *left, const void *right) {
@@ -78,12 +78,12 @@ static int compare_stages(const void *left, const void *right) {
 /* A store in place must follow every load of what it replaces. One over all the axes joins the
  * last stage over all the axes, as only such stages can load its elements. Any other is a copy
  * from a temporary, after everything else. */
-static void group_stores(Program *program, const Timing *timings, int last_round) {
-    const Kernel *kernel = &program->kernel;
+static void group_stores(Pipeline *pipeline, const Timing *timings, int last_round) {
+    const Kernel *kernel = &pipeline->kernel;
     int last_full_round = 0;
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *store = &kernel->code.items[i];
-        if (store->opcode == LOOP_STORE && (store->varies | timings[i].spans) == program->axes &&
+        if (store->opcode == LOOP_STORE && (store->varies | timings[i].spans) == pipeline->axes &&
             timings[i].round > last_full_round) {
             last_full_round = timings[i].round;
         }
@@ -92,46 +92,46 @@ static void group_stores(Program *program, const Timing *timings, int last_round
         const Instruction *store = &kernel->code.items[i];
         if (store->opcode == LOOP_STORE) {
             int round = timings[i].round;
-            if (program_stores_in_place(program, store)) {
-                round = store->varies == program->axes ? last_full_round : last_round + 1;
+            if (pipeline_stores_in_place(pipeline, store)) {
+                round = store->varies == pipeline->axes ? last_full_round : last_round + 1;
             }
-            Stage *stage = stage_for(program, round, store->varies | timings[i].spans);
+            Stage *stage = stage_for(pipeline, round, store->varies | timings[i].spans);
             ARRAY_PUSH(&stage->stores, (int)i);
         }
     }
-    if (program->stages.count) {
-        qsort(program->stages.items, program->stages.count, sizeof(Stage), compare_stages);
+    if (pipeline->stages.count) {
+        qsort(pipeline->stages.items, pipeline->stages.count, sizeof(Stage), compare_stages);
     }
 }
 
-bool program_stores_in_place(const Program *program, const Instruction *store) {
-    const Access *access = &program->kernel.accesses.items[store->which];
-    return !is_temporary(program, access) &&
-           kernel_last_load(&program->kernel, access->buffer) != NONE;
+bool pipeline_stores_in_place(const Pipeline *pipeline, const Instruction *store) {
+    const Access *access = &pipeline->kernel.accesses.items[store->which];
+    return !is_temporary(pipeline, access) &&
+           kernel_last_load(&pipeline->kernel, access->buffer) != NONE;
 }
 
-void program_build(Program *program, const Kernel *kernel) {
-    *program = (Program){0};
+void pipeline_build(Pipeline *pipeline, const Kernel *kernel) {
+    *pipeline = (Pipeline){0};
     for (int axis = 0; axis < kernel->axis_count; axis++) {
-        program->axes |= quantity_is(kernel->extents[axis], 1) ? 0 : 1U << axis;
+        pipeline->axes |= quantity_is(kernel->extents[axis], 1) ? 0 : 1U << axis;
     }
-    program->split = should_split(kernel, program->axes);
-    rewrite_kernel(program, kernel);
+    pipeline->split = should_split(kernel, pipeline->axes);
+    rewrite_kernel(pipeline, kernel);
 
-    Timing *timings = NEW_ARRAY(Timing, program->kernel.code.count);
-    group_stores(program, timings, find_timings(program, timings));
+    Timing *timings = NEW_ARRAY(Timing, pipeline->kernel.code.count);
+    group_stores(pipeline, timings, find_timings(pipeline, timings));
     free(timings);
-    FOR_EACH(stage, &program->stages) {
-        stage_plan(stage, program);
+    FOR_EACH(stage, &pipeline->stages) {
+        stage_plan(stage, pipeline);
     }
 }
 
-void program_free(Program *program) {
-    FOR_EACH(stage, &program->stages) {
+void pipeline_free(Pipeline *pipeline) {
+    FOR_EACH(stage, &pipeline->stages) {
         stage_free(stage);
     }
-    ARRAY_FREE(&program->stages);
-    ARRAY_FREE(&program->temporaries);
-    ARRAY_FREE(&program->products);
-    kernel_free(&program->kernel);
+    ARRAY_FREE(&pipeline->stages);
+    ARRAY_FREE(&pipeline->temporaries);
+    ARRAY_FREE(&pipeline->products);
+    kernel_free(&pipeline->kernel);
 }
