@@ -55,7 +55,7 @@ def _slice(x: Array, dim: int = 0, start: Any = None, end: Any = None, step: int
 
 
 def _split(x: Array, sizes: Sequence[int], dim: int = 0) -> list[Array]:
-    return jnp.split(x, [sum(sizes[:count]) for count in range(1, len(sizes))], dim)
+    return list(jnp.split(x, [sum(sizes[:count]) for count in range(1, len(sizes))], dim))
 
 
 def _squeeze(x: Array, dim: Any = None) -> Array:
@@ -118,7 +118,7 @@ RULES: dict[str, Callable[..., Any]] = {
 }
 
 
-def _rule(target: Any) -> Callable[..., Any]:
+def _rule(target: Any) -> Any:
     if target is operator.getitem:
         return operator.getitem
     name = target.overloadpacket.__name__
