@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "compiler/graph/tracer_state.h"
+#include "compiler/ops/library.h"
 #include "compiler/ops/view.h"
 
 /* A node whose derivative may read the memory of a stand-in. The storage's `data` heads the list.
@@ -36,7 +37,7 @@ static Origin *current_origin(Tracer *tracer) {
 static bool compute(Builder *builder, const Call *call, Tensor *result, Error *error) {
     Tracer *tracer = (Tracer *)builder;
     Origin *origin = current_origin(tracer);
-    origin->calls_library |= call->op->kind == OP_LIBRARY;
+    origin->calls_library |= call->op->kind == OP_LIBRARY && call->op != &op_transfer;
     origin->computes |= call->op->kind != OP_VIEW && call->op != &op_keep_gradient;
     if (!graph_builder_compute(builder, call, result, error)) {
         return false;

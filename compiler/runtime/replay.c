@@ -238,7 +238,8 @@ static bool run_recorded(const Replay *replay, Error *error) {
     Take *take = replay->take;
     Device *device = replay->replayer->device;
     if (!take->recording || !ports_fit(replay)) {
-        report(replay, LOG_CUDAGRAPHS,
+        /* What moves depends on the allocator, so it stays out of the log that goldens hold. */
+        report(replay, take->recording ? LOG_CODEGEN_DEBUG : LOG_CUDAGRAPHS,
                take->recording ? "recording again, to copy the inputs that move" : "recording");
         if (!record(replay, error)) {
             return false;
