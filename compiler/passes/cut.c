@@ -12,6 +12,7 @@ typedef struct {
     bool in_backward;
     bool read_by_backward; /* by a node that the forward pass does not have */
     bool is_output;
+    bool feeds_library; /* so the forward pass stores it in any case */
     bool is_kept;   /* would be saved, rather than recomputed, if it were needed */
     bool is_random; /* recomputing it draws random numbers again, which is slow */
 
@@ -49,6 +50,8 @@ static void mark_forward(Cutter *cutter) {
             Facts *operand = &cutter->facts[node->inputs[i]->id];
             operand->in_forward |= cutter->facts[id].in_forward;
             operand->read_by_backward |= !cutter->facts[id].in_forward;
+            cutter->facts[node->inputs[i]->base->id].feeds_library |=
+                cutter->facts[id].in_forward && node->op->kind == OP_LIBRARY;
         }
         cutter->pass->phase.work += 1 + node->input_count;
     }
@@ -85,7 +88,7 @@ static bool is_worth_keeping(const Cutter *cutter, const Node *node) {
     if (node->op->kind != OP_POINTWISE && node->op != &op_cat) {
         return true;
     }
-    if (!few_sources || (facts->is_output && facts->read_by_backward) ||
+    if (!few_sources || facts->feeds_library || (facts->is_output && facts->read_by_backward) ||
         (facts->is_random && node->layout->dtype == DTYPE_BOOL)) {
         return true;
     }

@@ -156,6 +156,15 @@ static int find_runs(const Layout *layout, Run *runs) {
     return count;
 }
 
+/* At other sizes, some other number of the dimensions up to `last` might fill the run exactly. */
+static void guard_no_fit(const Size *sizes, int last, Size count) {
+    Size covered = 1;
+    for (int dim = last; dim >= 0; dim--) {
+        covered = size_mul(covered, sizes[dim]);
+        size_may_assume_equal(covered, count);
+    }
+}
+
 bool layout_view_as(const Layout *layout, int rank, const Size *sizes, Layout *view) {
     Layout result = layout_contiguous(layout->dtype, layout->device, rank, sizes);
     result.offset = layout->offset;
@@ -166,12 +175,14 @@ bool layout_view_as(const Layout *layout, int rank, const Size *sizes, Layout *v
     int dim = rank - 1;
     for (int i = 0; i < run_count; i++) {
         Size covered = 1;
+        int last = dim;
         while (dim >= 0 && (size_hint(covered) < size_hint(runs[i].count) || sizes[dim] == 1)) {
             result.strides[dim] = size_mul(covered, runs[i].stride);
             covered = size_mul(covered, sizes[dim]);
             dim--;
         }
         if (i + 1 < run_count && !size_may_assume_equal(covered, runs[i].count)) {
+            guard_no_fit(sizes, last, runs[i].count);
             return false;
         }
     }
