@@ -211,6 +211,25 @@ static bool run_to_error(Capture *capture, Frame *frame, Error *error) {
     return finished;
 }
 
+/* A fused kernel cannot tell which line is at fault, such as with an index out of range. An error
+ * ends the program, so nothing is lost by repeating the stretch eagerly to find the line. */
+static bool locate_fault(Interpreter *interpreter, Frame *frame, size_t steps, Error *error) {
+    Frame start = *frame;
+    Error fault = *error;
+    CompileOptions options = interpreter->compiling;
+    interpreter->compiling = 0;
+    bool stepped = true;
+    for (; stepped && steps > 0 && !frame->returned; steps--) {
+        stepped = frame_step(interpreter, frame, error);
+    }
+    interpreter->compiling = options;
+    if (stepped) {
+        *error = fault;
+        blame_frame(interpreter, &start, error);
+    }
+    return false;
+}
+
 static bool run_frame(Capture *capture, Frame *frame, Error *error) {
     Interpreter *interpreter = capture->interpreter;
     while (!frame->returned) {
@@ -232,7 +251,10 @@ static bool run_frame(Capture *capture, Frame *frame, Error *error) {
             return false;
         }
         Entry *entry = cache->entries.items[0];
-        if (!entry_run(entry, interpreter, frame, error)) {
+        if (!entry_run_graph(entry, interpreter, error)) {
+            return locate_fault(interpreter, frame, entry->steps, error);
+        }
+        if (!entry_finish(entry, interpreter, frame, error)) {
             return blame_frame(interpreter, frame, error);
         }
         if (entry->ending == ENDING_SKIP) {

@@ -32,14 +32,14 @@ Value entry_keep(Entry *entry, Value constant) {
     return constant;
 }
 
-bool entry_run(Entry *entry, Interpreter *interpreter, Frame *frame, Error *error) {
-    Guards *guards = &entry->guards;
-    if (entry->program && !program_run(entry->program, &interpreter->eager, guards->inputs.items,
-                                       guards->slots.items, entry->outputs.items, error)) {
-        return false;
-    }
+bool entry_run_graph(Entry *entry, Interpreter *interpreter, Error *error) {
+    return !entry->program || program_run(entry->program, &interpreter->eager, entry->guards.inputs.items,
+        entry->guards.slots.items, entry->outputs.items, error);
+}
+
+bool entry_finish(Entry *entry, Interpreter *interpreter, Frame *frame, Error *error) {
     bool replayed =
-        journal_replay(&entry->journal, interpreter, frame, guards, entry->outputs.items, error);
+        journal_replay(&entry->journal, interpreter, frame, &entry->guards, entry->outputs.items, error);
     FOR_EACH(output, &entry->outputs) {
         tensor_release(*output);
     }

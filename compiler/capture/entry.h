@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     CompileId id;
     Ending ending;
+    size_t steps; /* the instructions of the frame that it stands for */
     Guards guards;
     Program *program; /* or NULL */
     Journal journal;
@@ -31,5 +32,8 @@ void entry_free(Entry *entry);
 /* Keeps the value alive if it is a string, and returns it. */
 Value entry_keep(Entry *entry, Value constant);
 
-/* Takes the frame to where the entry ends. Its guards have just passed. */
-bool entry_run(Entry *entry, Interpreter *interpreter, Frame *frame, Error *error);
+/* Runs the graph, if there is one. The guards have just passed. */
+bool entry_run_graph(Entry *entry, Interpreter *interpreter, Error *error);
+
+/* After the graph, takes the frame to where the entry ends. */
+bool entry_finish(Entry *entry, Interpreter *interpreter, Frame *frame, Error *error);

@@ -92,22 +92,28 @@ static bool run_reversed(const BuiltinCall *call, Value *result, Error *error) {
     return iterator_reversed(call->interpreter, call->values[0], result, error);
 }
 
+/* Floats are summed with compensation, as in Python since 3.12. */
 static bool run_sum(const BuiltinCall *call, Value *result, Error *error) {
+    Interpreter *interpreter = call->interpreter;
     Value items;
-    if (!iterable_items(call->interpreter, call->values[0], &items, error)) {
+    if (!iterable_items(interpreter, call->values[0], &items, error)) {
         return false;
     }
-    Value start = optional(call, 1);
+    Value start = value_read(interpreter, optional(call, 1));
     Value total = start.kind == VALUE_UNBOUND ? value_int(0) : value_retain(start);
+    Value lost = value_float(0);
     bool added = true;
     for (size_t i = 0; added && i < items.object->count; i++) {
-        Value next;
-        added =
-            operate(call->interpreter, OPERATOR_ADD, total, items.object->items[i], &next, error);
-        value_store(&total, added ? next : value_none());
+        Value item = value_read(interpreter, items.object->items[i]);
+        Value next = value_none();
+        added = operate(interpreter, OPERATOR_ADD, total, item, &next, error);
+        if (added && total.kind == VALUE_FLOAT && item.kind == VALUE_FLOAT) {
+            number_add_lost(total, item, next, &lost);
+        }
+        value_store(&total, next);
     }
     value_release(items);
-    *result = total;
+    *result = total.kind == VALUE_FLOAT ? number_restore_lost(total, lost) : total;
     return added;
 }
 

@@ -205,6 +205,23 @@ bool number_apply(Arithmetic arithmetic, Value operand, Value *result, Error *er
     return true;
 }
 
+/* Knuth's two-sum, which has no branch to guard. */
+void number_add_lost(Value a, Value b, Value sum, Value *lost) {
+    Scalar b_share = scalar_compute(ARITHMETIC_SUB, operand_of(sum), operand_of(a));
+    Scalar a_share = scalar_compute(ARITHMETIC_SUB, operand_of(sum), b_share);
+    Scalar here = scalar_compute(ARITHMETIC_ADD, scalar_compute(ARITHMETIC_SUB, operand_of(a), a_share),
+                                 scalar_compute(ARITHMETIC_SUB, operand_of(b), b_share));
+    give(scalar_compute(ARITHMETIC_ADD, operand_of(*lost), here), lost);
+}
+
+Value number_restore_lost(Value sum, Value lost) {
+    bool is_finite = number_compare(lost, RELATION_EQ, lost) && !is_infinite(lost);
+    if (!is_finite || (!lost.expression && lost.real == 0)) {
+        return sum;
+    }
+    return value_from_scalar(scalar_compute(ARITHMETIC_ADD, operand_of(sum), operand_of(lost)));
+}
+
 /* Rounds to a multiple of a power of ten, ties to even. */
 static long double round_to_tens(long double number, int64_t zeros) {
     if (zeros > MOST_DECIMALS) {

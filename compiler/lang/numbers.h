@@ -15,6 +15,12 @@ bool number_compare(Value left, Relation relation, Value right);
 /* One of the arithmetics that ignore their second operand. */
 bool number_apply(Arithmetic arithmetic, Value operand, Value *result, Error *error);
 
+/* For `sum` = a + b in floats, adds what the addition lost to `*lost`. */
+void number_add_lost(Value a, Value b, Value sum, Value *lost);
+
+/* The sum with what was lost put back. */
+Value number_restore_lost(Value sum, Value lost);
+
 /* round(number, digits) */
 bool number_round(Value number, int64_t digits, Value *result, Error *error);
 

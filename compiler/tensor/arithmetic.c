@@ -51,7 +51,9 @@ static double real_modulo(double a, double b) {
 }
 
 static double real_divide_down(double a, double b) {
-    double quotient = round((a - real_modulo(a, b)) / b);
+    double remainder = fmod(a, b);
+    bool rounded_up = remainder != 0 && (remainder < 0) != (b < 0);
+    double quotient = round((a - remainder) / b) - rounded_up;
     return quotient == 0 ? copysign(0, a / b) : quotient;
 }
 
