@@ -2,7 +2,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "harness/case/document.h"
+#include "harness/case/field.h"
 
 static int append_output(void *out, unsigned char *bytes, size_t size) {
     text_append_bytes(out, bytes, size);
@@ -10,12 +10,10 @@ static int append_output(void *out, unsigned char *bytes, size_t size) {
 }
 
 static bool emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_plain) {
-    /* Text that starts like a name needs no quotes, unless YAML gives the word a meaning. */
-    static const char special[] = " null true false yes no on off nan inf ";
-    Text word = {0};
-    text_format(&word, " %s ", text);
-    bool is_safe = *text && !strchr("0123456789+-.~", *text) && !strcasestr(special, word.bytes);
-    text_free(&word);
+    /* Text needs no quotes, unless it would then be read as something else. */
+    Node bare = node_plain(text);
+    bool is_safe = !node_is_null(&bare) && !scalar_flag(&bare, &(bool){0}) &&
+                   !scalar_real(&bare, &(double){0}) && !string_equal(text, "None");
 
     yaml_event_t event;
     yaml_scalar_style_t style =

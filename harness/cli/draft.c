@@ -30,10 +30,6 @@ static const Node *string(Arena *arena, const char *text) {
     return arena_copy(arena, &node, sizeof node);
 }
 
-static const Node *appended(Arena *arena, const Node *list, const Node *item) {
-    return node_with_item(arena, list, SIZE_MAX, item);
-}
-
 static bool nodes_equal(const Node *a, const Node *b) {
     bool is_equal = a->kind == b->kind && a->children.count == b->children.count &&
                     (a->kind != NODE_SCALAR || string_equal(a->text, b->text));
@@ -49,7 +45,7 @@ static const Node *appended_once(Arena *arena, const Node *list, const Node *ite
             return list;
         }
     }
-    return appended(arena, list, item);
+    return node_with_item(arena, list, SIZE_MAX, item);
 }
 
 /* A NULL value states nothing. */
@@ -102,7 +98,7 @@ static void draft_autodiff(Draft *draft) {
         Standing standing = standing_in_scope(&scope, *name);
         const char *key = standing.is_fusible ? "fusible" : "nonfusible";
         if (standing.is_differentiated) {
-            const Node *list = appended(arena, node_get(autodiff, key), string(arena, *name));
+            const Node *list = appended_once(arena, node_get(autodiff, key), string(arena, *name));
             autodiff = node_with(arena, autodiff, key, list);
         }
     }

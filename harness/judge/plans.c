@@ -272,7 +272,7 @@ static void judge_kernels(const Scope *scope, const CountRange *range, bool back
     FOR_EACH(event, &scope->observation->events) {
         if (event_is(event, EVENT_PLAN, scope->call) && event->is_backward == backward) {
             FOR_EACH(step, &event->steps) {
-                text_format(&evidence, "graph %s has the ", event->id);
+                text_format(&evidence, "graph %s, ", event->id);
                 step_describe(step, &evidence);
                 text_append_char(&evidence, '\n');
             }

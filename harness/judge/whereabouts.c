@@ -93,8 +93,9 @@ static int describe_in_plan(const Scope *scope, const Event *plan, const char *n
             if (sees_groups) {
                 text_append(out, step->group >= 0 ? "differentiated, " : "not differentiated, ");
             }
-            text_append(out, plan->is_backward ? "in the backward " : "in the ");
-            step_describe(step, out);
+            text_format(out, "in a %s%s of ", plan->is_backward ? "backward " : "",
+                        step->is_kernel ? "kernel" : "library call");
+            operations_describe(&step->operations, out);
             text_append_char(out, '\n');
         }
     }
