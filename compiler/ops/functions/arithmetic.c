@@ -186,18 +186,18 @@ static Tensor *lerp(Request *request) {
     Builder *builder = request->builder;
     const Layout *start = &tensor_at(request, 0)->layout;
     Argument weight = request->arguments[2];
-    check_dtype(request, start->dtype, TAKES_FLOAT);
+    Layout layout = common_layout(request, request->arguments, 3);
+    check_dtype(request, argument_is_number(weight) ? start->dtype : layout.dtype, TAKES_FLOAT);
     check_same_dtype(request, start, &tensor_at(request, 1)->layout);
-    DType weight_dtype = dtype_widened(start->dtype);
+    DType weight_dtype = dtype_widened(layout.dtype);
     if (weight.kind == ARGUMENT_TENSOR && weight.tensor->layout.rank > 0) {
         check_same_dtype(request, start, &weight.tensor->layout);
-        weight_dtype = start->dtype;
+        weight_dtype = layout.dtype;
     }
 
-    Layout layout = common_layout(request, request->arguments, 3);
     Tensor *operands[3];
     for (int i = 0; i < 3; i++) {
-        DType dtype = i == 2 ? weight_dtype : start->dtype;
+        DType dtype = i == 2 ? weight_dtype : layout.dtype;
         operands[i] = operand_as(builder, request->arguments[i], dtype, &layout);
     }
     return build(builder, op_composite(COMPOSITE_LERP), operands, 3, NULL);

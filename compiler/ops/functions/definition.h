@@ -41,6 +41,7 @@ enum {
     ALIASES = ONLY_IN_PLACE << 1, /* the result may be an argument, or share its memory */
     TAPE_ONLY = ALIASES << 1,     /* see Origin.tape_only */
     LINEAR = TAPE_ONLY << 1,      /* backward does not need the first argument's value */
+    FLAT = LINEAR << 1, /* a truth value, whose in-place form gives its operands zero gradients */
 };
 
 typedef struct Definition Definition;

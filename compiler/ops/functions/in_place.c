@@ -49,6 +49,23 @@ static void check_storable(Request *request, const Layout *value, const Layout *
     check_same_device(request, value, target);
 }
 
+/* A truth value has no history of its own, but a floating tensor that takes one keeps a history. */
+static Tensor *continue_history(Request *request, Tensor *value) {
+    Builder *builder = request->builder;
+    Tensor *target = tensor_at(request, 0);
+    if (!(request->definition->forms & FLAT)) {
+        return BUILD(builder, &op_keep_gradient, NULL, value, target);
+    }
+    for (int i = 0; i < 2; i++) {
+        Argument operand = request->arguments[i];
+        if (operand.kind == ARGUMENT_TENSOR && operand.tensor->requires_grad) {
+            Tensor *old = operand_as(builder, operand, target->layout.dtype, &target->layout);
+            value = BUILD(builder, op_composite(COMPOSITE_OVERWRITE), NULL, value, old);
+        }
+    }
+    return value;
+}
+
 /* For t_, squeeze_ and their kin: the tensor becomes a view of what it was. */
 static Tensor *view_in_place(Request *request) {
     Tensor *target = tensor_at(request, 0);
@@ -80,7 +97,11 @@ Tensor *compute_in_place(Request *request) {
     }
     Tensor *value = request->definition->tensor(request);
     check_storable(request, &value->layout, &target->layout);
-    alias_write(builder, target, emit_cast(builder, value, target->layout.dtype));
+    Tensor *stored = emit_cast(builder, value, target->layout.dtype);
+    if (recorded && value->layout.dtype == DTYPE_BOOL) {
+        stored = continue_history(request, stored);
+    }
+    alias_write(builder, target, stored);
     if (recorded && !builder->failed) {
         record_result_stored(value, target);
     }

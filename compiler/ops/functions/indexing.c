@@ -258,6 +258,12 @@ static Argument set_item(Request *request) {
     check_representable(request, value, dtype_widened(target->layout.dtype));
     if (value.kind == ARGUMENT_TENSOR) {
         value.tensor = without_leading_ones(builder, value.tensor, target->layout.rank);
+        check_expandable(request, &value.tensor->layout, &target->layout);
+
+        /* Once expanded, a part of the target may be assigned to all of it. */
+        if (value.tensor->storage == target->storage) {
+            value.tensor = emit_broadcast(builder, value.tensor, &target->layout);
+        }
     }
     if (!builder->failed) {
         alias_write(builder, target, replacement_for(request, target, value));

@@ -56,17 +56,18 @@ static Tensor *bitwise_not(Request *request) {
 }
 
 #define FORMS (ALL_FORMS | LINEAR)
+#define COMPARES (FORMS | FLAT)
 #define COMPARED "Tensor input, Operand other"
 #define TENSORS "Tensor input, Tensor other"
 #define OPERANDS "Operand input, Operand other"
 
 static const Definition definitions[] = {
-    {"eq", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_EQ},
-    {"ne", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_NE},
-    {"lt", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_LT},
-    {"le", FORMS, COMPARED, .tensor = binary, .which = PRIMITIVE_LE},
-    {"gt", FORMS, COMPARED, .tensor = mirrored, .which = PRIMITIVE_LT},
-    {"ge", FORMS, COMPARED, .tensor = mirrored, .which = PRIMITIVE_LE},
+    {"eq", COMPARES, COMPARED, .tensor = binary, .which = PRIMITIVE_EQ},
+    {"ne", COMPARES, COMPARED, .tensor = binary, .which = PRIMITIVE_NE},
+    {"lt", COMPARES, COMPARED, .tensor = binary, .which = PRIMITIVE_LT},
+    {"le", COMPARES, COMPARED, .tensor = binary, .which = PRIMITIVE_LE},
+    {"gt", COMPARES, COMPARED, .tensor = mirrored, .which = PRIMITIVE_LT},
+    {"ge", COMPARES, COMPARED, .tensor = mirrored, .which = PRIMITIVE_LE},
     {"logical_and", FORMS, TENSORS, .tensor = logical, .which = PRIMITIVE_AND},
     {"logical_or", FORMS, TENSORS, .tensor = logical, .which = PRIMITIVE_OR},
     {"logical_not", FORMS, "Tensor input", .tensor = logical_not},

@@ -53,11 +53,13 @@ static Tensor *mse_loss(Request *request) {
     Builder *builder = request->builder;
     Summary summary = summary_of(request, 2, 3, 4);
     Layout layout = common_layout(request, request->arguments, 2);
+    layout.dtype =
+        promote_dtypes(tensor_at(request, 0)->layout.dtype, tensor_at(request, 1)->layout.dtype);
     check_dtype(request, layout.dtype, TAKES_FLOAT);
-    Tensor *input = operand_as(builder, request->arguments[0], layout.dtype, &layout);
-    Tensor *target = operand_as(builder, request->arguments[1], layout.dtype, &layout);
-    Tensor *difference = FORMULA(builder, "input, target -> input - target", input, target);
-    Tensor *losses = BUILD(builder, op_composite(COMPOSITE_SQUARE), NULL, difference);
+    DType wide = dtype_widened(layout.dtype);
+    Tensor *input = operand_as(builder, request->arguments[0], wide, &layout);
+    Tensor *target = operand_as(builder, request->arguments[1], wide, &layout);
+    Tensor *losses = BUILD(builder, op_composite(COMPOSITE_SQUARED_ERROR), NULL, input, target);
 
     Tensor *weights = tensor_at(request, 5);
     if (weights) {

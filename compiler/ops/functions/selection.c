@@ -155,7 +155,8 @@ static Tensor *without_padding_gradient(Request *request, Tensor *rows, Tensor *
     }
     Tensor *is_padding = emit_with_scalar(builder, PRIMITIVE_EQ, index, scalar_from_size(padding));
     is_padding = view_unsqueeze(builder, is_padding, is_padding->layout.rank);
-    return emit_where(builder, is_padding, view_detach(builder, rows), rows);
+    Tensor *fixed = view_detach(builder, rows);
+    return with_contiguous_strides(builder, emit_where(builder, is_padding, fixed, rows));
 }
 
 static Tensor *embedding(Request *request) {
