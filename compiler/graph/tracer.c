@@ -38,7 +38,8 @@ static bool compute(Builder *builder, const Call *call, Tensor *result, Error *e
     Tracer *tracer = (Tracer *)builder;
     Origin *origin = current_origin(tracer);
     origin->calls_library |= call->op->kind == OP_LIBRARY && call->op != &op_transfer;
-    origin->computes |= call->op->kind != OP_VIEW && call->op != &op_keep_gradient;
+    origin->computes |=
+        call->op->kind != OP_VIEW && call->op->kind != OP_SOURCE && call->op != &op_keep_gradient;
     if (!graph_builder_compute(builder, call, result, error)) {
         return false;
     }

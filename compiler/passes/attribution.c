@@ -34,11 +34,15 @@ static void add_computed(const Group *group, bool with_library_calls, OriginList
 /* The views inside other operations, such as the one that drops a reduced dimension, say nothing.
  */
 static void add_views(const Node *operand, OriginList *origins) {
-    for (int length = 0; operand->op->kind == OP_VIEW && length < MAX_VIEW_CHAIN; length++) {
+    for (int length = 0; length <= MAX_VIEW_CHAIN; length++) {
+        bool is_view = operand->op->kind == OP_VIEW;
         for (const Origins *link = operand->origins; link; link = link->next) {
-            if (!link->origin->computes) {
+            if (!link->origin->computes && (is_view || operand->op == &op_iota)) {
                 ARRAY_PUSH(origins, link->origin);
             }
+        }
+        if (!is_view) {
+            return;
         }
         operand = operand->inputs[0];
     }
@@ -86,7 +90,7 @@ void attribute_differentiable(const Context *context, const Graph *graph, Origin
         for (int i = 0; i < node->input_count; i++) {
             feeds[node->inputs[i]->id] = true;
         }
-        if (node->origins && !node_is_generated(node) && node->op != &op_keep_gradient &&
+        if (node->origins && node->op != &op_constant && node->op != &op_keep_gradient &&
             !origin_is_on_tape(context, node->origins->origin)) {
             ARRAY_PUSH(origins, node->origins->origin);
         }

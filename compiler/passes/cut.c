@@ -13,8 +13,8 @@ typedef struct {
     bool read_by_backward; /* by a node that the forward pass does not have */
     bool is_output;
     bool feeds_library; /* so the forward pass stores it in any case */
-    bool is_kept;   /* would be saved, rather than recomputed, if it were needed */
-    bool is_random; /* recomputing it draws random numbers again, which is slow */
+    bool is_kept;       /* would be saved, rather than recomputed, if it were needed */
+    bool is_random;     /* recomputing it draws random numbers again, which is slow */
 
     /* The kept nodes that recomputing it would read. */
     int source_count;

@@ -107,6 +107,47 @@ static void add_to_row(Row *row, GradientSum *sum, const SliceGradient *note) {
     row->last_slice = note->slice;
 }
 
+/* Whether the slices from `notes` on take every element in turn, as x[0::2] and x[1::2] do. */
+static bool interleave(const SliceGradient *notes, size_t count, const Layout *layout) {
+    const Attributes *first = notes[0].slice->attributes;
+    Size step = first->sizes[SLICE_STEP];
+    if (step < 2 || step > (Size)count || layout->rank == MAX_RANK ||
+        !size_known_equal(size_mul(first->sizes[SLICE_LENGTH], step), layout->sizes[first->dim])) {
+        return false;
+    }
+    for (Size i = 0; i < step; i++) {
+        const Attributes *slice = notes[i].slice->attributes;
+        if (slice->dim != first->dim || slice->sizes[SLICE_START] != i ||
+            slice->sizes[SLICE_STEP] != step ||
+            !size_known_equal(slice->sizes[SLICE_LENGTH], first->sizes[SLICE_LENGTH])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Stacks the gradients along a new dimension, and folds that into the sliced one. */
+static Node *weave(Graph *graph, const SliceGradient *notes, const Layout *layout) {
+    const Node *slice = notes[0].slice;
+    int dim = slice->attributes->dim;
+    Attributes piece = {.rank = layout->rank + 1};
+    Attributes whole = {.rank = layout->rank};
+    for (int i = 0; i < layout->rank; i++) {
+        piece.sizes[i + (i > dim)] = slice->layout->sizes[i];
+        whole.sizes[i] = layout->sizes[i];
+    }
+    piece.sizes[dim + 1] = 1;
+
+    Nodes pieces = {0};
+    for (Size i = 0; i < slice->attributes->sizes[SLICE_STEP]; i++) {
+        ARRAY_PUSH(&pieces, graph_add(graph, &op_reshape, &notes[i].gradient, 1, &piece, NULL));
+    }
+    Node *stacked = graph_add(graph, &op_cat, pieces.items, (int)pieces.count,
+                              &(Attributes){.dim = dim + 1}, slice->origins);
+    ARRAY_FREE(&pieces);
+    return graph_add(graph, &op_reshape, &stacked, 1, &whole, NULL);
+}
+
 Node *gradient_sum_total(GradientSum *sum, Graph *graph, const Layout *layout) {
     if (!sum->slices) {
         return sum->whole;
@@ -118,8 +159,15 @@ Node *gradient_sum_total(GradientSum *sum, Graph *graph, const Layout *layout) {
     qsort(notes.items, notes.count, sizeof *notes.items, compare_places);
 
     Row row = {.graph = graph, .layout = layout};
-    FOR_EACH(note, &notes) {
-        add_to_row(&row, sum, note);
+    for (size_t i = 0; i < notes.count;) {
+        const SliceGradient *note = &notes.items[i];
+        if (interleave(note, notes.count - i, layout)) {
+            gradient_sum_add(sum, graph, weave(graph, note, layout));
+            i += (size_t)note->slice->attributes->sizes[SLICE_STEP];
+        } else {
+            add_to_row(&row, sum, note);
+            i++;
+        }
     }
     close_row(&row, sum);
     ARRAY_FREE(&row.pieces);

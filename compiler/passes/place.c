@@ -14,13 +14,23 @@ const Op op_buffer = {.name = "buffer", .kind = OP_SOURCE};
 const Op op_place = {"place", OP_POINTWISE, .infer = infer_place};
 const Op op_assemble = {"assemble", OP_OTHER, .infer = infer_same_as_first};
 
+/* A write to part of an input, such as a cache, should not cost the whole of it. */
+typedef enum {
+    SCATTER_ANYWHERE,
+    SCATTER_INTO_INPUT, /* nothing else reads the old value, so the input's memory is taken over */
+    SCATTER_LAST,       /* nothing reads the new value, so the part is stored as an overwrite */
+} ScatterMode;
+
 typedef struct {
     Pass *pass;
-    int *uses; /* in the old graph */
+
+    /* By the old graph's ids. */
+    int *uses;
+    ScatterMode *modes;
 } Placing;
 
 bool node_overwrites_input(const Node *node) {
-    return node->op == &op_place && node->inputs[1]->op == &op_input;
+    return node->op == &op_place && node->attributes->mode;
 }
 
 bool node_is_kept_unfused(const Context *context, const Node *node) {
@@ -41,6 +51,11 @@ static Node *add_place(Graph *graph, Node *value, Node *buffer, const Attributes
                        const Origins *origins) {
     Node *destination = graph_add(graph, &op_slice, &buffer, 1, slice, NULL);
     return graph_add(graph, &op_place, (Node *[]){value, destination}, 2, NULL, origins);
+}
+
+static Node *add_overwrite(Graph *graph, Node *value, Node *destination) {
+    Node *operands[] = {value, destination};
+    return graph_add(graph, &op_place, operands, 2, &(Attributes){.mode = true}, NULL);
 }
 
 static Node *place_cat(Graph *graph, const Node *cat, Node *const *pieces) {
@@ -66,7 +81,15 @@ static bool owns_memory(const Node *node) {
 static Node *place_scatter(const Placing *placing, Graph *graph, const Node *scatter,
                            Node *const *inputs) {
     Node *buffer = inputs[0];
-    if (placing->uses[scatter->inputs[0]->id] == 1 && owns_memory(buffer)) {
+    ScatterMode mode = placing->modes[scatter->id];
+    if (mode == SCATTER_LAST) {
+        /* The value might be a view of another input, which by then has been overwritten. */
+        Node *part = graph_add(graph, &op_slice, &buffer, 1, scatter->attributes, NULL);
+        return add_overwrite(
+            graph, graph_add_copy(graph, inputs[1], part->layout, scatter->origins), part);
+    }
+    if (mode == SCATTER_INTO_INPUT ||
+        (placing->uses[scatter->inputs[0]->id] == 1 && owns_memory(buffer))) {
         pass_note(placing->pass, DUMP_UPDATE, scatter, "%%%d takes over the memory of its base",
                   scatter->id);
     } else {
@@ -106,8 +129,7 @@ static Node *place_output(Pass *pass, Graph *graph, Node *node, const Placement 
         return add_buffer(graph, node->layout);
     }
     if (placement->overwrites_input) {
-        Node *operands[] = {node, graph->inputs.items[placement->input]};
-        return graph_add(graph, &op_place, operands, 2, NULL, NULL);
+        return add_overwrite(graph, node, graph->inputs.items[placement->input]);
     }
     if (!placement->strides) {
         return node;
@@ -120,18 +142,53 @@ static Node *place_output(Pass *pass, Graph *graph, Node *node, const Placement 
     return graph_add_copy(graph, node, placement->strides, node->origins);
 }
 
+static bool is_plain_scatter(const Placing *placing, const Node *node) {
+    return node->op == &op_slice_scatter && !layout_is_empty(node->inputs[1]->layout) &&
+           !node_is_kept_unfused(placing->pass->context, node);
+}
+
+/* Returns whether the output will be in the input's memory without a further store. */
+static bool choose_scatter_mode(Placing *placing, const Node *output, const Node *input) {
+    if (!is_plain_scatter(placing, output)) {
+        return false;
+    }
+    const Node *first = output;
+    while (is_plain_scatter(placing, first->inputs[0]) &&
+           placing->uses[first->inputs[0]->id] == 1) {
+        first = first->inputs[0];
+    }
+    if (first->inputs[0] == input && placing->uses[input->id] == 1) {
+        placing->modes[first->id] = SCATTER_INTO_INPUT;
+    } else if (output->inputs[0] == input && placing->uses[output->id] == 1) {
+        placing->modes[first->id] = SCATTER_LAST;
+    }
+    return placing->modes[first->id] != SCATTER_ANYWHERE;
+}
+
 bool place(Context *context, Graph **graph, const Placement *placements, Error *error) {
     PASS(pass, context, "place");
-    Placing placing = {&pass, graph_count_uses(*graph)};
+    Placing placing = {&pass, graph_count_uses(*graph),
+                       NEW_ARRAY(ScatterMode, (*graph)->nodes.count)};
+    bool *in_place = NEW_ARRAY(bool, (*graph)->outputs.count);
+    for (size_t i = 0; placements && i < (*graph)->outputs.count; i++) {
+        in_place[i] = placements[i].overwrites_input &&
+                      choose_scatter_mode(&placing, (*graph)->outputs.items[i],
+                                          (*graph)->inputs.items[placements[i].input]);
+    }
     graph_replace(graph, graph_rewrite(*graph, false, place_node, &placing, &pass.phase.work));
     free(placing.uses);
+    free(placing.modes);
 
     Nodes *outputs = &(*graph)->outputs;
     bool *taken = NEW_ARRAY(bool, (*graph)->nodes.count);
     for (size_t i = 0; placements && i < outputs->count; i++) {
-        outputs->items[i] = place_output(&pass, *graph, outputs->items[i], &placements[i], taken);
+        if (!in_place[i]) {
+            outputs->items[i] =
+                place_output(&pass, *graph, outputs->items[i], &placements[i], taken);
+        }
         pass.phase.work++;
     }
     free(taken);
+    free(in_place);
     return pass_review(&pass, "graph", *graph, error);
 }

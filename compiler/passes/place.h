@@ -27,6 +27,7 @@ typedef struct {
 /* `placements` has one entry for each output, or is NULL if none needs anything. */
 bool place(Context *context, Graph **graph, const Placement *placements, Error *error);
 
+/* Whether it is a store into an input, which must wait for every read of the old value. */
 bool node_overwrites_input(const Node *node);
 
 /* Whether FUSEC_DISABLE keeps the node out of kernels. */

@@ -99,7 +99,7 @@ static void find_last_reads(const Fusion *fusion, LastRead *reads) {
     }
 }
 
-static bool can_store_in_loop(const Member *value, const LastRead *read) {
+static bool can_store_in_loop(const Member *value, const Node *store, const LastRead *read) {
     if (!value->group || value->group->kind != GROUP_KERNEL ||
         value->node->op->kind != OP_POINTWISE) {
         return false;
@@ -110,7 +110,8 @@ static bool can_store_in_loop(const Member *value, const LastRead *read) {
 
     /* A value that does not span the loop is used again after its first store. */
     return read->member->group == value->group && !read->irregular &&
-           same_axes(read->member, value) && value->axes.count == value->group->axis_count;
+           store->inputs[1]->op == &op_input && same_axes(read->member, value) &&
+           value->axes.count == value->group->axis_count;
 }
 
 static void place_overwrites(Pass *pass, const Graph *graph, Fusion *fusion) {
@@ -124,7 +125,7 @@ static void place_overwrites(Pass *pass, const Graph *graph, Fusion *fusion) {
             find_last_reads(fusion, reads);
         }
         const Member *value = &fusion->members[(*output)->inputs[0]->id];
-        if (can_store_in_loop(value, &reads[(*output)->inputs[1]->id])) {
+        if (can_store_in_loop(value, *output, &reads[(*output)->inputs[1]->base->id])) {
             merge_follower(fusion, *output, value);
         } else {
             pass_note(pass, DUMP_DEBUG, value->node, "%%%d is stored last: its input is still read",

@@ -20,7 +20,8 @@ typedef struct {
     bool tape_only;  /* only the tape differentiates it, so it ends a differentiable group */
     bool reads_item; /* the program asked for its result as a Python number */
 
-    /* What its nodes turned out to be. With neither, the operation is only a view. */
+    /* What its nodes turned out to be. With neither, the operation is only a view or an index
+     * range. */
     bool computes;
     bool calls_library;
 } Origin;

@@ -1,0 +1,15 @@
+description: an embedding is differentiated, but not fused
+program: |
+  import torch
+  import torch.nn.functional as F
+
+  @torch.compile
+  def f(ids, table):
+      return F.embedding(ids, table).tanh()
+inputs:
+  ids: {shape: [5], dtype: int64, values: [3, 0, 3, 1, 6]}
+  table: {shape: [7, 4], grad: true}
+calls:
+  - f(ids, table)
+expect:
+  autodiff: {fusible: [tanh], nonfusible: [embedding], groups: 1}

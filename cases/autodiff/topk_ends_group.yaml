@@ -1,0 +1,13 @@
+description: nothing follows topk, so there is one group
+program: |
+  import torch
+
+  @torch.compile
+  def f(x):
+      return (x * x).topk(2).values
+inputs:
+  x: {shape: [4, 6], grad: true}
+calls:
+  - f(x)
+expect:
+  autodiff: {fusible: [mul], absent: [topk], groups: 1}

@@ -1,0 +1,16 @@
+description: a reduction along a cat needs it whole
+program: |
+  import torch
+
+  @torch.compile
+  def f(x, y):
+      return torch.cat([x.exp(), y], 1).softmax(1)
+inputs:
+  x: {shape: [3, 4]}
+  y: {shape: [3, 6]}
+calls:
+  - f(x, y)
+expect:
+  fused: [[exp, cat]]
+  apart: [[exp, softmax]]
+  kernels: {forward: 3}

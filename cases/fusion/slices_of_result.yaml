@@ -1,0 +1,15 @@
+description: slices move above the operation that they cut up
+program: |
+  import torch
+
+  @torch.compile
+  def f(x):
+      y = x.exp()
+      return y[1:] - y[:-1]
+inputs:
+  x: {shape: [21]}
+calls:
+  - f(x)
+expect:
+  fused: [[exp, sub]]
+  kernels: {forward: 1}
