@@ -181,6 +181,7 @@ Phase phase_begin(Timers *timers, const char *name) {
     }
     phase.outer_nested_seconds = timers->nested_seconds;
     timers->nested_seconds = 0;
+    phase.thread_started = clock_thread_seconds();
     phase.started = clock_seconds();
     wait_start(&timers->waits, name, phase.started);
     if (is_counted(timers, name)) {
@@ -189,12 +190,14 @@ Phase phase_begin(Timers *timers, const char *name) {
     return phase;
 }
 
-static void send_phase_event(const Phase *phase, double seconds, int64_t instructions) {
+static void send_phase_event(const Phase *phase, double seconds, double cpu_seconds,
+                             int64_t instructions) {
     Timers *timers = phase->timers;
     json_t *event = json_pack(
         "{s:s, s:s, s:s*, s:f, s:f, s:i, s:I, s:o}", "event", "phase", "name", phase->name, "id",
         compile_id(timers), "start", phase->started - timers->created, "seconds", seconds, "depth",
         (int)timers->waits.depth, "work", (json_int_t)phase->work, "counts", counts_of(phase));
+    json_object_set_new(event, "cpu_seconds", json_real(cpu_seconds));
     if (instructions >= 0) {
         json_object_set_new(event, "instructions", json_integer(instructions));
     }
@@ -209,6 +212,7 @@ void phase_end(Phase *phase) {
     int64_t instructions = is_counted(timers, phase->name) ? stop_counting(timers) : -1;
     double now = clock_seconds();
     double seconds = now - phase->started;
+    double cpu_seconds = clock_thread_seconds() - phase->thread_started;
 
     PhaseTotals *totals = &timers->totals[wait_stop(&timers->waits, phase->name, seconds)];
     totals->own_seconds += seconds - timers->nested_seconds;
@@ -221,7 +225,7 @@ void phase_end(Phase *phase) {
         trace_event(timers, phase->name, "E", now, arguments);
     }
     if (timers->log && log_has_sink(timers->log)) {
-        send_phase_event(phase, seconds, instructions);
+        send_phase_event(phase, seconds, cpu_seconds, instructions);
     }
     phase->timers = NULL; /* so that a scoped phase may also be ended early */
 }

@@ -25,7 +25,8 @@ typedef struct Phase {
     Timers *timers;
     const char *name;
     double started;
-    int64_t work; /* the phase adds one for each step that it takes */
+    double thread_started;
+    int64_t work; /* one for each step that the phase takes, whatever any cache holds */
     PhaseCount counts[PHASE_MAX_COUNTS];
     int count_count;
     double outer_nested_seconds; /* the timer's own: what the enclosing phase had spent in others */

@@ -8,7 +8,7 @@
 #include "harness/case/path.h"
 
 enum {
-    MAX_VALGRIND_WORDS = 8,
+    MAX_VALGRIND_WORDS = 12,
     MAX_DUMP_BYTES = 1 << 30,
     VALGRIND_SLOWNESS = 20,
 };
@@ -37,6 +37,7 @@ static void wrap_in_valgrind(Census *census) {
     *LIST_ADD(words) = "--tool=callgrind";
     *LIST_ADD(words) = "--quiet";
     *LIST_ADD(words) = "--vgdb=no";
+    *LIST_ADD(words) = "--read-inline-info=no"; /* which takes half of Valgrind's start-up */
     *LIST_ADD(words) = "--dump-line=no";
     *LIST_ADD(words) = output_option(census);
     if (census->phase) {

@@ -44,6 +44,10 @@ Growth growth_of_counts(const double *sizes, const double *costs, size_t count, 
     const double *top = sizes + count - 3;
     double first_rise = costs[count - 2] - costs[count - 3];
     double second_rise = costs[count - 1] - costs[count - 2];
+    /* A cost that has fallen by some amount may rise by as much without growing. */
+    for (size_t i = 1; i < count; i++) {
+        jitter = fmax(jitter, costs[i - 1] - costs[i]);
+    }
     if (second_rise <= jitter) {
         return (Growth){.ruling = RULING_HELD};
     }

@@ -55,6 +55,13 @@ static bool check_every_size(Family *family, const Scan *scan) {
     return ok;
 }
 
+/* CPU time is better, because on a busy machine long phases are preempted more than short ones. */
+static double seconds_of(const Event *phase, Scan *scan) {
+    json_t *cpu_seconds = json_object_get(phase->json, "cpu_seconds");
+    scan->clock = json_is_number(cpu_seconds) ? "CPU time" : "wall time";
+    return json_is_number(cpu_seconds) ? json_number_value(cpu_seconds) : phase->seconds;
+}
+
 /* A phase's time holds that of the phases inside it, but its work is its own. */
 static void add_phases(Scan *scan, size_t index, const Observation *observation) {
     bool is_timed = scan->metric == METRIC_TIME;
@@ -63,7 +70,7 @@ static void add_phases(Scan *scan, size_t index, const Observation *observation)
     FOR_EACH(event, &observation->events) {
         if (event->kind == EVENT_PHASE) {
             int depth = (int)json_integer_value(json_object_get(event->json, "depth"));
-            double cost = is_timed ? event->seconds : (double)event->work;
+            double cost = is_timed ? seconds_of(event, scan) : (double)event->work;
             scan_add(scan, event->text, depth, index, cost);
             total += is_timed && depth > 0 ? 0 : cost;
             any = true;

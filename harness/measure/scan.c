@@ -11,8 +11,10 @@ enum {
     LEAST_JITTER = 1000,
 };
 
-/* A phase with less of the total time than this is too short to fail on its own. */
-#define WEIGHTY_SHARE 0.25
+/* A phase that is not named can fail on its own only with this share of the total. A smaller one's
+ * timings are mostly noise, and its counts may wander with the size, as a remainder does. */
+#define WEIGHTY_TIME_SHARE 0.25
+#define WEIGHTY_COUNT_SHARE 0.01
 
 /* An inner phase takes the blame from an outer one if it has this much of the excess. */
 #define BLAME_SHARE 0.5
@@ -126,16 +128,18 @@ static const Series *find_guilty(const Scan *scan) {
     return guilty;
 }
 
-/* With no phase named, every count is judged. Most phases are too short to time well, though, so
- * one's timings count only if it is weighty and they clearly fail. */
+/* Few phases can be timed well, so one that is not named counts only if its timings clearly fail.
+ */
 static bool deserves_judging(const Scan *scan, const Series *series, const Series *subject) {
     if (series == subject || scan->phase) {
         return series == subject;
     }
     size_t top = scan->size_count - 1;
-    return scan->metric != METRIC_TIME ||
-           (series->growth.ruling == RULING_TRIPPED &&
-            series_cost(series, top) >= WEIGHTY_SHARE * series_cost(subject, top));
+    double share = series_cost(series, top) / series_cost(subject, top);
+    if (scan->metric == METRIC_TIME) {
+        return share >= WEIGHTY_TIME_SHARE && series->growth.ruling == RULING_TRIPPED;
+    }
+    return share >= WEIGHTY_COUNT_SHARE;
 }
 
 static bool complain_of_phase(const Scan *scan, Error *error) {

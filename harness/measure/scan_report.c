@@ -43,7 +43,7 @@ void scan_tabulate(const Scan *scan, Text *out) {
     text_append_char(out, '\n');
 }
 
-/* The judged series that came out worst. */
+/* The guilty series, or else the outermost of those that settled the ruling. */
 static const Series *decisive_series(const Scan *scan) {
     if (scan->guilty) {
         return scan->guilty;
@@ -51,7 +51,7 @@ static const Series *decisive_series(const Scan *scan) {
     const Series *decisive = NULL;
     FOR_EACH(series, &scan->series) {
         if (series->judged && series->growth.ruling == scan->ruling &&
-            (!decisive || series->growth.exponent.estimate > decisive->growth.exponent.estimate)) {
+            (!decisive || series->depth < decisive->depth)) {
             decisive = series;
         }
     }

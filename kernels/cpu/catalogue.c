@@ -135,7 +135,8 @@ static bool build_missing(Batch *batch, Timers *timers, Error *error) {
         ARRAY_PUSH(&batch->catalogue->objects, objects[file]);
         text_free(&files[file]);
     }
-    phase.work = (int64_t)batch->source_bytes;
+    /* Not `work`, which must not depend on what the cache holds. */
+    phase_count(&phase, "source_bytes", (int64_t)batch->source_bytes);
     phase_count(&phase, "functions", (int64_t)batch->missing.count);
     free(file_of);
     free(objects);

@@ -59,6 +59,14 @@ static void linear_counts_meet_a_limit_of_one(void **state) {
     assert_int_equal(growth_of_counts(uneven, uneven, SIZE_COUNT, 0, 1).ruling, RULING_HELD);
 }
 
+static void a_cost_that_wanders_does_not_grow(void **state) {
+    (void)state;
+    double costs[SIZE_COUNT] = {750, 730, 680, 590, 650};
+    assert_int_equal(growth_of_counts(doubling, costs, SIZE_COUNT, 0, 1.3).ruling, RULING_HELD);
+    costs[4] = 6500;
+    assert_int_equal(growth_of_counts(doubling, costs, SIZE_COUNT, 0, 1.3).ruling, RULING_TRIPPED);
+}
+
 static void timings_may_be_inconclusive(void **state) {
     (void)state;
     static const struct {
@@ -96,6 +104,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_are_judged_by_their_differences),
         cmocka_unit_test(linear_counts_meet_a_limit_of_one),
+        cmocka_unit_test(a_cost_that_wanders_does_not_grow),
         cmocka_unit_test(timings_may_be_inconclusive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
