@@ -246,6 +246,16 @@ static Tensor *without_leading_ones(Builder *builder, Tensor *value, int rank) {
     return dims ? view_squeeze(builder, value, dims) : value;
 }
 
+/* `x[i] += y` writes to x[i] in place, and then assigns x[i] to itself. */
+static bool is_same_view(const Tensor *target, Argument value) {
+    const Tensor *other = value.kind == ARGUMENT_TENSOR ? value.tensor : NULL;
+    return other && other->view && other->storage == target->storage &&
+           other->storage->version > 0 && other->requires_grad == target->requires_grad &&
+           layout_same_shape(&other->layout, &target->layout) &&
+           layout_same_strides(&other->layout, &target->layout) &&
+           size_known_equal(other->layout.offset, target->layout.offset);
+}
+
 static Argument set_item(Request *request) {
     Builder *builder = request->builder;
     Subscript subscript = apply_subscript(request);
@@ -255,6 +265,9 @@ static Argument set_item(Request *request) {
     }
     Tensor *target = subscript.view;
     Argument value = request->arguments[2];
+    if (builder->tracing && is_same_view(target, value)) {
+        return argument_none();
+    }
     check_representable(request, value, dtype_widened(target->layout.dtype));
     if (value.kind == ARGUMENT_TENSOR) {
         value.tensor = without_leading_ones(builder, value.tensor, target->layout.rank);
