@@ -96,13 +96,17 @@ Tensor *compute_in_place(Request *request) {
         request->arguments[0].tensor = copy_like(builder, target, &target->layout);
     }
     Tensor *value = request->definition->tensor(request);
+    if (value == target && forms & ALIASES) {
+        return target;
+    }
     check_storable(request, &value->layout, &target->layout);
     Tensor *stored = emit_cast(builder, value, target->layout.dtype);
     if (recorded && value->layout.dtype == DTYPE_BOOL) {
         stored = continue_history(request, stored);
     }
     alias_write(builder, target, stored);
-    if (recorded && !builder->failed) {
+    /* What copy_ stores is the result of some other operation, which still has it. */
+    if (recorded && !builder->failed && !(forms & ONLY_IN_PLACE)) {
         record_result_stored(value, target);
     }
     return target;

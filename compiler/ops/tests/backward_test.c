@@ -41,6 +41,13 @@ static void writes(void **state) {
          "(float32[2] -2.97 0.582, float32[2] -0.99 -0.291)"},
         {"y = x.div(w); y.add_(1).sum().backward(); w.grad", "float32[2] -0.1111 -0.125"},
         {"y = x.clone(); y.fill_(1).sum().backward(); x.grad", "float32[2] 0 0"},
+        /* Neither copy_ nor a dropout that drops nothing touches the result that exp saved. */
+        {"ones.copy_(x.exp()).add_(1).sum().backward(); x.grad", "float32[2] 2.718 7.389"},
+        {"F.dropout(x.exp(), training=False, inplace=True).sum().backward(); x.grad",
+         "float32[2] 2.718 7.389"},
+        {"[torch.autograd.grad(x.clone().gt_(w).sum(), [x, w]), "
+         "x.clone().logical_not_().requires_grad]",
+         "((float32[2] 0 0, float32[2] 0 0), True)"},
         {"head = ones[:1]; ones.mul_(w); head.sum().backward(); w.grad", "float32[2] 1 0"},
     };
     bench_check_values(*state, prelude, rows, COUNT(rows));

@@ -1,0 +1,16 @@
+description: lookups by index stay in one differentiable group, unfused
+program: |
+  import torch
+  import torch.nn.functional as F
+
+  @torch.compile(fullgraph=True)
+  def f(x, i):
+      rows = F.embedding(i, x) + x.index_select(0, i) + x[i - 4]
+      return rows.gather(1, i[:, None])
+inputs:
+  x: {shape: [4, 6], grad: true}
+  i: {values: [3, 0, 3], dtype: int64}
+calls:
+  - f(x, i)
+expect:
+  autodiff: {nonfusible: [embedding, index_select, gather], groups: 1}
