@@ -7,13 +7,16 @@ grep -rn --include='*.[ch]' '^#include "[a-z]*/' base kernels compiler harness |
         count = split("base kernels compiler/tensor compiler/ops compiler/graph compiler/passes " \
                       "compiler/runtime compiler/lang compiler/capture compiler/cli", order, " ")
         for (i = 1; i <= count; i++) height[order[i]] = i
+        count = split("base harness/case harness/run harness/judge harness/measure harness/report " \
+                      "harness/cli", order, " ")
+        for (i = 1; i <= count; i++) harness_height[order[i]] = i
     }
     function layer(path, parts) {
         split(path, parts, "/")
-        return parts[1] == "compiler" ? parts[1] "/" parts[2] : parts[1]
+        return parts[1] ~ /^(compiler|harness)$/ ? parts[1] "/" parts[2] : parts[1]
     }
     function allowed(from, to) {
-        if (from == "harness") return to == "harness" || to == "base"
+        if (from ~ /^harness/) return (to in harness_height) && harness_height[to] <= harness_height[from]
         return (to in height) && height[to] <= height[from]
     }
     !allowed(layer($1), layer($2)) {

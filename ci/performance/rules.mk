@@ -8,3 +8,7 @@ bench: all ## time the benchmark cases (PEERS=1 adds eager PyTorch, Inductor and
 
 gate: all ## fail if this tree is slower, or does more work, than BASE=rev
 	@MAKE='$(MAKE)' ci/performance/gate.sh '$(BASE)' $(BUILD) --json $(BUILD)/gate.json $(FLAGS) $(CASES)
+
+.PHONY: bench-harness
+bench-harness: all ## time fusecheck itself on 10,000 small cases, beside LLVM's lit if that is there
+	@ci/performance/harness_speed.sh $(BUILD)/bin

@@ -30,14 +30,16 @@ static const Node *shrink_keys(const Node *document, size_t index, Arena *arena)
                                            : document;
 }
 
-/* A looser tolerance is part of what the case means. */
+/* From the last, since the first tends to say most. A tolerance is part of what the case means. */
 static const Node *shrink_expectations(const Node *document, size_t index, Arena *arena) {
     const Node *expect = node_get(document, "expect");
-    if (expect && index < expect->children.count &&
-        string_equal(expect->children.items[index].key, "tolerance")) {
-        return document;
+    if (!expect || index >= expect->children.count) {
+        return NULL;
     }
-    return without_child(document, "expect", index, arena);
+    size_t position = expect->children.count - 1 - index;
+    return string_equal(expect->children.items[position].key, "tolerance")
+               ? document
+               : without_child(document, "expect", position, arena);
 }
 
 static const Node *shrink_autodiff(const Node *document, size_t index, Arena *arena) {

@@ -54,8 +54,15 @@ static void append_step(json_t *step, size_t index, Text *out) {
     text_append(out, "\"];\n");
 }
 
-/* Where a driver does not say what a step reads, a dotted line shows only the order. */
-static void append_edges(json_t *step, size_t index, Text *out) {
+static json_int_t group_of(json_t *step) {
+    json_t *group = json_object_get(step, "group");
+    return json_is_integer(group) ? json_integer_value(group) : -1;
+}
+
+/* A dotted line shows only the order: where a driver does not say what a step reads, and into a
+ * group that nothing else ties to what ran before it. */
+static void append_edges(json_t *steps, size_t index, Text *out) {
+    json_t *step = json_array_get(steps, index);
     json_t *reads = json_object_get(step, "reads");
     for (size_t i = 0; i < json_array_size(reads); i++) {
         size_t source = (size_t)json_integer_value(json_array_get(reads, i));
@@ -63,7 +70,9 @@ static void append_edges(json_t *step, size_t index, Text *out) {
             text_format(out, "s%zu -> s%zu;\n", source, index);
         }
     }
-    if (!reads && index) {
+    bool is_loose =
+        !json_array_size(reads) && group_of(step) != group_of(json_array_get(steps, index - 1));
+    if (index && (!reads || is_loose)) {
         text_format(out, "s%zu -> s%zu [style=dotted arrowhead=none];\n", index - 1, index);
     }
 }
@@ -78,18 +87,17 @@ void plan_to_dot(json_t *plan, Text *out) {
                      "edge [color=\"#555555\" arrowsize=0.7];\n");
     for (size_t index = 0; index < json_array_size(steps); index++) {
         json_t *step = json_array_get(steps, index);
-        json_t *group = json_object_get(step, "group");
-        if (json_is_integer(group)) {
+        json_int_t group = group_of(step);
+        if (group >= 0) {
             /* Subgraphs of one name are one. */
             text_format(out,
-                        "subgraph cluster_%llu {\nlabel=\"%s\"; style=\"filled,rounded\"; "
+                        "subgraph cluster_%lld {\nlabel=\"%s\"; style=\"filled,rounded\"; "
                         "fillcolor=\"#e7f0fb\"; color=\"#2f6fb5\";\n",
-                        (unsigned long long)json_integer_value(group),
-                        is_backward ? "backward of a group" : "differentiable group");
+                        group, is_backward ? "backward of a group" : "differentiable group");
         }
         append_step(step, index, out);
-        text_append(out, json_is_integer(group) ? "}\n" : "");
-        append_edges(step, index, out);
+        text_append(out, group >= 0 ? "}\n" : "");
+        append_edges(steps, index, out);
     }
     text_append(out, json_array_size(steps)
                          ? "}\n"

@@ -75,6 +75,19 @@ static int compare_causes(const void *left, const void *right) {
     return (first_a > first_b) - (first_a < first_b);
 }
 
+/* A broken expectation explains itself better than a changed golden does. */
+static void put_best_example_first(Cause *cause) {
+    FOR_EACH(member, &cause->members) {
+        const Outcome *example = *member;
+        if (example->findings.count > 1 || example->golden != GOLDEN_DIFFERS) {
+            memmove(cause->members.items + 1, cause->members.items,
+                    (size_t)(member - cause->members.items) * sizeof example);
+            cause->members.items[0] = example;
+            return;
+        }
+    }
+}
+
 Causes results_causes(const Results *results) {
     Causes causes = {0};
     Map positions = {0};
@@ -91,6 +104,9 @@ Causes results_causes(const Results *results) {
             ARRAY_PUSH(&causes, (Cause){0});
         }
         ARRAY_PUSH(&causes.items[*(size_t *)entry->value].members, outcome);
+    }
+    FOR_EACH(cause, &causes) {
+        put_best_example_first(cause);
     }
     if (causes.count) {
         qsort(causes.items, causes.count, sizeof *causes.items, compare_causes);

@@ -1,0 +1,33 @@
+# Installation and packages. fusecheck finds fusec beside itself and the drivers in ../share, so an
+# installed tree may be moved as a whole.
+
+PREFIX ?= /usr/local
+SHARE := $(BUILD)/share
+RELEASE_FILES := $(SHARE)/man/man1/fusecheck.1 $(SHARE)/man/man1/fusec.1 \
+                 $(SHARE)/bash-completion/completions/fusecheck
+
+.PHONY: install uninstall dist check-dist
+
+install: all $(RELEASE_FILES) ## install under PREFIX (/usr/local), inside DESTDIR if that is set
+	@ci/release/install.sh install '$(BUILD)' "$(DESTDIR)$(PREFIX)"
+
+uninstall: ## remove what install put under PREFIX
+	@ci/release/install.sh uninstall '$(BUILD)' "$(DESTDIR)$(PREFIX)"
+
+dist: all $(RELEASE_FILES) ## make a source tarball and a Debian package in build/dist
+	@ci/release/dist.sh '$(BUILD)' $(VERSION)
+
+check-dist: dist ## start a suite from the tarball and from the package, with no checkout in reach
+	@ci/release/check.sh '$(BUILD)' $(VERSION)
+
+$(SHARE)/man/man1/fusecheck.1: $(FUSECHECK)
+	@mkdir -p $(@D)
+	@$< manual >$@
+
+$(SHARE)/man/man1/fusec.1: $(FUSEC) ci/release/help_to_manual.awk
+	@mkdir -p $(@D)
+	@$< --help | awk -v version=$(VERSION) -f ci/release/help_to_manual.awk >$@
+
+$(SHARE)/bash-completion/completions/fusecheck: $(FUSECHECK)
+	@mkdir -p $(@D)
+	@$< completion bash >$@
