@@ -26,7 +26,7 @@ typedef unsigned (*StageFunction)(const Box *box);
 enum {
     MAX_LANES = 8,
     MAX_UNROLL = 4,
-    /* Boxes start at multiples of this along the vector axis, and slots are padded to one. */
+    /* Boxes start at multiples of this along the vector axis. */
     VECTOR_QUANTUM = MAX_LANES * MAX_UNROLL,
     /* The most additions that a float32 accumulator takes before it is folded into a float64. */
     MAX_DEPTH = 64,

@@ -9,8 +9,9 @@
 #include "kernels/cpu/target.h"
 
 enum {
-    LIGHT_NEST = 70,  /* up to this cost a loop is unrolled four times */
-    HEAVY_NEST = 200, /* and up to this one twice */
+    LIGHT_NEST = 70,      /* up to this cost a loop is unrolled four times */
+    HEAVY_NEST = 200,     /* and up to this one twice */
+    WORTH_ALIGNING = 256, /* the least length of a row */
     PREFETCH_BYTES = 2048,
 };
 
@@ -106,10 +107,15 @@ static void emit_vector_loop(Emitter *emitter, const Nest *nest, const char *end
     emit_line(emitter, "}");
 }
 
+static bool is_ragged(const Emitter *emitter) {
+    Quantity extent = emitter->kernel->extents[emitter->stage->vector_axis];
+    return extent.parameter || extent.value % MAX_LANES;
+}
+
 /* A loop of full vectors, and one for what it leaves. Either goes if the other can do it all. */
 static void emit_vector_loops(Emitter *emitter, const Nest *nest, const char *end, int copies) {
     Quantity extent = emitter->kernel->extents[emitter->stage->vector_axis];
-    bool ragged = extent.parameter || extent.value % MAX_LANES;
+    bool ragged = is_ragged(emitter);
     if (!ragged || (emitter->stage->hot && (extent.parameter || extent.value > MAX_LANES))) {
         emit_vector_loop(emitter, nest, end, copies, false);
     }
@@ -130,21 +136,46 @@ static bool sums_along_vector(const Emitter *emitter, const Nest *nest) {
     return false;
 }
 
-/* A long sum is cut into runs, each of which ends in a float64 total, so that it does not drift. */
+/* The store to whose cache lines the nest's rows should be aligned, if there is one. A nest that
+ * accumulates has none, as the order of its additions must not follow addresses. */
+static const Instruction *store_to_align(const Emitter *emitter, const Nest *nest) {
+    Quantity extent = emitter->kernel->extents[emitter->stage->vector_axis];
+    if (!is_ragged(emitter) || extent.value < WORTH_ALIGNING) {
+        return NULL;
+    }
+    const Instruction *store = NULL;
+    FOR_EACH(step, &nest->steps) {
+        if (accumulates(emitter, step)) {
+            return NULL;
+        }
+        if (emitter->stage->placements[step->instruction].streams) {
+            store = &emitter->code[step->instruction];
+        }
+    }
+    return store;
+}
+
+/* The vector axis is one run, unless it is cut for one of two reasons. A long sum is folded into
+ * its float64 total after each run, so that it does not drift. And a row that starts inside a cache
+ * line first runs to the end of that line, since only aligned stores can bypass the cache. */
 static void emit_runs(Emitter *emitter, const Nest *nest) {
     int axis = emitter->stage->vector_axis;
     int copies = unroll_factor(emitter, nest);
     int vectors = MAX_DEPTH * copies;
-    bool cut = sums_along_vector(emitter, nest) &&
-               !has_few_points(emitter->kernel, 1U << axis, vectors * MAX_LANES);
+    const Instruction *aligned = store_to_align(emitter, nest);
+    bool cut = aligned || (sums_along_vector(emitter, nest) &&
+                           !has_few_points(emitter->kernel, 1U << axis, vectors * MAX_LANES));
+    const char *index = FORMAT("i%d", axis);
     const char *end = FORMAT("end%d", axis);
-    if (cut) {
-        emit_line(emitter, "for (i64 i%d = begin%d; i%d < %s;) {", axis, axis, axis, end);
-        emit_line(emitter, "i64 stop = %s - i%d < %d * LANES ? %s : i%d + %d * LANES;", end, axis,
-                  vectors, end, axis, vectors);
-    } else {
-        emit_line(emitter, "{");
-        emit_line(emitter, "i64 i%d = begin%d;", axis, axis);
+    emit_line(emitter, "{");
+    emit_line(emitter, "i64 %s = begin%d;", index, axis);
+    if (aligned) {
+        emit_line(emitter, "i64 stop = least(%s + LEAD(%s, stream_mask), %s);", index,
+                  buffer_address(emitter, aligned, 0), end);
+        emit_line(emitter, "for (; %s < %s; %s = stop, stop = %s) {", index, end, index, end);
+    } else if (cut) {
+        emit_line(emitter, "while (%s < %s) {", index, end);
+        emit_line(emitter, "i64 stop = least(%s + %d * LANES, %s);", index, vectors, end);
     }
     each_reduction(emitter, nest, emit_run_start);
     emit_vector_loops(emitter, nest, cut ? "stop" : end, copies);

@@ -8,8 +8,9 @@
 
 enum {
     STREAM_ALIGNMENT = 32,
-    THREAD_GAP = 4096,   /* keeps one thread's prefetches off the next one's slots */
-    PACKED_PADDING = 16, /* keeps the rows of a packed slot in different cache sets */
+    THREAD_GAP = 4096, /* keeps one thread's prefetches off the next one's slots */
+    /* The last vector of a slot's row may start anywhere, and rows should differ in cache set. */
+    ROW_PADDING = 16,
 };
 
 typedef struct {
@@ -174,8 +175,7 @@ static int64_t plan_slots(StageRun *run) {
             plan->offset = 0;
             continue;
         }
-        int64_t pitch = (run_length + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
-        pitch += slot->dense_axis == NONE ? 0 : PACKED_PADDING;
+        int64_t pitch = (run_length + MAX_LANES - 1) / MAX_LANES * MAX_LANES + ROW_PADDING;
         plan->count = point_lay_out(&run->tiling.tile, slot->axes, stage->vector_axis, pitch,
                                     plan->view.strides);
         plan->offset = reserve(&run->scratch_bytes, (size_t)plan->count * dtype_size(slot->dtype));

@@ -74,3 +74,10 @@ typedef struct {
 #define __has_builtin(name) 0
 #endif
 
+/* The number of elements before the next cache line, or 0 if stores are not to be streamed. */
+#define LEAD(address, mask) (~(mask) ? (i64)(-(u64)(address) % 64 / sizeof *(address)) : 0)
+
+SMALL i64 least(i64 a, i64 b) {
+    return a < b ? a : b;
+}
+

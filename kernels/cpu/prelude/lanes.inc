@@ -15,7 +15,7 @@ SMALL $T iota_$N(void) {
 //: live = f32 f64 i32 i64 bool
 /* Which lanes are among the first `count`. */
 SMALL $I live_$N(i64 count) {
-    return iota_$I() < splat_$I(count < $L ? count : $L);
+    return iota_$I() < splat_$I(least(count, $L));
 }
 
 //: select = f32 f64 i32 i64 bool

@@ -77,12 +77,13 @@ static void results_do_not_depend_on_threads(void **state) {
     sample_free(&alone);
 }
 
-/* No test's data outgrows a real cache, so this launcher has none. */
+/* No test's data outgrows a real cache, so this launcher has none. The kernel copies its input,
+ * by way of min(x, max(x)), in rows that start at every alignment. */
 static void streamed_results_are_right(void **state) {
     (void)state;
     enum {
         ROWS = 600,
-        COLUMNS = 516,
+        COLUMNS = 515,
         BYTES = ROWS * COLUMNS * 8
     };
     Allocator allocator = {0};
@@ -90,8 +91,10 @@ static void streamed_results_are_right(void **state) {
     Catalogue catalogue = {0};
     Error error;
     for (DType dtype = DTYPE_INT32; dtype < DTYPE_COUNT; dtype++) {
-        Sample sample = sample_new("copy", (int64_t[]){ROWS, COLUMNS, 0}, 0);
-        sample_output(&sample, sample_load(&sample, dtype, sample_dense(&sample, 3)));
+        Sample sample = sample_new("copy", (int64_t[]){ROWS, COLUMNS, 0}, 2);
+        int value = sample_load(&sample, dtype, sample_dense(&sample, 3));
+        sample_output(&sample, sample_apply(&sample, PRIMITIVE_MINIMUM, value,
+                                            sample_reduce(&sample, REDUCTION_MAX, value, 2), 0));
         const Kernel *kernel = &sample.kernel;
         Executable *executable = NULL;
         void *buffers[] = {sample.buffers.items[0].data, allocator_take(&allocator, BYTES, &error)};

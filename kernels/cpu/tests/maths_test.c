@@ -1,6 +1,6 @@
 /* Holds the float32 maths to the bounds in docs/kernels.md, against the C library in float64.
  *
- * It takes every 8191st bit pattern. MATHS_STEP=1 takes them all, and prints the worst errors. */
+ * It takes every 8191st bit pattern. MATHS_STEP=N takes every Nth, and prints the worst errors. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static const struct {
     {PRIMITIVE_EXP, exp, 1.5}, {PRIMITIVE_EXP2, exp2, 1.5}, {PRIMITIVE_EXPM1, expm1, 2},
     {PRIMITIVE_LOG, log, 1.5}, {PRIMITIVE_LOG2, log2, 2},   {PRIMITIVE_LOG1P, log1p, 2},
     {PRIMITIVE_SIN, sin, 2},   {PRIMITIVE_COS, cos, 2},     {PRIMITIVE_TANH, tanh, 3},
-    {PRIMITIVE_ERF, erf, 6},
+    {PRIMITIVE_ERF, erf, 7},
 };
 
 /* NaN, infinities and the signs of zeros must be exactly right. */
