@@ -7,7 +7,14 @@ static Node *fold_view(Graph *graph, Node *view) {
     if (operand->op == &op_constant) {
         return graph_add_constant(graph, operand->attributes->scalar, view->layout);
     }
-    return view->layout == operand->layout ? operand : view;
+    if (view->layout == operand->layout) {
+        return operand;
+    }
+
+    /* As when a reduction drops a dimension, and a broadcast puts it back. */
+    bool undoes = view->op == &op_reshape && operand->op == &op_reshape &&
+                  view->layout == operand->inputs[0]->layout;
+    return undoes ? operand->inputs[0] : view;
 }
 
 static Node *slice_of_cat(Graph *graph, const Node *cat, const Attributes *slice,
