@@ -15,7 +15,7 @@ params: {TOKENS: 4, WIDTH: 40}
 inputs:
   stream: {shape: [TOKENS, WIDTH], grad: true}
   update: {shape: [TOKENS, WIDTH], grad: true}
-  gain: {shape: [WIDTH], grad: true}
+  gain: {shape: [WIDTH], range: [0.5, 1.5], grad: true}
   shift: {shape: [WIDTH], grad: true}
 calls:
   - infer(stream, update, gain, shift)

@@ -19,7 +19,7 @@ inputs:
   up_bias: {shape: [HIDDEN], grad: true}
   down: {shape: [WIDTH, HIDDEN], range: [-0.04, 0.04], grad: true}
   down_bias: {shape: [WIDTH], grad: true}
-  gain: {shape: [WIDTH], grad: true}
+  gain: {shape: [WIDTH], range: [0.5, 1.5], grad: true}
   shift: {shape: [WIDTH], grad: true}
 calls:
   - infer(stream, up, up_bias, down, down_bias, gain, shift)

@@ -13,7 +13,7 @@ program: |
 params: {TOKENS: 4, WIDTH: 40}
 inputs:
   hidden: {shape: [TOKENS, WIDTH], grad: true}
-  gain: {shape: [WIDTH], grad: true}
+  gain: {shape: [WIDTH], range: [0.5, 1.5], grad: true}
 calls:
   - infer(hidden, gain)
   - normalize(hidden, gain)
