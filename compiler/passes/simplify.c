@@ -96,7 +96,11 @@ static Node *fold_quietly(Graph *graph, const Node *model, Node *const *inputs) 
     if (model->op == &op_cat) {
         return fold_cat(graph, model, inputs);
     }
-    Node *node = graph_add_like(graph, model, inputs);
+    Node *node = NULL;
+    if (model->op == &op_slice_scatter) {
+        node = scatter_as_choice(graph, model, inputs[0], inputs[1]);
+    }
+    node = node ? node : graph_add_like(graph, model, inputs);
     if (node->op->kind == OP_VIEW) {
         return fold_view(graph, node);
     }

@@ -21,6 +21,9 @@ Node *fold(Pass *pass, Graph *graph, const Node *model, Node *const *inputs);
 /* Adds a slice of the node, or something simpler with the same value. */
 Node *fold_slice(Graph *graph, Node *node, const Attributes *slice, const Origins *origins);
 
+/* The slice_scatter `model` on these operands as a `where`, or NULL if it is better left alone. */
+Node *scatter_as_choice(Graph *graph, const Node *model, Node *base, Node *value);
+
 /* f(cat(a, b), c) becomes cat(f(a, front of c), f(b, back of c)). */
 Graph *distribute_over_cat(Pass *pass, const Graph *graph);
 
