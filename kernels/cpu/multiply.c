@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernels/cpu/convert.h"
 
 #define BLAS_LIBRARY "libopenblas.so.0"
 #define BLAS_THREADS "OPENBLAS_NUM_THREADS"
@@ -23,12 +24,14 @@ enum {
     SLICE_MULTIPLE = 8,
 };
 
-#define GEMM(real)                                                                                 \
-    void (*)(int, int, int, int, int, int, real, const real *, int, const real *, int, real,       \
-             real *, int) /* NOLINT(bugprone-macro-parentheses) */
-#define GEMV(real)                                                                                 \
-    void (*)(int, int, int, int, real, const real *, int, const real *, int, real, real *,         \
-             int) /* NOLINT(bugprone-macro-parentheses) */
+typedef void (*Sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
+                      float, float *, int);
+typedef void (*Dgemm)(int, int, int, int, int, int, double, const double *, int, const double *,
+                      int, double, double *, int);
+typedef void (*Sgemv)(int, int, int, int, float, const float *, int, const float *, int, float,
+                      float *, int);
+typedef void (*Dgemv)(int, int, int, int, double, const double *, int, const double *, int, double,
+                      double *, int);
 
 /* OpenBLAS reads its thread count while it loads, and starts that many threads at once. */
 static void *open_without_threads(void) {
@@ -124,13 +127,11 @@ static void multiply_by_vector(const Multiplier *multiplier, DType dtype, Matrix
     Matrix stored = layout.order == CBLAS_PLAIN ? matrix : transposed(matrix);
     int step = vector.rows == 1 ? 1 : (int)vector.row_stride;
     if (dtype == DTYPE_FLOAT32) {
-        ((GEMV(float))multiplier->sgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns,
-                                         1, matrix.data, layout.leading, vector.data, step, 0, out,
-                                         1);
+        ((Sgemv)multiplier->sgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1,
+                                   matrix.data, layout.leading, vector.data, step, 0, out, 1);
     } else {
-        ((GEMV(double))multiplier->dgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows,
-                                          stored.columns, 1, matrix.data, layout.leading,
-                                          vector.data, step, 0, out, 1);
+        ((Dgemv)multiplier->dgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1,
+                                   matrix.data, layout.leading, vector.data, step, 0, out, 1);
     }
 }
 
@@ -147,13 +148,13 @@ static void multiply_by_blas(const Multiplier *multiplier, DType dtype, Matrix l
     Layout a = layout_of(left);
     Layout b = layout_of(right);
     if (dtype == DTYPE_FLOAT32) {
-        ((GEMM(float))multiplier->sgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
-                                         left.columns, 1, left.data, a.leading, right.data,
-                                         b.leading, 0, out.data, out.row_stride);
+        ((Sgemm)multiplier->sgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
+                                   left.columns, 1, left.data, a.leading, right.data, b.leading, 0,
+                                   out.data, out.row_stride);
     } else {
-        ((GEMM(double))multiplier->dgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
-                                          left.columns, 1, left.data, a.leading, right.data,
-                                          b.leading, 0, out.data, out.row_stride);
+        ((Dgemm)multiplier->dgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
+                                   left.columns, 1, left.data, a.leading, right.data, b.leading, 0,
+                                   out.data, out.row_stride);
     }
 }
 
@@ -237,8 +238,9 @@ static DType blas_dtype(DType dtype) {
     return dtype_is_half(dtype) ? DTYPE_FLOAT32 : dtype;
 }
 
-static bool make_readable(Multiplier *multiplier, const MatrixProduct *product, Matrices *operand,
-                          int64_t rows, int64_t columns, Copy *copy, Error *error) {
+static bool make_readable(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
+                          Matrices *operand, int64_t rows, int64_t columns, Copy *copy,
+                          Error *error) {
     DType dtype = product->dtype;
     DType wide = blas_dtype(dtype);
     Matrix shape = {NULL, rows, columns, operand->row_stride, operand->column_stride};
@@ -249,14 +251,19 @@ static bool make_readable(Multiplier *multiplier, const MatrixProduct *product, 
     if (!copy_reserve(multiplier, copy, wide, batches * rows * columns, error)) {
         return false;
     }
-    for (int64_t row = 0; row < batches * rows; row++) {
-        const void *source = matrix_at(dtype, *operand, row / rows, row % rows, 0).data;
-        for (int64_t column = 0; column < columns; column++) {
-            Number value = dtype_load(dtype, source, column * operand->column_stride);
-            dtype_store(wide, copy->data, row * columns + column, value);
-        }
-    }
+    /* A matrix that lies by columns stays so, as BLAS reads either way. */
+    bool by_columns = operand->row_stride == 1 && operand->column_stride != 1;
+    Conversion conversion = {*operand, dtype, copy->data, wide, batches, rows, columns};
     *operand = contiguous(copy->data, rows, columns);
+    if (by_columns) {
+        conversion.from.row_stride = shape.column_stride;
+        conversion.from.column_stride = 1;
+        conversion.rows = columns;
+        conversion.columns = rows;
+        operand->row_stride = 1;
+        operand->column_stride = rows;
+    }
+    convert_matrices(conversion, multiplier->pool, thread_count);
     operand->batch_stride *= batches > 1;
     return true;
 }
@@ -270,15 +277,20 @@ static bool multiply_floats(Multiplier *multiplier, const MatrixProduct *product
     Copy right = {0};
     Copy out = {0};
     bool ok =
-        make_readable(multiplier, product, &wide.left, wide.rows, wide.depth, &left, error) &&
-        make_readable(multiplier, product, &wide.right, wide.depth, wide.columns, &right, error) &&
+        make_readable(multiplier, product, thread_count, &wide.left, wide.rows, wide.depth, &left,
+                      error) &&
+        make_readable(multiplier, product, thread_count, &wide.right, wide.depth, wide.columns,
+                      &right, error) &&
         (wide.dtype == product->dtype || copy_reserve(multiplier, &out, wide.dtype, count, error));
     if (ok) {
         wide.out = out.data ? out.data : product->out;
         multiply_in_slices(multiplier, &wide, true, thread_count);
-        for (int64_t i = 0; out.data && i < count; i++) {
-            dtype_store(product->dtype, product->out, i, dtype_load(wide.dtype, out.data, i));
-        }
+    }
+    if (ok && out.data) {
+        convert_matrices((Conversion){contiguous(out.data, wide.rows, wide.columns), wide.dtype,
+                                      product->out, product->dtype, wide.batch, wide.rows,
+                                      wide.columns},
+                         multiplier->pool, thread_count);
     }
     allocator_give(multiplier->allocator, left.data, left.bytes);
     allocator_give(multiplier->allocator, right.data, right.bytes);

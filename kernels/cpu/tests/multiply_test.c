@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "kernels/device.h"
+#include "kernels/cpu/convert.h"
 #include "kernels/tests/interpreter.h"
 
 #include "base/tests/testing.h"
@@ -78,8 +78,10 @@ static void products_are_exact_in_every_layout_and_dtype(void **state) {
     Device *device = device_open(DEVICE_CPU, &error);
     device->thread_count = 3;
     for (size_t i = 0; i < COUNT(rows); i++) {
-        for (int choice = 0; choice < LAYOUT_COUNT * LAYOUT_COUNT + DTYPE_COUNT - 1; choice++) {
-            DType dtype = choice < DTYPE_COUNT - 1 ? (DType)choice + 1 : DTYPE_FLOAT32;
+        for (int choice = 0; choice < 2 * LAYOUT_COUNT * LAYOUT_COUNT; choice++) {
+            DType dtype = choice < LAYOUT_COUNT * LAYOUT_COUNT
+                              ? DTYPE_FLOAT32
+                              : (DType)(1 + (choice + i) % (DTYPE_COUNT - 1));
             MatrixProduct product = {
                 dtype,
                 rows[i].batch,
@@ -103,8 +105,35 @@ static void products_are_exact_in_every_layout_and_dtype(void **state) {
     device->methods->close(device);
 }
 
+static void every_half_is_widened_exactly(void **state) {
+    (void)state;
+    enum {
+        HALVES = 1 << 16
+    };
+    uint16_t *halves = NEW_ARRAY(uint16_t, HALVES);
+    float *floats = NEW_ARRAY(float, HALVES);
+    for (int i = 0; i < HALVES; i++) {
+        halves[i] = (uint16_t)i;
+    }
+    Pool *pool = pool_new();
+    for (DType dtype = DTYPE_FLOAT16; dtype <= DTYPE_BFLOAT16; dtype++) {
+        convert_matrices(
+            (Conversion){{halves, 0, 256, 1}, dtype, floats, DTYPE_FLOAT32, 1, 256, 256}, pool, 2);
+        for (int i = 0; i < HALVES; i++) {
+            float wanted =
+                dtype == DTYPE_FLOAT16 ? float_from_half(halves[i]) : float_from_bfloat(halves[i]);
+            assert_memory_equal(&floats[i], &wanted, sizeof wanted);
+        }
+    }
+    pool_free(pool);
+    free(floats);
+    free(halves);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(products_are_exact_in_every_layout_and_dtype)};
+        cmocka_unit_test(products_are_exact_in_every_layout_and_dtype),
+        cmocka_unit_test(every_half_is_widened_exactly),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
