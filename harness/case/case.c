@@ -326,11 +326,13 @@ static bool read_case(const Suite *suite, const char *driver, Arena *arena, Case
         return false;
     }
     const Node *root = test->document;
+    const Node *description = node_get(root, "description");
     const DriverSpec *chosen = suite_driver(suite, driver, error);
     test->timeout =
         chosen && chosen->runs_python ? PYTHON_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS;
     return read_overridable(root, arena, test, error) &&
-           field_text(node_get(root, "description"), &test->description, error) &&
+           (!description || node_is_null(description) ||
+            field_text(description, &test->description, error)) &&
            read_subject(root, arena, test, error) &&
            params_read(node_get(root, "params"), arena, &test->params, error) &&
            inputs_read(node_get(root, "inputs"), test->folder, arena, &test->inputs, error) &&

@@ -54,9 +54,17 @@ static bool report_syntax_error(Parser *parser) {
     if (line[strspn(line, " ")] == '\t') {
         return error_at(parser->error, where, "YAML is indented with spaces, but this is a tab");
     }
-    return error_at(parser->error, where, "not valid YAML: %s%s%s",
-                    yaml->problem ? yaml->problem : "out of memory", yaml->context ? " " : "",
-                    yaml->context ? yaml->context : "");
+    const char *problem = yaml->problem ? yaml->problem : "out of memory";
+    const char *hint = "";
+    if (string_starts_with(parser->text, "```")) {
+        hint = "\nthe file starts with a Markdown fence; remove it";
+    } else if (memmem(parser->text, (size_t)(line_next(line) - parser->text), "\xc2\xa0", 2)) {
+        hint = "\na no-break space (U+00A0) on this line or above may stand where a space should";
+    } else if (string_starts_with(problem, "mapping values")) {
+        hint = "\ncheck the indentation, and put any text that holds ': ' in quotes";
+    }
+    return error_at(parser->error, where, "not valid YAML: %s%s%s%s", problem,
+                    yaml->context ? " " : "", yaml->context ? yaml->context : "", hint);
 }
 
 static bool advance(Parser *parser) {

@@ -50,6 +50,9 @@ static void faults_have_a_place_and_a_cause(void **state) {
         {"program: a\nbench: {max_slowdown: 0.05}", "a percentage"},
         {"program: a\nexpect:\n\tgraphs: 1", "a.yaml:3:1: YAML is indented with spaces"},
         {"program: a\n---\nprogram: b", "only one YAML document"},
+        {"```yaml\nprogram: a\n```", "Markdown fence"},
+        {"description:\u00a0a\nprogram: a", "no-break space"},
+        {"description: a: b", "in quotes"},
         {"x-a: &a [*a]", "no anchor '&a'"},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {

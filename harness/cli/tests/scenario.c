@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/process.h"
 
 #include "base/tests/testing.h"
@@ -41,7 +42,14 @@ static const char *find_mismatch(const Scenario *scenario, const char *output) {
         }
         rest += *text == '!' ? 0 : strlen(text);
     }
-    return strstr(output, "left in TMPDIR") ? "!left in TMPDIR" : NULL;
+    /* A sanitizer ends the program with status 1, which could pass for a failing case. */
+    static const char *const never[] = {"!left in TMPDIR", "!Sanitizer", "!runtime error:"};
+    for (size_t i = 0; i < COUNT(never); i++) {
+        if (strstr(output, never[i] + 1)) {
+            return never[i];
+        }
+    }
+    return NULL;
 }
 
 static bool holds(const Scenario *scenario) {
