@@ -218,7 +218,8 @@ static const Definition definitions[] = {
     {"__contains__", METHOD, "Tensor input, Operand element", .value = contains},
     {"testing.assert_close", TORCH,
      "any actual, any expected, *, float? rtol=None, float? atol=None, bool equal_nan=False, "
-     "bool check_device=True, bool check_dtype=True, bool check_stride=False, str? msg=None",
+     "bool check_device=True, bool check_dtype=True, bool check_stride=False, str? msg=None, "
+     "bool check_layout=True, bool allow_subclasses=True",
      .value = assert_close},
 };
 

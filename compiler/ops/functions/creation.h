@@ -3,8 +3,9 @@
 
 #include "compiler/ops/functions/definition.h"
 
-/* Their last three parameters. `options` below is the index of the first. */
-#define CREATION_OPTIONS ", *, dtype? dtype=None, device? device=None, bool requires_grad=False"
+/* Their last parameters. `options` below is the index of the first. Pinning changes no result. */
+#define CREATION_OPTIONS                                                                           \
+    ", *, dtype? dtype=None, device? device=None, bool requires_grad=False, bool pin_memory=False"
 
 /* A contiguous layout with the sizes in that argument. */
 Layout layout_of_sizes(Request *request, int sizes, int options, DType otherwise);

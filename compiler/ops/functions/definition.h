@@ -16,7 +16,7 @@
 #include "compiler/ops/function.h"
 
 enum {
-    MAX_PARAMETERS = 10,
+    MAX_PARAMETERS = 11,
 };
 
 /* The forms in which a program can call a function. */
@@ -42,6 +42,7 @@ enum {
     TAPE_ONLY = ALIASES << 1,     /* see Origin.tape_only */
     LINEAR = TAPE_ONLY << 1,      /* backward does not need the first argument's value */
     FLAT = LINEAR << 1, /* a truth value, whose in-place form gives its operands zero gradients */
+    FILLS = FLAT << 1,  /* writes one value everywhere, so its target may be an expanded tensor */
 };
 
 typedef struct Definition Definition;

@@ -178,6 +178,7 @@ enum {
     SEEDS,
     RETAIN_GRAPH,
     CREATE_GRAPH,
+    ONLY_INPUTS, /* PyTorch ignores it too */
     ALLOW_UNUSED,
     MATERIALIZE,
 };
@@ -224,7 +225,7 @@ static const Definition definitions[] = {
      .value = backward},
     {"autograd.grad", TORCH,
      "any outputs, any inputs, any grad_outputs=None" GRAPH_OPTIONS
-     ", *, bool? allow_unused=None, bool materialize_grads=False",
+     ", bool only_inputs=True, bool? allow_unused=None, *, bool materialize_grads=False",
      .value = autograd_grad},
 };
 

@@ -66,23 +66,9 @@ static Tensor *continue_history(Request *request, Tensor *value) {
     return value;
 }
 
-/* For t_, squeeze_ and their kin: the tensor becomes a view of what it was. */
-static Tensor *view_in_place(Request *request) {
-    Tensor *target = tensor_at(request, 0);
-    Tensor *view = request->definition->tensor(request);
-    if (!request->builder->failed) {
-        alias_become_view(request->builder, target, view);
-    }
-    return target;
-}
-
-Tensor *compute_in_place(Request *request) {
+static void write_result(Request *request) {
     Builder *builder = request->builder;
     unsigned forms = request->definition->forms;
-    if (forms & ALIASES && !(forms & FUNCTIONAL)) {
-        return view_in_place(request);
-    }
-
     Tensor *target = tensor_at(request, 0);
     for (int i = 1; i < MAX_PARAMETERS; i++) {
         if (request->arguments[i].kind == ARGUMENT_TENSOR) {
@@ -97,7 +83,7 @@ Tensor *compute_in_place(Request *request) {
     }
     Tensor *value = request->definition->tensor(request);
     if (value == target && forms & ALIASES) {
-        return target;
+        return;
     }
     check_storable(request, &value->layout, &target->layout);
     Tensor *stored = emit_cast(builder, value, target->layout.dtype);
@@ -109,5 +95,32 @@ Tensor *compute_in_place(Request *request) {
     if (recorded && !builder->failed && !(forms & ONLY_IN_PLACE)) {
         record_result_stored(value, target);
     }
+}
+
+/* A view that shows each element of an expanded tensor once. */
+static Tensor *without_repeats(Builder *builder, Tensor *tensor) {
+    for (int dim = 0; dim < tensor->layout.rank && layout_repeats(&tensor->layout); dim++) {
+        if (tensor->layout.strides[dim] == 0) {
+            tensor = view_slice(builder, tensor, dim, 0, 1, 1);
+        }
+    }
+    return tensor;
+}
+
+Tensor *compute_in_place(Request *request) {
+    Builder *builder = request->builder;
+    unsigned forms = request->definition->forms;
+    Tensor *target = tensor_at(request, 0);
+
+    /* For t_, squeeze_ and their kin, the tensor becomes a view of what it was. */
+    if (forms & ALIASES && !(forms & FUNCTIONAL)) {
+        Tensor *view = request->definition->tensor(request);
+        alias_become_view(builder, target, view);
+        return target;
+    }
+    if (forms & FILLS) {
+        request->arguments[0].tensor = without_repeats(builder, target);
+    }
+    write_result(request);
     return target;
 }

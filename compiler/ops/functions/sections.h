@@ -17,6 +17,7 @@
     X(indexing)                                                                                    \
     X(matrix)                                                                                      \
     X(selection)                                                                                   \
+    X(embedding)                                                                                   \
     X(creation)                                                                                    \
     X(random)                                                                                      \
     X(conversion)                                                                                  \

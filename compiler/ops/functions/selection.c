@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "compiler/ops/formula.h"
 #include "compiler/ops/functions/operands.h"
 #include "compiler/ops/functions/sections.h"
 #include "compiler/ops/library.h"
@@ -58,7 +57,7 @@ static Argument topk(Request *request) {
     return values_and_indices(request, values, with_rank_of(builder, order, input));
 }
 
-static Tensor *index_at(Request *request, int position, const Tensor *source) {
+Tensor *index_at(Request *request, int position, const Tensor *source) {
     Tensor *index = tensor_at(request, position);
     check_same_device(request, &source->layout, &index->layout);
     if (dtype_kind(index->layout.dtype) != SCALAR_INT) {
@@ -68,8 +67,15 @@ static Tensor *index_at(Request *request, int position, const Tensor *source) {
     return emit_cast(request->builder, index, DTYPE_INT64);
 }
 
+void check_dense_gradient(Request *request, int position) {
+    if (flag_at(request, position)) {
+        builder_fail(request->builder, "NotImplementedError", "sparse gradients are not supported");
+    }
+}
+
 static Tensor *gather(Request *request) {
     Builder *builder = request->builder;
+    check_dense_gradient(request, 3);
     int dim = dim_of(request, request->arguments[1], tensor_at(request, 0)->layout.rank);
     Tensor *source = at_least_1d(builder, tensor_at(request, 0));
     Tensor *index = at_least_1d(builder, index_at(request, 2, source));
@@ -129,51 +135,6 @@ static Tensor *index_select(Request *request) {
                         input);
 }
 
-/* ---- Embeddings ---- */
-
-enum {
-    INDICES,
-    TABLE,
-    PADDING,
-    MAX_NORM,
-    NORM_TYPE,
-    BY_FREQUENCY,
-    SPARSE,
-};
-
-/* The padding row is read like any other, but gets no gradient. */
-static Tensor *without_padding_gradient(Request *request, Tensor *rows, Tensor *index) {
-    Builder *builder = request->builder;
-    Size count = tensor_at(request, TABLE)->layout.sizes[0];
-    Size padding = scalar_to_size(scalar_at(request, PADDING));
-    padding = size_holds(padding, RELATION_LT, 0) ? size_add(padding, count) : padding;
-    if (size_holds(padding, RELATION_LT, 0) || size_holds(padding, RELATION_GE, count)) {
-        return builder_fail(builder, "AssertionError", "Padding_idx must be within num_embeddings");
-    }
-    if (!rows->requires_grad) {
-        return rows;
-    }
-    Tensor *is_padding = emit_with_scalar(builder, PRIMITIVE_EQ, index, scalar_from_size(padding));
-    is_padding = view_unsqueeze(builder, is_padding, is_padding->layout.rank);
-    Tensor *fixed = view_detach(builder, rows);
-    return with_contiguous_strides(builder, emit_where(builder, is_padding, fixed, rows));
-}
-
-static Tensor *embedding(Request *request) {
-    Tensor *table = tensor_at(request, TABLE);
-    if (table->layout.rank != 2) {
-        return REFUSE(request, "embedding's weight must be 2-D, but has shape %s",
-                      shape_text(request, &table->layout));
-    }
-    if (is_given(request, MAX_NORM) || flag_at(request, BY_FREQUENCY) || flag_at(request, SPARSE)) {
-        return builder_fail(request->builder, "NotImplementedError",
-                            "embedding does not support max_norm, scale_grad_by_freq or sparse");
-    }
-    Tensor *index = index_at(request, INDICES, table);
-    Tensor *rows = select_slices(request->builder, table, 0, index);
-    return is_given(request, PADDING) ? without_padding_gradient(request, rows, index) : rows;
-}
-
 static const Definition definitions[] = {
     {"cumsum", ALL_FORMS | TAPE_ONLY | LINEAR, "Tensor input, int dim, *, dtype? dtype=None",
      .tensor = cumsum},
@@ -181,12 +142,9 @@ static const Definition definitions[] = {
      "Tensor input, int dim=-1, bool descending=False, *, bool? stable=False", .value = sort},
     {"topk", ANYWHERE | TAPE_ONLY,
      "Tensor input, int k, int dim=-1, bool largest=True, bool sorted=True", .value = topk},
-    {"gather", ANYWHERE, "Tensor input, int dim, Tensor index", .tensor = gather},
+    {"gather", ANYWHERE, "Tensor input, int dim, Tensor index, *, bool sparse_grad=False",
+     .tensor = gather},
     {"index_select", ANYWHERE, "Tensor input, int dim, Tensor index", .tensor = index_select},
-    {"embedding", FUNCTIONAL,
-     "Tensor input, Tensor weight, int? padding_idx=None, float? max_norm=None, "
-     "float norm_type=2.0, bool scale_grad_by_freq=False, bool sparse=False",
-     .tensor = embedding},
 };
 
 const Section selection_section = SECTION("Data-dependent", definitions);

@@ -101,6 +101,12 @@ static bool is_zero_dimensional(Argument argument) {
            (argument.kind == ARGUMENT_TENSOR && argument.tensor->layout.rank == 0);
 }
 
+/* In place of a device, an int counts GPUs. */
+static bool is_first_gpu(Argument argument) {
+    return argument.kind == ARGUMENT_SCALAR && argument.scalar.kind == SCALAR_INT &&
+           scalar_holds(argument.scalar, RELATION_EQ, scalar_int(0));
+}
+
 static bool fits(ParameterType type, Argument argument);
 
 static bool all_fit(ParameterType type, Argument sequence) {
@@ -134,7 +140,8 @@ static bool fits(ParameterType type, Argument argument) {
     case PARAMETER_DTYPE:
         return argument.kind == ARGUMENT_DTYPE;
     case PARAMETER_DEVICE:
-        return argument.kind == ARGUMENT_DEVICE || argument.kind == ARGUMENT_STRING;
+        return argument.kind == ARGUMENT_DEVICE || argument.kind == ARGUMENT_STRING ||
+               is_first_gpu(argument);
     default:
         return true;
     }
@@ -264,6 +271,8 @@ void signature_convert(const Signature *signature, Request *request) {
             *argument = as_tuple_of_scalars(request, *argument);
         } else if (type == PARAMETER_DEVICE && argument->kind == ARGUMENT_STRING) {
             *argument = as_device(request, argument->string);
+        } else if (type == PARAMETER_DEVICE && argument->kind == ARGUMENT_SCALAR) {
+            *argument = (Argument){.kind = ARGUMENT_DEVICE, .device = DEVICE_CUDA};
         } else if (argument->kind == ARGUMENT_TENSOR) {
             alias_refresh(request->builder, argument->tensor);
         }

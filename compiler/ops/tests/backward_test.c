@@ -62,6 +62,9 @@ static void gradients_at_edges(void **state) {
         {"torch.autograd.grad(x.sub(x.detach()).std(), x)", "(float32[2] 0 0)"},
         {"F.embedding(torch.tensor([0, 1, 1]), x[:, None], padding_idx=0).sum().backward(); x.grad",
          "float32[2] 0 2"},
+        {"F.embedding(torch.tensor([0, 1, 1]), x[:, None], "
+         "scale_grad_by_freq=True).sum().backward(); x.grad",
+         "float32[2] 1 1"},
     };
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }

@@ -179,6 +179,7 @@ static void aliasing(void **state) {
          "i[0].sum(dtype=torch.int32).zero_(); i",
          "int32[3] 7 -7 2"},
         {"z = torch.zeros(3); z[0] = 1; z", "float32[3] 1 0 0"},
+        {"x.expand(2, 3).fill_(4); x", "float32[3] 4 4 4"},
     };
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }
@@ -201,6 +202,8 @@ static void matrices_and_selection(void **state) {
          "3 2 4 0, (float32[2] 2 0.5, int64[2] 2 1))"},
         {"[m.gather(1, at[:, None]), m.index_select(1, at), F.embedding(at, m.t())]",
          "(float32[2, 1] 3 4, float32[2, 2] 3 1 5 4, float32[2, 2] 3 5 1 4)"},
+        {"[F.embedding(at[1:], m, max_norm=3.0, norm_type=1), m[:, 0]]",
+         "(float32[1, 3] 0.3333 1.667 1, float32[2] 0.3333 4)"},
     };
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }
