@@ -4,7 +4,7 @@ program: |
 
   @torch.compile(mode="reduce-overhead", dynamic=True)
   def f(x, rate):
-      return x * rate + torch.rand_like(x), torch.full((), rate, device=x.device).expand(8).cumsum(0)
+      return x * rate + torch.rand_like(x), torch.full_like(x, rate).cumsum(0)
 
   def sweep(x):
       return [f(x, rate) for rate in [0.5, 1.5, 1.5, -2.5, 4.5]]

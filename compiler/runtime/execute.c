@@ -52,19 +52,7 @@ static bool launch(const Run *run, const Step *step, Error *error) {
     return device->methods->launch(device, entry->executable, &arguments, error);
 }
 
-static bool copy_live_constant(const Run *run, const Step *step, Error *error) {
-    if (!allocate(run, step->result, error)) {
-        return false;
-    }
-    const Storage *element = run->routine->buffers[step->result].storage;
-    return element->device->methods->copy(element->device, element->data, run->live_scalars,
-                                          element->bytes, error);
-}
-
 static bool call_eagerly(const Run *run, const Step *step, Error *error) {
-    if (run->live_scalars) {
-        return copy_live_constant(run, step, error);
-    }
     for (int i = 0; i < step->operand_count; i++) {
         if (!allocate(run, step->operands[i].buffer, error)) {
             return false;

@@ -26,9 +26,7 @@ static void note_layout(Search *search, const Layout *layout) {
     }
 }
 
-/* These two return whether the step reads the table. */
-
-static bool note_launch(Search *search, const Plan *plan, const Step *step) {
+static void note_launch(Search *search, const Plan *plan, const Step *step) {
     const Kernel *kernel = &plan->kernels.items[step->kernel].kernel;
     note_sizes(search, step->sizes, kernel->size_count);
     FOR_EACH(instruction, &kernel->code) {
@@ -44,23 +42,24 @@ static bool note_launch(Search *search, const Plan *plan, const Step *step) {
     for (int i = 0; i < kernel->scalar_count; i++) {
         varies |= step->scalars[i].expression != NULL;
     }
-    return varies;
+    if (varies) {
+        ARRAY_PUSH(&search->variables.readers, step);
+        search->variables.cell_count += variables_step_cells(plan, step);
+    }
 }
 
-static bool note_call(Search *search, const Step *step) {
+static void note_call(Search *search, const Step *step) {
     for (int i = 0; i < step->operand_count; i++) {
         note_layout(search, step->operands[i].layout);
     }
     note_sizes(search, step->attributes->sizes, MAX_RANK);
-    Scalar scalar = step->attributes->scalar;
-    if (scalar.expression && step->op != &op_constant) {
-        ARRAY_PUSH(&search->variables.settings, scalar);
+    if (step->attributes->scalar.expression) {
+        ARRAY_PUSH(&search->variables.settings, step->attributes->scalar);
     }
-    return scalar.expression && step->op == &op_constant;
 }
 
 size_t variables_step_cells(const Plan *plan, const Step *step) {
-    return step->kind == STEP_KERNEL ? plan->kernels.items[step->kernel].kernel.scalar_count : 1;
+    return (size_t)plan->kernels.items[step->kernel].kernel.scalar_count;
 }
 
 Variables variables_find(const Plan *plan) {
@@ -69,10 +68,10 @@ Variables variables_find(const Plan *plan) {
         note_layout(&search, buffer->layout);
     }
     FOR_EACH(step, &plan->steps) {
-        if (step->kind == STEP_KERNEL ? note_launch(&search, plan, step)
-                                      : note_call(&search, step)) {
-            ARRAY_PUSH(&search.variables.readers, step);
-            search.variables.cell_count += variables_step_cells(plan, step);
+        if (step->kind == STEP_KERNEL) {
+            note_launch(&search, plan, step);
+        } else {
+            note_call(&search, step);
         }
     }
     map_free(&search.seen);
@@ -99,16 +98,8 @@ void variables_key(const Variables *variables, const Number *slots, Text *key) {
 void variables_fill_table(const Variables *variables, const Plan *plan, const Number *slots,
                           Number *table) {
     FOR_EACH(reader, &variables->readers) {
-        const Step *step = *reader;
-        for (size_t i = 0; i < variables_step_cells(plan, step); i++, table++) {
-            if (step->kind == STEP_KERNEL) {
-                *table = scalar_evaluate(step->scalars[i], slots).value;
-            } else {
-                const Attributes *constant = step->attributes;
-                *table = (Number){0};
-                dtype_store(constant->dtype, table, 0,
-                            scalar_evaluate(constant->scalar, slots).value);
-            }
+        for (size_t i = 0; i < variables_step_cells(plan, *reader); i++) {
+            *table++ = scalar_evaluate((*reader)->scalars[i], slots).value;
         }
     }
 }
