@@ -6,6 +6,7 @@ program: |
   def f(q, k):
       scores = q @ k.t()
       return torch.softmax(scores * 0.25, -1)
+matrix: {device: [cpu, cuda]}
 inputs:
   q: {shape: [6, 16], grad: true}
   k: {shape: [10, 16], grad: true}

@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(x, bias):
       return F.gelu(x + bias)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [9, 21], grad: true}
   bias: {shape: [21], grad: true}

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(column, row):
       return (column * row).sin()
+matrix: {device: [cpu, cuda]}
 inputs:
   column: {shape: [6, 1], grad: true}
   row: {shape: [1, 9], grad: true}

@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(logits, target):
       return F.cross_entropy(logits * 0.5, target)
+matrix: {device: [cpu, cuda]}
 inputs:
   logits: {shape: [6, 11], grad: true}
   target: {shape: [6], dtype: int64, range: [0, 10]}

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.sin() * x.detach().exp()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [11], grad: true}
 calls:

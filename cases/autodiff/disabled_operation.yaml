@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.sin().softmax(-1) * 2
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 5], grad: true}
 calls:

@@ -7,6 +7,7 @@ program: |
       keep, update, out = (gates + bias).chunk(3, 1)
       state = torch.sigmoid(keep) * state + torch.tanh(update)
       return torch.sigmoid(out) * state, state
+matrix: {device: [cpu, cuda]}
 inputs:
   gates: {shape: [5, 18], grad: true}
   bias: {shape: [18], grad: true}

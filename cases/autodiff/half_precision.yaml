@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(gate, up):
       return F.silu(gate) * up
+matrix: {device: [cpu, cuda]}
 inputs:
   gate: {shape: [5, 19], grad: true, dtype: bfloat16}
   up: {shape: [5, 19], grad: true, dtype: bfloat16}

@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(x, residual, weight, bias):
       return F.layer_norm(x + residual, (24,), weight, bias)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 5, 24], grad: true}
   residual: {shape: [3, 5, 24], grad: true}

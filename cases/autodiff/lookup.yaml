@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(ids, table):
       return F.embedding(ids, table).tanh()
+matrix: {device: [cpu, cuda]}
 inputs:
   ids: {shape: [5], dtype: int64, values: [3, 0, 3, 1, 6]}
   table: {shape: [7, 4], grad: true}

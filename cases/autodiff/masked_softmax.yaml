@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(x, keep):
       return x.masked_fill(keep == 0, -math.inf).softmax(-1)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [2, 3, 4], grad: true}
   keep: {shape: [4], dtype: int64, values: [1, 0, 1, 1]}

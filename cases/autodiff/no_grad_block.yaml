@@ -7,6 +7,7 @@ program: |
       with torch.no_grad():
           size = x.abs().amax()
       return (x / size).tanh()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 5], grad: true}
 calls:

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, weight):
       return x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6) * weight
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [7, 33], grad: true}
   weight: {shape: [33], grad: true}

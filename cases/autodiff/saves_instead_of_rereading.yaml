@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(a, b, c, d):
       return (a + b + c + d).sin()
+matrix: {device: [cpu, cuda]}
 inputs:
   a: {shape: [32], grad: true}
   b: {shape: [32], grad: true}

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.erf()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [5], grad: true}
 calls:

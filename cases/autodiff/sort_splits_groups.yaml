@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return (x.exp() + 1).sort(-1).values.log() * 3
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 7], grad: true}
 calls:

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x[:, 0::2] * x[:, 1::2].cos()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 10], grad: true}
 calls:

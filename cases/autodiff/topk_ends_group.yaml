@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return (x * x).topk(2).values
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 6], grad: true}
 calls:

@@ -6,6 +6,7 @@ program: |
   @torch.compile
   def f(x, first, second):
       return F.linear(F.relu(F.linear(x, first)), second).tanh()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 8]}
   first: {shape: [12, 8], grad: true}

@@ -6,6 +6,7 @@ program: |
   def f(x, y):
       unused = y.log()
       return x.cos()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [5], grad: true}
   y: {shape: [5], grad: true}

@@ -6,6 +6,7 @@ program: |
   def f(x, y):
       gate = y.sigmoid()
       return (x * 2).cumsum(0) * gate
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [9], grad: true}
   y: {shape: [9], grad: true}

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, y):
       return torch.cat([x.exp(), y], 1).softmax(1)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 4]}
   y: {shape: [3, 6]}

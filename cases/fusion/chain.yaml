@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, y):
       return (x * y + 0.5).tanh() - y.exp()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [37]}
   y: {shape: [37]}

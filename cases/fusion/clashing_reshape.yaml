@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, row, other):
       return (x + row).view(6, 4) * other
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 6]}
   row: {shape: [6]}

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return (x - x.mean(0)) * torch.rsqrt(x.var(0) + 1e-5)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [23, 10]}
 calls:

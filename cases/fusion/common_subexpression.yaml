@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.mean(1), x.sum(1)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 9]}
 calls:

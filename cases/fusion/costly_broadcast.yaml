@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, angle):
       return x * angle.cos()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [512, 128]}
   angle: {shape: [128]}

@@ -6,6 +6,7 @@ program: |
   def f(x):
       shared = x.sin()
       return shared.exp() * shared.cos()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 9]}
 calls:

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return (x.sin() + 1).cos()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [9]}
 calls:

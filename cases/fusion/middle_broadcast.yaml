@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, shift):
       return (x + shift.unsqueeze(1)).relu()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 5, 7]}
   shift: {shape: [3, 7]}

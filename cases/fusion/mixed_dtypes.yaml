@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, counts):
       return (x.half().float() * counts).long() % 7
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [35], range: [1, 9]}
   counts: {shape: [35], dtype: int32, range: [1, 50]}

@@ -6,6 +6,7 @@ program: |
   def f(x, w):
       a = x.tanh()
       return (a @ w) + a
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [6, 6]}
   w: {shape: [6, 6]}

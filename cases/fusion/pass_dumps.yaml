@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return (x + 1)[1:].sum()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [6], grad: true}
 calls:

@@ -6,6 +6,7 @@ program: |
   def f(x, cos, sin):
       turned = torch.cat([-x[..., 4:], x[..., :4]], -1)
       return x * cos + turned * sin
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [2, 5, 8]}
   cos: {shape: [5, 8]}

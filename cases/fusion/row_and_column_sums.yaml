@@ -6,6 +6,7 @@ program: |
   def f(x):
       y = x.abs()
       return y.amax(1), y.sum(0)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [12, 17]}
 calls:

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return (x - x.amin(1, keepdim=True)) / x.std(1, keepdim=True)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [5, 31]}
 calls:

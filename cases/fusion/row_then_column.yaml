@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.softmax(1).log_softmax(0)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [7, 9]}
 calls:

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.sin(), x.cos(), x.tanh()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [50]}
 calls:

@@ -7,6 +7,7 @@ program: |
       for _ in range(150):
           x = x.sin()
       return x
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [8]}
 calls:

@@ -6,6 +6,7 @@ program: |
   def f(x):
       y = x.exp()
       return y[1:] - y[:-1]
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [21]}
 calls:

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, y):
       return x.sin(), y.cos()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [50]}
   y: {shape: [50]}

@@ -7,6 +7,7 @@ program: |
       groups = x.sin().view(2, 3, -1)
       centred = groups - groups.mean(-1, keepdim=True)
       return centred.view(2, 6, 5) * weight[:, None]
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [2, 6, 5]}
   weight: {shape: [6]}

@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x, y):
       return x.exp().t() + y
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [5, 8]}
   y: {shape: [8, 5]}

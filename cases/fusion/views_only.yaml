@@ -5,6 +5,7 @@ program: |
   @torch.compile
   def f(x):
       return x.t()[1:].unsqueeze(0)
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [3, 4]}
 calls:

@@ -6,6 +6,7 @@ program: |
   def f(x, w, y):
       gate = y.sigmoid()
       return (x @ w) * gate
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 6]}
   w: {shape: [6, 5]}

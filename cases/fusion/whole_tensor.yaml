@@ -6,6 +6,7 @@ program: |
   def f(x):
       y = x.exp()
       return y / y.sum()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [6, 11]}
 calls:

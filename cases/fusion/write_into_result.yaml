@@ -8,6 +8,7 @@ program: |
       y[0] = row
       y[:, 2:4] = 0.0
       return y.tanh()
+matrix: {device: [cpu, cuda]}
 inputs:
   x: {shape: [4, 6]}
   row: {shape: [6]}
