@@ -72,6 +72,7 @@ struct Log {
     LogSink sink;
     void *listener;
     const char *compile_id;
+    Location dump_place;
     bool shown[LOG_TOPIC_COUNT];
     ARRAY(Dump) dumps; /* in the order of mention */
 };
@@ -364,6 +365,10 @@ void log_record(Log *log, LogTopic topic, json_t *event, const char *format, ...
     va_end(arguments);
 }
 
+void log_set_dump_place(Log *log, Location where) {
+    log->dump_place = where;
+}
+
 DumpLevel log_dump_level(const Log *log, const char *pass) {
     for (size_t i = log->dumps.count; i > 0; i--) {
         if (string_equal(log->dumps.items[i - 1].pass, pass)) {
@@ -378,6 +383,7 @@ void log_dump(Log *log, const char *pass, DumpLevel level, Location where, const
     if (level == DUMP_NONE || log_dump_level(log, pass) < level) {
         return;
     }
+    where = where.file ? where : log->dump_place;
     Text prefix = {0};
     text_format(&prefix, "[%s %s:%d]", dump_level_names[level], where.file ? where.file : "?",
                 where.line);

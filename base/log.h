@@ -75,6 +75,9 @@ void log_event(Log *log, json_t *event);
 /* A JSON string for an event. Unlike json_string, it accepts text that is not valid UTF-8. */
 json_t *log_json_text(const char *text);
 
+/* Where dumped lines that concern no line of their own are said to be: the function's `def`. */
+void log_set_dump_place(Log *log, Location where);
+
 DumpLevel log_dump_level(const Log *log, const char *pass);
 
 /* Shows the lines if the pass's level allows. `where` is the user's line that they concern. */

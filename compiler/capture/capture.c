@@ -60,6 +60,7 @@ static Verdict install(Compilation *compilation, Tracing *trace, const GraphBrea
                               .function = frame->code->name,
                               .where = script_location(frame->code->script, frame->code->place),
                               .cuda_graphs = interpreter->compiling & COMPILE_CUDA_GRAPHS};
+    log_set_dump_place(interpreter->context->log, options.where);
     Entry *entry = tracing_compile(trace, &options, error);
     if (!entry) {
         report_failure(interpreter, frame, error);
@@ -108,10 +109,7 @@ static Verdict handle_break(Compilation *compilation, const GraphBreak *graph_br
     }
     bool skips = graph_break->in_loop;
     if (skips) {
-        Text reason = {0};
-        text_format(&reason, "graph break in a for/while loop (%s)", graph_break->reason);
-        report_skip(interpreter, frame, text_string(&reason), graph_break->stack);
-        text_free(&reason);
+        report_break_in_loop(interpreter, frame, graph_break);
     }
     /* Overlap is the fault of one call, so what it causes is an entry for such calls alone. */
     bool overlaps = graph_break->overlapping[0] != NULL;
@@ -221,9 +219,17 @@ static bool locate_fault(Interpreter *interpreter, Frame *frame, size_t steps, E
     bool stepped = true;
     for (; stepped && steps > 0 && !frame->returned; steps--) {
         stepped = frame_step(interpreter, frame, error);
+        const Bytecode *last = frame->current;
+        if (stepped && last->opcode == OPCODE_JUMP_IF_TRUE && last->asserts &&
+            frame->position != last->operand) {
+            stepped = frame_run(interpreter, frame, error); /* on to the assertion's message */
+        }
     }
     interpreter->compiling = options;
-    if (stepped) {
+
+    /* The graph may have written to its inputs, so the repeat can go another way. */
+    if (stepped || !fault.kind || !error_is(error, fault.kind)) {
+        interpreter->traceback.count = 0;
         *error = fault;
         blame_frame(interpreter, &start, error);
     }

@@ -1,6 +1,7 @@
 #include "compiler/capture/entry.h"
 
 #include "base/memory.h"
+#include "compiler/lang/operators.h"
 
 Entry *entry_new(void) {
     Entry *entry = NEW(Entry);
@@ -20,6 +21,7 @@ void entry_free(Entry *entry) {
     }
     ARRAY_FREE(&entry->strings);
     ARRAY_FREE(&entry->outputs);
+    ARRAY_FREE(&entry->assertions);
     journal_free(&entry->journal);
     guards_free(&entry->guards);
     free(entry);
@@ -32,17 +34,44 @@ Value entry_keep(Entry *entry, Value constant) {
     return constant;
 }
 
-bool entry_run_graph(Entry *entry, Interpreter *interpreter, Error *error) {
-    return !entry->program || program_run(entry->program, &interpreter->eager, entry->guards.inputs.items,
-        entry->guards.slots.items, entry->outputs.items, error);
-}
-
-bool entry_finish(Entry *entry, Interpreter *interpreter, Frame *frame, Error *error) {
-    bool replayed =
-        journal_replay(&entry->journal, interpreter, frame, &entry->guards, entry->outputs.items, error);
+static void release_outputs(const Entry *entry) {
     FOR_EACH(output, &entry->outputs) {
         tensor_release(*output);
     }
+}
+
+static bool check_assertion(const Entry *entry, const Assertion *assertion,
+                            Interpreter *interpreter, Error *error) {
+    bool holds;
+    if (!value_truth(interpreter, value_tensor(entry->outputs.items[assertion->output]), &holds,
+                     error)) {
+        return false;
+    }
+    if (!holds) {
+        *error = (Error){.kind = "AssertionError", .where = assertion->stack->where};
+    }
+    return holds;
+}
+
+bool entry_run_graph(Entry *entry, Interpreter *interpreter, Error *error) {
+    const Guards *guards = &entry->guards;
+    if (entry->program && !program_run(entry->program, &interpreter->eager, guards->inputs.items,
+                                       guards->slots.items, entry->outputs.items, error)) {
+        return false;
+    }
+    FOR_EACH(assertion, &entry->assertions) {
+        if (!check_assertion(entry, assertion, interpreter, error)) {
+            release_outputs(entry);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool entry_finish(Entry *entry, Interpreter *interpreter, Frame *frame, Error *error) {
+    bool replayed = journal_replay(&entry->journal, interpreter, frame, &entry->guards,
+                                   entry->outputs.items, error);
+    release_outputs(entry);
     frame->returned = replayed && entry->ending == ENDING_RETURN;
     return replayed;
 }

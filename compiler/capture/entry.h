@@ -13,12 +13,19 @@ typedef struct {
     char text[24]; /* such as "0/1" */
 } CompileId;
 
+/* An `assert` on a tensor. */
+typedef struct {
+    size_t output; /* one bool */
+    const Stack *stack;
+} Assertion;
+
 typedef struct {
     CompileId id;
     Ending ending;
     size_t steps; /* the instructions of the frame that it stands for */
     Guards guards;
     Program *program; /* or NULL */
+    ARRAY(Assertion) assertions;
     Journal journal;
     ARRAY(Tensor *) outputs; /* room for the program's */
     ARRAY(Value) strings;    /* those that the guards and the journal borrow */
@@ -32,7 +39,7 @@ void entry_free(Entry *entry);
 /* Keeps the value alive if it is a string, and returns it. */
 Value entry_keep(Entry *entry, Value constant);
 
-/* Runs the graph, if there is one. The guards have just passed. */
+/* Runs the graph, if there is one, and checks its assertions. The guards have just passed. */
 bool entry_run_graph(Entry *entry, Interpreter *interpreter, Error *error);
 
 /* After the graph, takes the frame to where the entry ends. */

@@ -83,6 +83,22 @@ void report_skip(const Interpreter *interpreter, const Frame *frame, const char 
     free(title);
 }
 
+/* To the user a comprehension is one construct that breaks, and not a function that is skipped. */
+void report_break_in_loop(const Interpreter *interpreter, const Frame *frame,
+                          const GraphBreak *graph_break) {
+    Location where = graph_break->stack->where;
+    if (frame->code->is_comprehension) {
+        log_record(log_of(interpreter), LOG_CAPTURE_INFO, NULL,
+                   "done tracing %s: it runs eagerly, for a break at %s:%d: %s", frame->code->name,
+                   where.file, where.line, graph_break->reason);
+        return;
+    }
+    Text reason = {0};
+    text_format(&reason, "graph break in a for/while loop (%s)", graph_break->reason);
+    report_skip(interpreter, frame, text_string(&reason), graph_break->stack);
+    text_free(&reason);
+}
+
 void report_failure(const Interpreter *interpreter, const Frame *frame, const Error *error) {
     log_record(log_of(interpreter), LOG_CAPTURE_INFO, NULL, "stopped tracing %s: %s: %.*s",
                frame->code->name, error->kind ? error->kind : "RuntimeError",
@@ -117,12 +133,13 @@ void report_recompile(Interpreter *interpreter, const Frame *frame, const FrameC
         text_append(&items, "\n  - ");
         size_t start = items.length;
         text_format(&items, "%s: ", (*entry)->id.text);
-        if (log_shows(log, LOG_RECOMPILES_VERBOSE)) {
-            explain_all(interpreter, &(*entry)->guards, &items);
-        } else {
-            guards_explain_miss(&(*entry)->guards, interpreter, false, &items);
-        }
+        size_t reason_start = items.length;
+        guards_explain_miss(&(*entry)->guards, interpreter, false, &items);
         json_array_append_new(reasons, log_json_text(items.bytes + start));
+        if (log_shows(log, LOG_RECOMPILES_VERBOSE)) {
+            text_truncate(&items, reason_start);
+            explain_all(interpreter, &(*entry)->guards, &items);
+        }
     }
     json_t *event = event_at(log, "recompile", frame->code->name, definition_of(frame));
     json_object_set_new(event_with(event, "id", log_compile_id(log)), "reasons", reasons);

@@ -6,10 +6,12 @@
 #include "compiler/capture/cache.h"
 #include "compiler/capture/tracing.h"
 
-/* Every start is followed by exactly one of the three outcomes. */
+/* Every start is followed by exactly one of the four outcomes. */
 void report_start(const Interpreter *interpreter, const Frame *frame);
 void report_done(Interpreter *interpreter, const Frame *frame, const Entry *entry,
                  const GraphBreak *graph_break);
+void report_break_in_loop(const Interpreter *interpreter, const Frame *frame,
+                          const GraphBreak *graph_break);
 void report_skip(const Interpreter *interpreter, const Frame *frame, const char *reason,
                  const Stack *cause);
 void report_failure(const Interpreter *interpreter, const Frame *frame, const Error *error);

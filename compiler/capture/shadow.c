@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compiler/capture/tracing.h"
+#include "compiler/lang/tensors.h"
 
 static bool is_mutable(ValueKind kind) {
     return kind == VALUE_LIST || kind == VALUE_DICT || kind == VALUE_CELL || kind == VALUE_ITERATOR;
@@ -141,6 +142,24 @@ static Value *gradient(Tracing *trace, Tensor *stand_in) {
     return input ? &input->gradient : NULL;
 }
 
+/* A failed assertion ends the program, so it does no harm that the rest of the graph has run. */
+static bool defer_assertion(Tracing *trace, Tensor *condition) {
+    if (layout_count(&condition->layout) != 1) {
+        return false;
+    }
+    /* The value has to be the one of this moment, whatever is written to the tensor later. */
+    Interpreter *interpreter = trace->interpreter;
+    Value operands[] = {value_tensor(condition), value_int(0)};
+    Value holds;
+    Error error;
+    if (!tensor_method(interpreter, "ne", operands, 2, &holds, &error)) {
+        return false;
+    }
+    ARRAY_PUSH(&trace->entry->assertions, (Assertion){trace->outputs.count, trace->stack});
+    ARRAY_PUSH(&trace->outputs, holds.tensor);
+    return true;
+}
+
 const TracingHooks tracing_hooks = {
     .step = tracing_step,
     .locate = tracing_locate,
@@ -149,6 +168,7 @@ const TracingHooks tracing_hooks = {
     .is_none = is_none,
     .same_object = same_object,
     .find_key = find_key,
+    .defer_assertion = defer_assertion,
     .list_to_grow = shadow_of,
     .global = global,
     .gradient = gradient,

@@ -137,7 +137,7 @@ static TracingResult run_frame(Tracing *trace, size_t steps, Error *error) {
     }
     trace->entry->ending = frame->returned ? ENDING_RETURN : ENDING_BREAK;
     trace->entry->steps = trace->steps;
- tracing_write_journal(trace);
+    tracing_write_journal(trace);
     return TRACING_FINISHED;
 }
 

@@ -63,7 +63,8 @@ typedef struct {
         const Code *code;
         const char *name;
         ValueKind kind;
-        int star; /* or -1 */
+        int star;     /* or -1 */
+        bool asserts; /* of a jump: not taking it raises AssertionError */
         struct {
             const char *const *names; /* of a call, its keywords */
             int name_count;
@@ -87,6 +88,7 @@ struct Code {
     const Script *script;
     Place place;
     size_t index; /* among the codes of its unit */
+    bool is_comprehension;
 
     const Bytecode *instructions;
     int instruction_count;

@@ -171,6 +171,8 @@ static void emit_assert(Emitter *emitter, const Syntax *node) {
     int holds = emitter_label(emitter);
     int messages = node->count - 1;
     emit_branch(emitter, node->children[0], true, holds);
+    Bytecode *last_test = &ARRAY_LAST(&emitter->instructions);
+    last_test->asserts = last_test->opcode == OPCODE_JUMP_IF_TRUE && last_test->operand == holds;
     if (messages) {
         emit_expression(emitter, node->children[1]);
     }

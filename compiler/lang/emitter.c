@@ -238,6 +238,7 @@ void emit_function(Emitter *emitter, const Syntax *node) {
     if (node->kind == SYNTAX_COMPREHENSION) {
         begin_code(&inner, emitter->code->script, "<listcomp>", node);
         add_variable(&inner, "<iterable>", -1);
+        inner.code->is_comprehension = true;
         inner.code->parameter_count = inner.code->positional_count = 1;
         declare_locals(&inner, node);
         emit_comprehension_body(&inner, node);

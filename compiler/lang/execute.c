@@ -233,8 +233,10 @@ static bool execute_operator(Interpreter *interpreter, Frame *frame, const Bytec
 /* ---- Control ---- */
 
 static bool branch(Interpreter *interpreter, Frame *frame, bool when, int target, Error *error) {
-    bool truth;
-    if (!value_truth(interpreter, frame->top[-1], &truth, error)) {
+    Value test = value_read(interpreter, frame->top[-1]);
+    bool truth = interpreter->trace && frame->current->asserts && test.kind == VALUE_TENSOR &&
+                 interpreter->hooks->defer_assertion(interpreter->trace, test.tensor);
+    if (!truth && !value_truth(interpreter, test, &truth, error)) {
         return false;
     }
     frame->position = truth == when ? target : frame->position;

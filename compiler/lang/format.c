@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "compiler/lang/syntax/script.h"
+#include "base/unicode.h"
 
 enum {
     LARGEST_FIELD = 10000,

@@ -57,6 +57,9 @@ typedef struct {
     bool (*same_object)(Tracing *trace, Source *a, Source *b);
     Value (*find_key)(Tracing *trace, Source *dict, Value key); /* unbound if absent */
 
+    /* Leaves an assertion to be checked after the graph. False if that cannot be done. */
+    bool (*defer_assertion)(Tracing *trace, Tensor *condition);
+
     /* The shadow of a list, good only for pushing onto. */
     Object *(*list_to_grow)(Tracing *trace, Source *list);
 

@@ -209,8 +209,9 @@ bool number_apply(Arithmetic arithmetic, Value operand, Value *result, Error *er
 void number_add_lost(Value a, Value b, Value sum, Value *lost) {
     Scalar b_share = scalar_compute(ARITHMETIC_SUB, operand_of(sum), operand_of(a));
     Scalar a_share = scalar_compute(ARITHMETIC_SUB, operand_of(sum), b_share);
-    Scalar here = scalar_compute(ARITHMETIC_ADD, scalar_compute(ARITHMETIC_SUB, operand_of(a), a_share),
-                                 scalar_compute(ARITHMETIC_SUB, operand_of(b), b_share));
+    Scalar here =
+        scalar_compute(ARITHMETIC_ADD, scalar_compute(ARITHMETIC_SUB, operand_of(a), a_share),
+                       scalar_compute(ARITHMETIC_SUB, operand_of(b), b_share));
     give(scalar_compute(ARITHMETIC_ADD, operand_of(*lost), here), lost);
 }
 

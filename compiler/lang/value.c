@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "compiler/lang/syntax/script.h"
+#include "base/unicode.h"
 
 enum {
     LEAST_CREDIT = 256,

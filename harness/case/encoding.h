@@ -1,11 +1,7 @@
 /* The one place where outside bytes become text. Past it, all text is UTF-8 with LF line ends. */
 #pragma once
 
-#include "base/error.h"
-
-/* Appends the text of a file's bytes: UTF-8, UTF-16 or UTF-32, with or without a byte-order mark,
- * with any line ends. Text that is not empty gains a final newline. Errors have only a line. */
-bool text_decode(const char *bytes, size_t size, Text *out, Error *error);
+#include "base/unicode.h"
 
 /* Reads and decodes a file. Errors are located in `path`, which must outlive them. */
 bool text_file_read(const char *path, size_t limit, Text *out, Error *error);
@@ -13,9 +9,6 @@ bool text_file_read(const char *path, size_t limit, Text *out, Error *error);
 /* Appends bytes of unknown origin so that any terminal or report can hold them: CRLF becomes LF,
  * and a control character or a byte that is not UTF-8 becomes "\x1b" or the like. */
 void text_append_printable(Text *out, const char *bytes, size_t length);
-
-/* Adds a newline, unless the text is empty or has one. */
-void text_end_line(Text *text);
 
 /* Appends the lines, each after `prefix` and with a newline. */
 void text_append_indented(Text *out, const char *prefix, const char *lines);

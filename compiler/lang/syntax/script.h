@@ -1,10 +1,8 @@
 /* The text of a program, cleaned so that the lexer sees only UTF-8 and "\n". */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/unicode.h"
 
 enum {
     SCRIPT_MAX_BYTES = 64 << 20,
@@ -25,7 +23,7 @@ typedef struct {
     int line_count;
 } Script;
 
-/* Accepts UTF-8, or UTF-16 with a byte-order mark, and any line endings. The script lives in
+/* Accepts whatever text_decode does. The script lives in
  * `arena`, and so does the name in an error. */
 const Script *script_new(Arena *arena, const char *name, const char *bytes, size_t size,
                          Error *error);
@@ -44,9 +42,3 @@ bool script_error(const Script *script, Place place, Error *error, const char *f
 
 /* The same for valid Python that lies outside the language. */
 bool script_refuse(const Script *script, Place place, const char *construct, Error *error);
-
-void utf8_append(Text *text, uint32_t character);
-
-static inline bool utf8_starts_character(char byte) {
-    return ((unsigned char)byte & 0xc0U) != 0x80;
-}

@@ -1,0 +1,17 @@
+description: a marked dimension is symbolic from the first call
+program: |
+  import torch
+
+  @torch.compile
+  def f(x):
+      return x * 2
+
+  def marked(size):
+      x = torch.rand(size)
+      torch._dynamo.mark_dynamic(x, 0)
+      return x
+calls:
+  - f(marked(4))
+  - f(marked(5))
+  - f(torch.rand(6))
+expect: {graphs: 1, recompiles: 0}

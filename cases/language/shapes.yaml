@@ -1,0 +1,13 @@
+description: arithmetic on symbolic shapes reaches views and results
+program: |
+  import torch
+
+  @torch.compile(dynamic=True, fullgraph=True)
+  def f(x):
+      *leading, width = x.shape
+      halves = x.reshape(*leading, 2, width // 2)
+      return halves.sum(-2) / width, x.shape[:-1] + (1,), x.shape.numel(), len(x) / 2
+calls:
+  - f(torch.rand(3, 8))
+  - f(torch.rand(5, 12))
+expect: {graphs: 1}

@@ -1,0 +1,18 @@
+description: the target of sum_to_size is guarded only on where its ones are
+program: |
+  import torch
+
+  @torch.compile
+  def f(x, size):
+      return (x * 2).sum_to_size(size)
+calls:
+  - {call: "f(torch.rand(4, 8), (1, 8))", expect: {graphs: 1}}
+  - {call: "f(torch.rand(5, 9), (1, 9))", expect: {graphs: 1}}
+  - {call: "f(torch.rand(6, 7), (1, 7))", expect: {graphs: 0}}
+  - {call: "f(torch.rand(6, 7), (6, 1))", expect: {graphs: 1}}
+  - {call: "f(torch.rand(3, 5), (3, 1))", expect: {graphs: 0}}
+logs: recompiles
+expect:
+  graphs: 3
+  fused: [[mul, sum_to_size]]
+  kernels: {forward: 3}
