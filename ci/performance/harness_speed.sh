@@ -1,6 +1,6 @@
 #!/bin/sh
 # harness_speed.sh BIN [COUNT]: times fusecheck on COUNT small cases (10,000), warm, on two cores.
-# The commands also run bare, which gives the harness's own cost, and under LLVM's lit if $LIT or
+# The commands also run under xargs, as a floor, and under LLVM's lit if $LIT or
 # PATH has it.
 set -eu
 fusecheck=$(realpath "$1/fusecheck")
@@ -35,7 +35,7 @@ awk -F, -v count="$count" '
         printf "%-20s %7.2f s, of which %6.3f ms of CPU a case\n", $1, $4, ($5 + $6) * 1000 / count
         cpu[NR] = $5 + $6
     }
-    END { printf "the harness adds %.3f ms of CPU a command\n", (cpu[3] - cpu[2]) * 1000 / count }' times.csv
+    END { printf "beyond xargs, the harness adds %.3f ms of CPU a command\n", (cpu[3] - cpu[2]) * 1000 / count }' times.csv
 
 if [ -x /usr/bin/time ]; then
     for suite in commands programs; do

@@ -6,6 +6,7 @@
 
 enum {
     MAGNITUDE_SAMPLES = 64,
+    HUGE_MAGNITUDE = 10000,
     MAX_ATOL_GROWTH = 100,
     MAX_VALUE_FINDINGS = 5,
 };
@@ -51,18 +52,19 @@ static int compare_reals(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Among large sums, one that cancels to nearly zero has the rounding error of the others. The lower
- * quartile says how large they are, and a few huge values such as a mask's cannot move it. */
+/* Among large sums, one that cancels to nearly zero has the rounding error of the others. The
+ * median says how large they are. Huge values, such as a mask's, say nothing of the rest. */
 static double atol_growth(const StoredTensor *tensor) {
     double samples[MAGNITUDE_SAMPLES];
+    size_t kept = 0;
     int64_t count = stored_tensor_count(tensor);
     int64_t taken = count < MAGNITUDE_SAMPLES ? count : MAGNITUDE_SAMPLES;
     for (int64_t i = 0; i < taken; i++) {
-        double value = element_as_real(tensor, i * count / taken);
-        samples[i] = isfinite(value) ? fabs(value) : 0;
+        samples[kept] = fabs(element_as_real(tensor, i * count / taken));
+        kept += samples[kept] < HUGE_MAGNITUDE;
     }
-    qsort(samples, (size_t)taken, sizeof *samples, compare_reals);
-    return taken ? fmin(fmax(samples[taken / 4], 1), MAX_ATOL_GROWTH) : 1;
+    qsort(samples, kept, sizeof *samples, compare_reals);
+    return kept ? fmin(fmax(samples[(kept - 1) / 2], 1), MAX_ATOL_GROWTH) : 1;
 }
 
 typedef struct {

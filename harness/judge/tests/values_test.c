@@ -125,6 +125,24 @@ static void results_are_compared(void **state) {
     check(*state, "", runs, compare_results, "structures", "a result has the wrong structure");
 }
 
+static void a_sum_that_cancels_may_have_its_neighbours_error(void **state) {
+    static const struct {
+        float neighbours;
+        const char *cause;
+    } rows[] = {{50, ""}, {1, "an output has wrong values"}, {-1e9F, "an output has wrong values"}};
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        Observation runs[2] = {0};
+        float data[2][3] = {{rows[i].neighbours, rows[i].neighbours, 2e-4F},
+                            {rows[i].neighbours, rows[i].neighbours, 0}};
+        for (int side = 0; side < 2; side++) {
+            record(&runs[side], &(Value)OUT(FLOAT32, 0, 0), "T");
+            runs[side].results.items->sizes[0] = 3;
+            runs[side].results.items->data = data[side];
+        }
+        check(*state, "", runs, compare_results, "neighbours", rows[i].cause);
+    }
+}
+
 static void printed_numbers_have_a_tolerance(void **state) {
     static const struct {
         const char *compiled;
@@ -154,6 +172,7 @@ static void printed_numbers_have_a_tolerance(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_compared),
+        cmocka_unit_test(a_sum_that_cancels_may_have_its_neighbours_error),
         cmocka_unit_test(printed_numbers_have_a_tolerance),
     };
     return cmocka_run_group_tests(tests, scratch_suite_open, scratch_suite_close);
