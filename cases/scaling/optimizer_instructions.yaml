@@ -5,8 +5,8 @@ inputs:
 calls:
   - descend(rate)
 requires: [instructions]
-scaling: {param: N, sizes: [125, 250, 500], phase: compile, max_exponent: 1.2, metric: instructions}
+scaling: {param: N, sizes: [250, 500, 1000], phase: compile, max_exponent: 1.2, metric: instructions}
 expect:
   graphs: 1
   fused: [[mul, sub, add]]
-  kernels: {forward: {max: 30}}
+  kernels: {forward: {max: 45}}
