@@ -50,6 +50,11 @@ static bool run_program(Request *request, Error *error) {
         const char *name = json_object_iter_key(next);
         parameters[program.parameter_count++] = (Parameter){name, text_field(given, name, "")};
     }
+    /* What is under `if __name__ == "__main__":` is for when the program runs as a script. */
+    if (json_array_size(json_object_get(message, "calls"))) {
+        interpreter_set_global(request->session.interpreter, "__name__",
+                               value_string("__program__"));
+    }
     return session_run(&request->session, &program, error);
 }
 

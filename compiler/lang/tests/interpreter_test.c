@@ -9,6 +9,15 @@ static void scripts_print_what_python_prints(void **state) {
     expect_scripts_match("compiler/lang/tests/scripts", NULL);
 }
 
+static void expect_errors(const char *const (*rows)[2], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Text source = {0};
+        text_format(&source, "import math, torch\n%s", rows[i][0]);
+        expect_in_transcript(rows[i][0], source.bytes, NULL, rows[i][1]);
+        text_free(&source);
+    }
+}
+
 static void errors_are_pythons(void **state) {
     (void)state;
     static const char *const rows[][2] = {
@@ -58,8 +67,13 @@ static void errors_are_pythons(void **state) {
         {"f'{[1]:.2f}'", "TypeError: unsupported format string"},
         {"torch.ones(2) + [1]", "TypeError: unsupported operand"},
         {"torch.ones(print)", "TypeError: ones() cannot take an argument of type"},
+    };
+    expect_errors(rows, COUNT(rows));
+}
 
-        /* What only shows to be outside the language when it runs. */
+static void what_is_missing_is_named_when_reached(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {
         {"map(1)", "NameError: fusec does not support the built-in 'map'"},
         {"[].pop()", "AttributeError: list.pop does not exist, or fusec does not support it"},
         {"torch.nn.Linear", "AttributeError: torch.nn.Linear does not exist"},
@@ -73,8 +87,13 @@ static void errors_are_pythons(void **state) {
         {"with 1: pass", "fusec supports 'with' only for torch.no_grad()"},
         {"torch.no_grad()(len)", "torch.no_grad() as a decorator"},
         {"torch.compile(len, mode='max-autotune')", "torch.compile(mode='max-autotune')"},
+    };
+    expect_errors(rows, COUNT(rows));
+}
 
-        /* Limits. */
+static void limits_give_errors(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {
         {"def f(): f()\nf()", "[Previous line repeated 996 more times]\nRecursionError"},
         {"def f(v): return sorted([v], key=f)\nf(1)", "RecursionError"},
         {"[0] * 10**12", "MemoryError"},
@@ -85,12 +104,7 @@ static void errors_are_pythons(void **state) {
         {"x = []\nx.append(x)\ntorch.tensor(x)", "RecursionError"},
         {"x = [1]\nfor i in range(200000): x = zip(x)\nlist(x)", "RecursionError"},
     };
-    for (size_t i = 0; i < COUNT(rows); i++) {
-        Text source = {0};
-        text_format(&source, "import math, torch\n%s", rows[i][0]);
-        expect_in_transcript(rows[i][0], source.bytes, NULL, rows[i][1]);
-        text_free(&source);
-    }
+    expect_errors(rows, COUNT(rows));
 }
 
 static void a_traceback_shows_each_frame(void **state) {
@@ -185,6 +199,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scripts_print_what_python_prints),
         cmocka_unit_test(errors_are_pythons),
+        cmocka_unit_test(what_is_missing_is_named_when_reached),
+        cmocka_unit_test(limits_give_errors),
         cmocka_unit_test(a_traceback_shows_each_frame),
         cmocka_unit_test(tensors_mix_with_python),
         cmocka_unit_test(collection_frees_only_what_is_unreachable),
