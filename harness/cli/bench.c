@@ -1,5 +1,6 @@
 /* fusecheck bench: times the benchmark cases. */
 #include "harness/measure/bench.h"
+#include "base/clock.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/figures.h"
 #include "harness/judge/check.h"
@@ -35,6 +36,7 @@ static void enter_cases(const Workspace *workspace, const Interrupt *interrupt, 
 static Status bench(const Workspace *workspace, const Interrupt *interrupt, Race *race,
                     Results *results, Error *error) {
     const Invocation *invocation = workspace->invocation;
+    double started = clock_seconds();
     int rounds = 3;
     race->seconds = 0.3;
     race->entrants[race->entrant_count++] =
@@ -61,6 +63,7 @@ static Status bench(const Workspace *workspace, const Interrupt *interrupt, Race
     fputs(text_string(&table), stdout);
     text_free(&table);
     race_attach(race);
+    results->seconds = clock_seconds() - started;
     FOR_EACH(benchmark, &race->benchmarks) {
         measured_end(workspace, &benchmark->test, benchmark->outcome);
     }

@@ -1,6 +1,7 @@
 /* fusecheck gate: holds this tree's benchmark and scaling cases against a built checkout. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/figures.h"
 #include "harness/measure/checkout.h"
@@ -147,10 +148,13 @@ static void judge_case(Gate *gate, const Case *test, bool is_timed_form) {
     Outcome *outcome = NULL;
     Text lines = {0};
     Ruling ruling = RULING_HELD;
+    double started = clock_seconds();
     if (measured_begin(&gate->results, gate->runners[SIDE_NEW], test, &outcome)) {
         ruling = is_timed_form ? check_growth(gate, test, true, &lines, outcome)
                                : check_then_compare(gate, test, &lines, outcome);
     }
+    outcome->seconds = clock_seconds() - started;
+    gate->results.seconds += outcome->seconds;
     measured_end(gate->workspace, test, outcome);
     if (is_timed_form) {
         outcome->name = arena_format(&outcome->arena, "%s (timed)", outcome->name);
