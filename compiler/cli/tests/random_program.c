@@ -62,6 +62,7 @@ typedef struct {
     Extent sizes[NAMED_SIZES];
     int input_count;
     bool is_double;
+    bool on_cuda;
     Text make;
     Text leaves;
 } Script;
@@ -136,17 +137,20 @@ static void write_calls(Script *script, int output_count, Text *out) {
                 script->is_double && generator->is_smooth ? "True" : "False",
                 text_string(&script->leaves), 1 + draw(generator, output_count + 1));
     bool dynamic = draw(generator, 3) == 0;
-    text_format(out, "compiled = torch.compile(f%s)\n", dynamic ? ", dynamic=True" : "");
+    text_format(out, "compiled = torch.compile(f%s%s)\nfor _ in range(%d):\n",
+                dynamic ? ", dynamic=True" : "", script->on_cuda ? ", mode='reduce-overhead'" : "",
+                script->on_cuda ? 3 : 1);
     int call_count = dynamic ? CALL_COUNT : 1 + draw(generator, CALL_COUNT);
     for (int call = 0; call < call_count; call++) {
-        text_format(out, "check([%d, %d, %d], 0.%d)\n", script->sizes[0].in_call[call],
+        text_format(out, "    check([%d, %d, %d], 0.%d)\n", script->sizes[0].in_call[call],
                     script->sizes[1].in_call[call], script->sizes[2].in_call[call],
                     3 + draw(generator, 2));
     }
 }
 
-void random_program(uint64_t seed, Text *out) {
-    Script script = {.generator = {.seed = seed * 0x100000001b3U, .is_smooth = true}};
+void random_program(uint64_t seed, bool on_cuda, Text *out) {
+    Script script = {.generator = {.seed = seed * 0x100000001b3U, .is_smooth = true},
+                     .on_cuda = on_cuda};
     Generator *generator = &script.generator;
     generator->has_gradients = draw(generator, 5) < 3;
     script.is_double = draw(generator, 4) > 0;
@@ -156,6 +160,7 @@ void random_program(uint64_t seed, Text *out) {
         add_input(&script);
     }
     text_append(out, "import torch\nimport torch.nn.functional as F\n\n");
+    text_append(out, on_cuda ? "torch.set_default_device('cuda')\n\n" : "");
     int output_count = write_function(&script, out);
     text_format(out, "def make(a, b, c):\n    torch.manual_seed(%d)\n    return [\n%s    ]\n\n%s",
                 draw(generator, 1000), text_string(&script.make), checks);

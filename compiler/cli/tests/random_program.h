@@ -10,4 +10,5 @@
 
 #include "base/text.h"
 
-void random_program(uint64_t seed, Text *out);
+/* On CUDA the function becomes CUDA graphs, and the calls are repeated so that they replay. */
+void random_program(uint64_t seed, bool on_cuda, Text *out);

@@ -1,4 +1,4 @@
-/* Runs random programs. RANDOM_FIRST and RANDOM_COUNT choose the seeds.
+/* Runs random programs. RANDOM_FIRST, RANDOM_COUNT and RANDOM_CUDA_COUNT choose the seeds.
  *
  * Nearly all of a program's time goes to the C compiler, so by default only one program in
  * RANDOM_NATIVE_EVERY gets real kernels, and the others have their loop IR interpreted. */
@@ -33,15 +33,21 @@ static bool interpret(Device *device, const Executable *executable, const Launch
     return !interpret_kernel((const Kernel *)executable, launch) || error_set(error, "a fault");
 }
 
-static bool run_program(Library *library, uint64_t seed, bool native) {
+typedef enum {
+    INTERPRETED,
+    NATIVE,
+    ON_CUDA,
+} Backend;
+
+static bool run_program(Library *library, uint64_t seed, Backend backend) {
     Text source = {0};
-    random_program(seed, &source);
+    random_program(seed, backend == ON_CUDA, &source);
 
     Error error;
     Context *context = context_new();
     Device *cpu = context_device(context, DEVICE_CPU, &error);
     DeviceMethods methods = *cpu->methods;
-    if (!native) {
+    if (backend == INTERPRETED) {
         methods.compile = keep_kernels;
         methods.launch = interpret;
     }
@@ -72,13 +78,31 @@ static void compiled_programs_behave_as_eager_ones(void **state) {
     Library *library = library_new();
     int failures = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
-        failures += !run_program(library, seed, native_every && seed % native_every == 0);
+        bool native = native_every && seed % native_every == 0;
+        failures += !run_program(library, seed, native ? NATIVE : INTERPRETED);
+    }
+    library_free(library);
+    assert_int_equal(failures, 0);
+}
+
+static void so_do_cuda_graphs(void **state) {
+    (void)state;
+    setenv("FUSEC_CUDA", "emulate", 0);
+    unsetenv("FUSEC_CUDA_ALSO_COMPILE");
+    uint64_t first = setting("RANDOM_FIRST", 0);
+    Library *library = library_new();
+    int failures = 0;
+    for (uint64_t seed = first; seed < first + setting("RANDOM_CUDA_COUNT", 6); seed++) {
+        failures += !run_program(library, seed, ON_CUDA);
     }
     library_free(library);
     assert_int_equal(failures, 0);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(compiled_programs_behave_as_eager_ones)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(compiled_programs_behave_as_eager_ones),
+        cmocka_unit_test(so_do_cuda_graphs),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
