@@ -13,6 +13,8 @@ import torch.nn.functional as F
 ROWS = 32768  # 128 MiB a tensor, well beyond any L2 cache
 CALLS = 20
 TIMED = True
+CHECKED = True
+LATENCY = True  # also time many small launches, with and without a CUDA graph
 
 torch.set_default_device("cuda")
 torch.manual_seed(0)
@@ -55,15 +57,17 @@ def report(name, size, step):
     seconds = seconds_per_call(step)
     rate = size / seconds
     if TIMED:
-        print(f"{name}\t{seconds * 1e6:.1f} us\t{rate / 1e9:.0f} GB/s\t{100 * rate / COPY_RATE:.0f}%")
+        print(
+            f"{name}\t{seconds * 1e6:.1f} us\t{rate / 1e9:.0f} GB/s\t{100 * rate / COPY_RATE:.0f}%"
+        )
     else:
         print(f"{name}\tchecked")
 
 
 def check(got, wanted):
-    for have, want in zip(got, wanted):
-        scale = want.abs().max().item()
-        torch.testing.assert_close(have, want, rtol=1e-3, atol=1e-4 * scale)
+    for i in range(len(wanted) if CHECKED else 0):
+        scale = wanted[i].abs().max().item()
+        torch.testing.assert_close(got[i], wanted[i], rtol=1e-3, atol=1e-4 * scale)
 
 
 def measure(name, function, inputs, trained):
@@ -135,11 +139,12 @@ measure("cross_entropy", cross_entropy, [matrix(), torch.randint(0, 1024, (ROWS,
 measure("column_statistics", column_statistics, [matrix()], 1)
 measure("adam", adam, [matrix(), matrix(), matrix(), matrix().square()], 0)
 
-small = torch.randn(64, 64) * 0.1
-launched = torch.compile(small_chain)
-check([launched(small)], [small_chain(small)])
-report("small_chain", 2 * size_of([small]), lambda: launched(small))
-torch._dynamo.reset()
-replayed = torch.compile(small_chain, mode="reduce-overhead")
-check([replayed(small)], [small_chain(small)])
-report("small_chain graph", 2 * size_of([small]), lambda: replayed(small))
+if LATENCY:
+    small = torch.randn(64, 64) * 0.1
+    launched = torch.compile(small_chain)
+    check([launched(small)], [small_chain(small)])
+    report("small_chain", 2 * size_of([small]), lambda: launched(small))
+    torch._dynamo.reset()
+    replayed = torch.compile(small_chain, mode="reduce-overhead")
+    check([replayed(small)], [small_chain(small)])
+    report("small_chain graph", 2 * size_of([small]), lambda: replayed(small))

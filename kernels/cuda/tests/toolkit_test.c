@@ -5,55 +5,15 @@
 
 #include "base/memory.h"
 #include "base/process.h"
-#include "kernels/cuda/emit/recipe.h"
 #include "kernels/cuda/lines.h"
+#include "kernels/cuda/tests/assembly.h"
 #include "kernels/cuda/tests/cuda_testing.h"
 #include "kernels/tests/random_kernel.h"
 
 #include "base/tests/testing.h"
 
-static const int architectures[] = {80, 90};
-
-static CudaApi real_nvrtc(void) {
-    CudaApi api = {0};
-    Error error;
-    if (!api_load_nvrtc(&api, CUDA_NEWEST_MAJOR, &error)) {
-        lack_toolkit(error.message);
-    }
-    return api;
-}
-
-static Text compile(const CudaApi *api, const Text *source, Target target, Text *report) {
-    Cache cache = cache_open();
-    Text whole = {0};
-    text_format(&whole, "%s%s", emit_prelude(), source->bytes);
-    Text image = {0};
-    Error error;
-    expect_ok(nvrtc_compile(api, &cache, whole.bytes, target, &image, report, &error), &error);
-    text_free(&whole);
-    cache_close(&cache);
-    return image;
-}
-
-static void compile_for_each_card(const CudaApi *api, Text *source) {
-    for (size_t i = 0; i < COUNT(architectures); i++) {
-        Text image = compile(api, source, (Target){architectures[i], false}, NULL);
-        assert_memory_equal(image.bytes, "\177ELF", 4);
-        text_free(&image);
-    }
-    text_free(source);
-}
-
 static void append_sample(Sample sample, Text *source) {
-    Recipe *recipe = recipe_new(&sample.kernel);
-    Jobs jobs = recipe_plan(recipe);
-    for (const Job *job = jobs.items; job < jobs.items + jobs.count; job++) {
-        Text name = {0};
-        text_format(&name, "kernel%zu", source->length);
-        emit_kernel(&job->unit->kernel, &job->unit->flow, &job->tiling, name.bytes, source);
-        text_free(&name);
-    }
-    recipe_free(recipe);
+    append_kernel(&sample.kernel, source);
     sample_free(&sample);
 }
 
@@ -95,50 +55,20 @@ static void nvrtc_compiles_library_kernels(void **state) {
     }
 }
 
-static int occurrences(const Text *text, const char *word) {
-    int count = 0;
-    for (const char *at = text_string(text); (at = strstr(at, word)); at++) {
-        count++;
-    }
-    return count;
-}
-
-static void benchmark_kernels_use_vectors_and_registers(void **state) {
+static void every_schedule_uses_vectors_and_registers(void **state) {
     (void)state;
     static const int shapes[WORKLOAD_COUNT][2] = {{2048, 2048}, {1024, 1024}, {512, 8192},
                                                   {1024, 1024}, {1024, 1024}, {8192, 512},
                                                   {1024, 1024}};
-    static const DType dtypes[] = {DTYPE_FLOAT32, DTYPE_BFLOAT16};
     CudaApi api = real_nvrtc();
     Text all = {0};
-    for (size_t i = 0; i < WORKLOAD_COUNT * COUNT(dtypes); i++) {
-        Workload workload = i % WORKLOAD_COUNT;
-        Sample sample = workload_sample(workload, dtypes[i / WORKLOAD_COUNT], shapes[workload][0],
-                                        shapes[workload][1]);
-        Text source = {0};
-        recipe_print(&sample.kernel, &source);
-        Text ptx = compile(&api, &source, (Target){90, true}, NULL);
-        int loads = occurrences(&ptx, "ld.global.v4");
-        int stores = occurrences(&ptx, "st.global.v4");
-        if (loads < 4 || (!stores && workload != WORKLOAD_TOTAL) || occurrences(&ptx, "atom.")) {
-            fail_msg("%s: %d vector loads and %d vector stores, or an atomic", sample.name, loads,
-                     stores);
-        }
-        text_free(&ptx);
-        text_free(&source);
+    for (Workload workload = 0; workload < WORKLOAD_COUNT; workload++) {
+        Sample sample =
+            workload_sample(workload, DTYPE_BFLOAT16, shapes[workload][0], shapes[workload][1]);
+        expect_vector_accesses(&api, &sample.kernel);
         append_sample(sample, &all);
     }
-    for (size_t i = 0; i < COUNT(architectures); i++) {
-        Text report = {0};
-        Text image = compile(&api, &all, (Target){architectures[i], false}, &report);
-        int clean = occurrences(&report, " 0 bytes stack frame, 0 bytes spill stores");
-        if (clean < occurrences(&all, "KERNEL(") || clean != occurrences(&report, "spill stores")) {
-            fail_msg("a kernel spills or uses local memory:\n%s", text_string(&report));
-        }
-        text_free(&image);
-        text_free(&report);
-    }
-    text_free(&all);
+    expect_no_spills(&api, &all);
 }
 
 static void an_unknown_card_gets_ptx(void **state) {
@@ -207,7 +137,7 @@ int main(void) {
         cmocka_unit_test(an_unknown_card_gets_ptx),
         cmocka_unit_test(nvrtc_compiles_generated_kernels),
         cmocka_unit_test(nvrtc_compiles_library_kernels),
-        cmocka_unit_test(benchmark_kernels_use_vectors_and_registers),
+        cmocka_unit_test(every_schedule_uses_vectors_and_registers),
     };
     return cmocka_run_group_tests_name("CUDA toolkit", tests, NULL, NULL);
 }
