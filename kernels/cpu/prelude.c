@@ -48,29 +48,30 @@ static bool has_word(const char *start, const char *end, Word word) {
     return false;
 }
 
+static const ElementType *find_type(const char *name, const char *end) {
+    for (size_t i = 0; i < COUNT(element_types); i++) {
+        size_t length = strlen(element_types[i].name);
+        if (name + length == end && memcmp(name, element_types[i].name, length) == 0) {
+            return &element_types[i];
+        }
+    }
+    return NULL;
+}
+
+/* exp_x4_f32v has the name exp_x, 4 copies, the type f32 and the width v. */
 static bool parse_instance(Word identifier, Instance *instance) {
     const char *joint = memrchr(identifier.start, '_', identifier.length);
     const char *width = identifier.start + identifier.length - 1;
     if (!joint || (*width != 'v' && *width != 'h')) {
         return false;
     }
-    for (const ElementType *type = element_types; type < element_types + COUNT(element_types);
-         type++) {
-        size_t length = strlen(type->name);
-        if (joint + 1 + length == width && memcmp(joint + 1, type->name, length) == 0) {
-            int copies = joint - identifier.start > 2 && joint[-2] == 'x' &&
-                                 isdigit((unsigned char)joint[-1])
-                             ? joint[-1] - '0'
-                             : 0;
-            *instance =
-                (Instance){{identifier.start, (size_t)(joint - identifier.start) - !!copies},
-                           type,
-                           *width,
-                           copies};
-            return true;
-        }
+    Word name = {identifier.start, (size_t)(joint - identifier.start)};
+    *instance = (Instance){name, find_type(joint + 1, width), *width, .copies = 1};
+    if (name.length > 2 && joint[-2] == 'x' && isdigit((unsigned char)joint[-1])) {
+        instance->name.length--;
+        instance->copies = joint[-1] - '0';
     }
-    return false;
+    return instance->type != NULL;
 }
 
 /* The body of the instance's template, or an empty word. */
