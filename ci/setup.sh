@@ -23,6 +23,7 @@ run diffutils program diff
 run git program git
 run hyperfine program hyperfine
 run graphviz program dot
+bench time program /usr/bin/time
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
@@ -75,7 +76,7 @@ install)
     fi
     ;;
 *)
-    echo "usage: setup.sh check | install [lint|python|torch]" >&2
+    echo "usage: setup.sh check | install [lint|bench|python|torch]" >&2
     exit 2
     ;;
 esac

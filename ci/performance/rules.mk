@@ -12,3 +12,8 @@ gate: all ## fail if this tree is slower, or does more work, than BASE=rev
 .PHONY: bench-harness
 bench-harness: all ## time fusecheck itself on 10,000 small cases, beside LLVM's lit if that is there
 	@ci/performance/harness_speed.sh $(BUILD)/bin
+
+.PHONY: bench-compile
+bench-compile: all ## time the compiler on graphs of size N (16000), with an empty kernel cache
+	@ci/setup.sh install bench
+	@ci/performance/large_graphs.sh $(FUSEC) $(or $(N),16000)
