@@ -11,7 +11,6 @@ enum {
 };
 
 typedef struct {
-    const Suite *suite;
     const Case *test;
     const Observation *observation;
     Arena *arena;
@@ -115,7 +114,7 @@ static bool holds(const Draft *draft, const char *key, const Node *value) {
     Case test = *draft->test;
     Outcome outcome = outcome_begin(&test, false);
     bool is_held = parsed && expect_read(parsed, &arena, &test.expect, &error) &&
-                   check_observation(draft->suite, &test, draft->observation, &outcome) &&
+                   check_observation(&test, draft->observation, &outcome) &&
                    outcome.verdict == VERDICT_PASS;
     outcome_free(&outcome);
     text_free(&text);
@@ -155,9 +154,8 @@ static void draft_kernels(Draft *draft) {
     state(draft, "fusion", "kernels", kernels);
 }
 
-const Node *draft_expectations(const Suite *suite, const Case *test, const Observation *observation,
-                               Arena *arena) {
-    Draft draft = {suite, test, observation, arena, NULL};
+const Node *draft_expectations(const Case *test, const Observation *observation, Arena *arena) {
+    Draft draft = {test, observation, arena, NULL};
     draft_capture(&draft);
     draft_autodiff(&draft);
     FOR_EACH(event, &observation->events) {

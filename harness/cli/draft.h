@@ -5,5 +5,4 @@
 #include "harness/run/observation.h"
 
 /* Returns an `expect` mapping that holds for this run, with all that the driver can observe. */
-const Node *draft_expectations(const Suite *suite, const Case *test, const Observation *observation,
-                               Arena *arena);
+const Node *draft_expectations(const Case *test, const Observation *observation, Arena *arena);

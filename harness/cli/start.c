@@ -125,7 +125,7 @@ static Status observe(const Workspace *workspace, const Case *test, Arena *arena
         error_set(error, "%s compiled nothing; it must call a function under torch.compile",
                   test->program_where.file);
     } else {
-        const Node *expect = draft_expectations(workspace->suite, test, &observation, arena);
+        const Node *expect = draft_expectations(test, &observation, arena);
         document_write(node_with(arena, NULL, "expect", expect), text);
         status = STATUS_OK;
     }

@@ -64,9 +64,7 @@ static void judge_expectations(const Case *test, const Observation *observation,
     }
 }
 
-bool check_observation(const Suite *suite, const Case *test, const Observation *observation,
-                       Outcome *outcome) {
-    (void)suite;
+bool check_observation(const Case *test, const Observation *observation, Outcome *outcome) {
     bool is_sound = judge_ending(test, observation, outcome);
     if (is_sound) {
         judge_expectations(test, observation, outcome);

@@ -16,8 +16,7 @@ bool check_can_run(Runner *runner, const Case *test, Outcome *outcome);
 
 /* Judges how a run ended, and then every expectation but the values. Returns whether the run is
  * sound, which it may be though an expectation fails. */
-bool check_observation(const Suite *suite, const Case *test, const Observation *observation,
-                       Outcome *outcome);
+bool check_observation(const Case *test, const Observation *observation, Outcome *outcome);
 
 /* The whole check of a case that can run. */
 void check_case(const Checker *checker, const Case *test, Outcome *outcome);

@@ -39,8 +39,7 @@ static bool check_run(Family *family, const Scan *scan, size_t index,
         return true;
     }
     family->checked[index] = true;
-    check_observation(runner_suite(family->runner), &family->variants[index], observation,
-                      family->outcome);
+    check_observation(&family->variants[index], observation, family->outcome);
     return still_passes(family, scan, index);
 }
 

@@ -146,6 +146,17 @@ static const Scenario updates[] = {
      "ls golden/scripted",
      0,
      {"a[N=%2F..%2F..%2F..%2Fx].log"}},
+    {"the draft that a killed update left is cleared away",
+     "put cases/a.yaml 'command: echo one'\n"
+     "put golden/scripted/a.log.$(sh -c 'echo $$')-0.tmp half",
+     "quietly fusecheck update; ls golden/scripted",
+     0,
+     {"a.log\n", "!.tmp"}},
+    {"two updates can share a suite",
+     "put cases/a.yaml 'command: seq {N}' \"matrix: {N: [$(seq -s, 20)]}\"",
+     "quietly fusecheck update & quietly fusecheck update && wait $! && fusecheck run",
+     0,
+     {"20 passed"}},
     {"a full disk leaves the old golden",
      "put cases/a.yaml 'command: seq 9999'\n"
      "put golden/scripted/a.log old",

@@ -24,7 +24,7 @@ static void judge(const Observation *observation) {
     Outcome outcome = outcome_begin(cases.items, false);
     Text log = {0};
     Text cause = {0};
-    check_observation(&suite, cases.items, observation, &outcome);
+    check_observation(cases.items, observation, &outcome);
     golden_render(cases.items, observation, &log);
     golden_explain(log.bytes, log.bytes, &cause);
     text_free(&cause);

@@ -78,7 +78,7 @@ static void check_row(Suite *suite, const Row *row) {
     const Case *test = scratch_cases(suite, "fusec", text).items;
     assert_null(test->fault);
     Outcome outcome = outcome_begin(test, false);
-    assert_true(check_observation(suite, test, &observation, &outcome));
+    assert_true(check_observation(test, &observation, &outcome));
     const Finding *first =
         outcome.findings.count ? outcome.findings.items : &(Finding){.cause = "", .detail = ""};
     if (!string_equal(first->cause, row->cause ? row->cause : "") ||
