@@ -57,8 +57,11 @@ static int unrounded(const Emitter *emitter, int value) {
 static const char *stored_text(Emitter *emitter, int index, int copy) {
     const Instruction *store = &emitter->code[index];
     char width = width_of(emitter, index);
-    const char *value =
-        value_at_width(emitter, unrounded(emitter, store->operands[0]), copy, width);
+    int source = unrounded(emitter, store->operands[0]);
+    const char *value = value_at_width(emitter, source, copy, width);
+    if (emitter->code[source].dtype == DTYPE_BFLOAT16) {
+        return FORMAT("encode_narrowed_bf16%c(%s)", width, value);
+    }
     const char *coded = encoding_name(store->dtype);
     return coded ? FORMAT("encode_%s%c(%s)", coded, width, value) : value;
 }
@@ -180,12 +183,26 @@ static const char *number_text(Emitter *emitter, int index) {
                   vector_type(emitter, instruction->dtype, width_of(emitter, index)), number);
 }
 
-static bool needs_rounding(const Instruction *instruction) {
-    static const bool exact[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_NEG] = true,     [PRIMITIVE_ABS] = true,   [PRIMITIVE_MINIMUM] = true,
-        [PRIMITIVE_MAXIMUM] = true, [PRIMITIVE_WHERE] = true, [PRIMITIVE_CHECK_INDEX] = true};
-    return dtype_is_half(instruction->dtype) && instruction->opcode != LOOP_LOAD &&
-           !(instruction->opcode == LOOP_APPLY && exact[instruction->which]);
+/* The function that rounds the instruction's result to its half type, or NULL if none is needed.
+ * A minimum or maximum needs one for its NaN, which has every bit set. */
+static const char *narrowing(const Instruction *instruction) {
+    if (!dtype_is_half(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
+        return NULL;
+    }
+    switch (instruction->opcode == LOOP_APPLY ? instruction->which : PRIMITIVE_CAST) {
+    case PRIMITIVE_NEG:
+    case PRIMITIVE_ABS:
+    case PRIMITIVE_WHERE:
+    case PRIMITIVE_CHECK_INDEX:
+        return NULL;
+    case PRIMITIVE_ADD:
+    case PRIMITIVE_SUB:
+    case PRIMITIVE_MUL:
+    case PRIMITIVE_DIV:
+        return instruction->dtype == DTYPE_BFLOAT16 ? "narrow_arithmetic" : "narrow";
+    default:
+        return "narrow";
+    }
 }
 
 static const char *value_text(Emitter *emitter, int index, int copy) {
@@ -234,8 +251,9 @@ static void emit_value(Emitter *emitter, Step step, int copy) {
     }
     const char *value = is_interleaved(emitter, index) ? FORMAT("v%d[%d]", index, copy)
                                                        : value_text(emitter, index, copy);
-    if (needs_rounding(instruction)) {
-        value = FORMAT("narrow_%s%c(%s)", encoding_name(instruction->dtype), width, value);
+    if (narrowing(instruction)) {
+        value = FORMAT("%s_%s%c(%s)", narrowing(instruction), encoding_name(instruction->dtype),
+                       width, value);
     }
     emit_line(emitter, "%s %s = %s;", type, name, value);
     if (slot != NONE) {

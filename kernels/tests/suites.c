@@ -84,6 +84,11 @@ static Sample primitives_sample(DType dtype, bool inexact) {
             sample_output(&sample, sample_apply(&sample, primitive, first, second, 0));
         }
     }
+    if (dtype_is_floating(dtype)) {
+        /* Whatever NaN a backend makes must survive the next primitive's rounding. */
+        int greater = sample_apply(&sample, PRIMITIVE_MAXIMUM, first, second, 0);
+        sample_output(&sample, sample_apply(&sample, PRIMITIVE_ADD, greater, first, 0));
+    }
     return sample;
 }
 

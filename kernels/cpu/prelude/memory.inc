@@ -194,6 +194,18 @@ BULKY $I encode_$N($T x) {
 #endif
 }
 
+//: encode_narrowed = bf16
+SMALL $I encode_narrowed_$N($T x) {
+    return ($I)(($U)x >> 16);
+}
+
+//: narrow_arithmetic = bf16
+/* Arithmetic on narrowed operands gives only NaNs whose low half is zero, which rounding keeps. */
+SMALL $T narrow_arithmetic_$N($T x) {
+    $U bits = ($U)x;
+    return ($T)((bits + 0x7fff + ((bits >> 16) & 1)) & 0xffff0000);
+}
+
 //: narrow = f16 bf16
 BULKY $T narrow_$N($T x) {
     return decode_$N(encode_$N(x));
