@@ -8,7 +8,7 @@ program: |
 
   def on(device):
       torch.set_default_device(device)
-      return f().device == torch.ones(1).device
+      return f().device.type == device
 requires: [cuda]
 env: {FUSEC_CUDA: emulate}
 calls:

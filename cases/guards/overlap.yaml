@@ -4,8 +4,9 @@ program: |
 
   @torch.compile
   def f(a, b):
+      before = b * 2
       a.add_(100)
-      return b * 2
+      return b * 2 - before
 inputs:
   pool: {shape: [8]}
 calls:

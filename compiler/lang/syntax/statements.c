@@ -62,6 +62,9 @@ static Syntax *parse_import(Parser *parser, Syntax *block) {
 static Syntax *parse_import_from(Parser *parser, Syntax *block) {
     Syntax *module = parse_module(parser);
     parser_expect(parser, "import");
+    if (string_equal(module->text, "typing") && parser_accept(parser, "*")) {
+        return block; /* annotations are never evaluated, so their names need no values */
+    }
     if (parser_sees(parser, "*")) {
         parser_refuse(parser, parser->token.place, "'import *'");
     }

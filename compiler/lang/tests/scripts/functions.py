@@ -1,4 +1,5 @@
 from __future__ import annotations
+from typing import *
 from typing import List, Optional as Maybe
 
 Numbers = List[int]
