@@ -5,10 +5,13 @@ program: |
   @torch.compile
   def f(x):
       return x.sum(-1) * x.dim()
+
+  def wave(*shape):
+      return torch.arange(torch.Size(shape).numel()).reshape(shape).sin()
 calls:
-  - f(torch.rand(4))
-  - f(torch.rand(4, 3))
-  - {call: "f(torch.rand(5, 6))", expect: {recompiles: 0}}
+  - f(wave(4))
+  - f(wave(4, 3))
+  - {call: "f(wave(5, 6))", expect: {recompiles: 0}}
 logs: recompiles
 expect:
   graphs: 2

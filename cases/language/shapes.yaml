@@ -7,7 +7,10 @@ program: |
       *leading, width = x.shape
       halves = x.reshape(*leading, 2, width // 2)
       return halves.sum(-2) / width, x.shape[:-1] + (1,), x.shape.numel(), len(x) / 2
+
+  def wave(*shape):
+      return torch.arange(torch.Size(shape).numel()).reshape(shape).sin()
 calls:
-  - f(torch.rand(3, 8))
-  - f(torch.rand(5, 12))
+  - f(wave(3, 8))
+  - f(wave(5, 12))
 expect: {graphs: 1}
