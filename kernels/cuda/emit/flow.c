@@ -14,6 +14,20 @@ static bool can_fault(const Kernel *kernel, const Instruction *instruction) {
     return divisor->opcode != LOOP_CONSTANT || (int32_t)divisor->constant.integer == 0;
 }
 
+static int bulk_of(const Instruction *instruction) {
+    if (instruction->opcode != LOOP_APPLY) {
+        return 1;
+    }
+    int which = instruction->which;
+    int words = dtype_size(instruction->dtype) == sizeof(double) ? 2 : 1;
+    if (which == PRIMITIVE_SIN || which == PRIMITIVE_COS ||
+        (which >= PRIMITIVE_FLOOR_DIVIDE && which <= PRIMITIVE_POW)) {
+        return 100 * words;
+    }
+    bool is_function = which >= PRIMITIVE_SQRT && which <= PRIMITIVE_ERF;
+    return is_function || which == PRIMITIVE_DIV || which == PRIMITIVE_UNIFORM ? 20 * words : 1;
+}
+
 bool stores_cross_sum(const Kernel *kernel, const Instruction *instruction) {
     return instruction->opcode == LOOP_STORE &&
            kernel_is_cross_sum(kernel, &kernel->code.items[instruction->operands[0]]);
@@ -53,6 +67,7 @@ Flow flow_analyse(const Kernel *kernel) {
             flow.pass_count = level + 1;
         }
         flow.levels[i] = level + ends_pass;
+        flow.bulk += bulk_of(instruction);
         flow.cross_sum_count += crosses;
         flow.can_fault |= can_fault(kernel, instruction);
     }

@@ -14,6 +14,7 @@ typedef struct {
     bool is_column; /* the innermost axis is kept */
     bool can_fault;
     int cross_sum_count;
+    int bulk;       /* roughly, the machine instructions of one point with all its math inlined */
     int pass_count; /* at least 1 */
     int *levels;    /* for each instruction, how many passes must end before it can run */
 } Flow;

@@ -15,6 +15,7 @@ typedef double f64;
 #ifdef __CUDACC__
 #define KERNEL(name, threads, Arguments, a)                                                        \
     extern "C" __global__ void __launch_bounds__(threads) name(const Arguments a)
+#define CALLED static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 
 /* Left to itself, the compiler moves a struct of small elements piece by piece. */
@@ -166,6 +167,25 @@ FUNCTION i32 require(i32 ok, i32 *fault, i32 kind) {
     return ok;
 }
 
+/* The math library, for kernels that are too long to inline it. */
+#define CALL_UNARY(name)                                                                           \
+    CALLED f32 call_##name##f(f32 a) {                                                             \
+        return name##f(a);                                                                         \
+    }                                                                                              \
+    CALLED f64 call_##name(f64 a) {                                                                \
+        return name(a);                                                                            \
+    }
+#define CALL_BINARY(name)                                                                          \
+    CALLED f32 call_##name##f(f32 a, f32 b) {                                                      \
+        return name##f(a, b);                                                                      \
+    }                                                                                              \
+    CALLED f64 call_##name(f64 a, f64 b) {                                                         \
+        return name(a, b);                                                                         \
+    }
+CALL_UNARY(sqrt) CALL_UNARY(exp) CALL_UNARY(exp2) CALL_UNARY(expm1) CALL_UNARY(log) CALL_UNARY(log2)
+CALL_UNARY(log1p) CALL_UNARY(sin) CALL_UNARY(cos) CALL_UNARY(tanh) CALL_UNARY(erf)
+CALL_BINARY(fmod) CALL_BINARY(pow)
+
 #define ORDERED_PRIMITIVES(Type)                                                                   \
     FUNCTION Type minimum_##Type(Type a, Type b) {                                                 \
         return a <= b || a != a ? a : b;                                                           \
@@ -227,14 +247,14 @@ FUNCTION i32 require(i32 ok, i32 *fault, i32 kind) {
         return -a;                                                                                 \
     }                                                                                              \
     FUNCTION Type remainder_##Type(Type a, Type b) {                                               \
-        const Type rest = fmod##suffix(a, b);                                                      \
+        const Type rest = call_fmod##suffix(a, b);                                                 \
         return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;                               \
     }                                                                                              \
     FUNCTION Type floor_divide_##Type(Type a, Type b) {                                            \
         if (b == 0) {                                                                              \
             return a / b;                                                                          \
         }                                                                                          \
-        const Type rest = fmod##suffix(a, b);                                                      \
+        const Type rest = call_fmod##suffix(a, b);                                                 \
         const Type quotient = (a - rest) / b - (Type)(rest != 0 && (rest < 0) != (b < 0));         \
         if (quotient == 0) {                                                                       \
             return copysign##suffix((Type)0, a / b);                                               \

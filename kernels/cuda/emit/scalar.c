@@ -118,7 +118,7 @@ static const char *cast(Arena *arena, DType from, DType to, const char *value) {
 }
 
 static const char *compute(Arena *arena, Primitive primitive, DType dtype,
-                           const char *const *operands) {
+                           const char *const *operands, bool compact) {
     const Spelling *spelling = &spellings[primitive];
     bool floating = dtype_is_floating(dtype);
     if (spelling->infix && (floating || spelling->is_exact)) {
@@ -127,7 +127,8 @@ static const char *compute(Arena *arena, Primitive primitive, DType dtype,
     const char *name = primitive_info[primitive].name;
     const char *function =
         floating && spelling->math
-            ? arena_format(arena, "%s%s", spelling->math, dtype == DTYPE_FLOAT64 ? "" : "f")
+            ? arena_format(arena, "%s%s%s", compact && !spelling->is_exact ? "call_" : "",
+                           spelling->math, dtype == DTYPE_FLOAT64 ? "" : "f")
             : arena_format(arena, "%s_%s", name, scalar_type(dtype));
     if (primitive_info[primitive].operand_count == 1) {
         return arena_format(arena, "%s(%s)", function, operands[0]);
@@ -137,7 +138,7 @@ static const char *compute(Arena *arena, Primitive primitive, DType dtype,
 }
 
 const char *scalar_apply(Arena *arena, const Kernel *kernel, const Instruction *instruction,
-                         const char *const *operands) {
+                         const char *const *operands, bool compact) {
     DType dtype = instruction->dtype;
     DType first = kernel->code.items[instruction->operands[0]].dtype;
     switch (instruction->which) {
@@ -151,11 +152,11 @@ const char *scalar_apply(Arena *arena, const Kernel *kernel, const Instruction *
         return arena_format(arena, "(require(%s, fault, FAULT_INDEX), %s)", operands[1],
                             operands[0]);
     case PRIMITIVE_UNIFORM:
-        return compute(arena, PRIMITIVE_UNIFORM, dtype, operands);
+        return compute(arena, PRIMITIVE_UNIFORM, dtype, operands, compact);
     default:
         break;
     }
-    const char *value = compute(arena, instruction->which, first, operands);
+    const char *value = compute(arena, instruction->which, first, operands, compact);
     bool rounds = dtype_is_half(dtype) && !spellings[instruction->which].is_exact;
     return rounds ? scalar_narrow(arena, dtype, value) : value;
 }

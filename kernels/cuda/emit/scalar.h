@@ -19,9 +19,10 @@ const char *scalar_narrow(Arena *arena, DType dtype, const char *value);
 
 const char *scalar_literal(Arena *arena, DType dtype, Number value);
 
-/* An expression that may report to the pointer named `fault`. The operands are plain names. */
+/* An expression that may report to the pointer named `fault`. The operands are plain names. With
+ * `compact`, a math function is called and not inlined. */
 const char *scalar_apply(Arena *arena, const Kernel *kernel, const Instruction *instruction,
-                         const char *const *operands);
+                         const char *const *operands, bool compact);
 
 /* The function that folds two values into one. */
 const char *scalar_fold(Arena *arena, Reduction reduction, DType dtype);

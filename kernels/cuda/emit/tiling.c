@@ -128,7 +128,7 @@ static Box measure(const Kernel *kernel, const Flow *flow, int width, const int6
         }
     }
     box.registers = box.registers ? box.registers : 1;
-    box.most_steps = kernel->code.count > LONG_CODE ? 1 : width > 1 ? 4 : 8;
+    box.most_steps = flow->bulk > LONG_CODE ? 1 : width > 1 ? 4 : 8;
     return box;
 }
 

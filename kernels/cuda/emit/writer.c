@@ -4,6 +4,11 @@
 
 #include "kernels/cuda/emit/scalar.h"
 
+enum {
+    /* NVRTC's time grows much faster than the code, and so do misses in the instruction cache. */
+    MOST_INLINED_BULK = 5000,
+};
+
 void write_line(Writer *writer, const char *format, ...) {
     writer->depth -= format[0] == '}';
     text_format(writer->out, "%*s", 4 * writer->depth, "");
@@ -150,7 +155,8 @@ const char *writer_expression(Writer *writer, int index) {
     for (int i = 0; i < instruction_operand_count(instruction); i++) {
         operands[i] = writer_value(writer, instruction->operands[i]);
     }
-    return scalar_apply(arena, writer->kernel, instruction, operands);
+    int64_t unrolled = (int64_t)writer->flow->bulk * writer->tiling->width * writer->tiling->steps;
+    return scalar_apply(arena, writer->kernel, instruction, operands, unrolled > MOST_INLINED_BULK);
 }
 
 static void write_move(Writer *writer, const Instruction *instruction, const char *pack) {

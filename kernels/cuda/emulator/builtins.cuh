@@ -9,6 +9,7 @@ static Processor *processor;
 
 #define __device__
 #define __forceinline__ inline
+#define CALLED static inline
 #define UNROLL
 
 /* Blocks run one after another, so they can use the same memory. */

@@ -1,4 +1,6 @@
 /* Generated kernels against the interpreter, in both thread orders. */
+#include <string.h>
+
 #include "base/memory.h"
 #include "kernels/cuda/emit/recipe.h"
 #include "kernels/cuda/tests/cuda_testing.h"
@@ -80,6 +82,21 @@ static void schedules(void **state) {
     check_and_free(samples, COUNT(rows), *state);
 }
 
+static void a_long_chain_calls_its_math(void **state) {
+    Sample sample = sample_new("sines", (int64_t[]){8, 0}, 0);
+    int value = sample_load(&sample, DTYPE_FLOAT64, sample_dense(&sample, 1));
+    for (int i = 0; i < 40; i++) {
+        value = sample_apply(&sample, i % 2 ? PRIMITIVE_SIN : PRIMITIVE_ERF, value, 0, 0);
+    }
+    sample_output(&sample, value);
+    sample.tolerance = 1e-12;
+    Text source = {0};
+    recipe_print(&sample.kernel, &source);
+    assert_non_null(strstr(source.bytes, "call_sin("));
+    text_free(&source);
+    check_and_free(&sample, 1, *state);
+}
+
 /* Every block loads the bias, and one of them stores it. */
 static void a_broadcast_load_sees_the_old_value(void **state) {
     Sample sample = sample_new("bias written in place", (int64_t[]){64, 64, 0}, 0);
@@ -128,6 +145,7 @@ int main(void) {
         cmocka_unit_test(random_kernels),
         cmocka_unit_test(common_suites),
         cmocka_unit_test(schedules),
+        cmocka_unit_test(a_long_chain_calls_its_math),
         cmocka_unit_test(a_broadcast_load_sees_the_old_value),
         cmocka_unit_test(indices_widen_beyond_four_gigabytes),
     };
