@@ -38,10 +38,8 @@ struct Library {
 
 const char *definition_operation(const Definition *definition) {
     static const char *const renamed[][2] = {
-        {"__getitem__", "getitem"},
-        {"__setitem__", "setitem"},
-        {"__iter__", "unbind"},
-        {"__contains__", "contains"},
+        {"__getitem__", "getitem"},   {"__setitem__", "setitem"}, {"__iter__", "unbind"},
+        {"__contains__", "contains"}, {"__float__", "item"},      {"__int__", "item"},
     };
     for (size_t i = 0; definition->name[0] == '_' && i < COUNT(renamed); i++) {
         if (string_equal(definition->name, renamed[i][0])) {

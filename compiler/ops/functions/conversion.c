@@ -117,9 +117,25 @@ static Argument nested_lists(Arena *arena, const StoredTensor *elements, int dim
     return argument_items(ARGUMENT_LIST, items, count);
 }
 
+/* Where the graph keeps items, each element is one. The sizes become the lengths of lists. */
+static Argument nested_items(Request *request, Tensor *tensor) {
+    Builder *builder = request->builder;
+    if (tensor->layout.rank == 0) {
+        return item_of(request, tensor, NULL);
+    }
+    size_t count = (size_t)size_fix(tensor->layout.sizes[0]);
+    Argument *items = ARENA_ARRAY(request->arena, Argument, count);
+    for (size_t i = 0; i < count; i++) {
+        Tensor *row = view_squeeze(builder, view_slice(builder, tensor, 0, (Size)i, 1, 1), 1);
+        items[i] = nested_items(request, row);
+    }
+    return argument_items(ARGUMENT_LIST, items, count);
+}
+
 static Argument to_list(Request *request) {
     enum {
-        MAX_LISTED_ELEMENTS = 1 << 26
+        MAX_LISTED_ELEMENTS = 1 << 26,
+        MAX_TRACED_ELEMENTS = 1024
     };
     const Layout *layout = &tensor_at(request, 0)->layout;
     int64_t count = 1;
@@ -128,6 +144,10 @@ static Argument to_list(Request *request) {
     }
     if (count > MAX_LISTED_ELEMENTS) {
         REFUSE(request, "a list of %" PRId64 " items is over the limit of 2**26", count);
+    }
+    if (request->builder->keeps_items && dtype_kind(layout->dtype) == SCALAR_INT &&
+        count <= MAX_TRACED_ELEMENTS) {
+        return nested_items(request, tensor_at(request, 0));
     }
     StoredTensor elements;
     if (!read_elements(request, tensor_at(request, 0), "Tensor.tolist()", &elements)) {
