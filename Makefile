@@ -62,12 +62,13 @@ update: all ## rewrite the goldens that differ (CASES=path narrows it)
 	$(FUSECHECK) update $(CASES)
 
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(SOURCES)) ## run the formatters and linters
-	clang-format --dry-run --Werror $(C_FILES)
+	@echo "  clang-format"
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $(shell find ci -name '*.sh')
 	ci/layers.sh
 
 format: ## format the C sources in place
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean: ## remove what was built
 	rm -rf $(BUILD)

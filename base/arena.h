@@ -1,6 +1,7 @@
 /* Memory owned by a lifetime: allocate freely, release all at once.
  *
- * A zeroed Arena is empty and ready. Allocations are zeroed, aligned for any type, and never move. */
+ * A zeroed Arena is empty and ready. Allocations are zeroed, aligned for any type, and never move.
+ */
 #pragma once
 
 #include <stddef.h>
