@@ -123,7 +123,7 @@ static void mark_duplicates(Catalog *catalog) {
 static bool passes_filters(const Catalog *catalog, const char *name) {
     const Selection *selection = &catalog->selection;
     return is_covered(catalog, name) &&
-           (!selection->filter || pattern_matches(selection->filter, name)) &&
+           (!selection->filter || pattern_may_match(selection->filter, name)) &&
            (!selection->names || map_get_string(selection->names, name));
 }
 

@@ -7,9 +7,15 @@
 #include "harness/case/encoding.h"
 #include "harness/case/limits.h"
 
+/* A size with the aliases written out. */
+typedef struct {
+    size_t nodes;
+    size_t bytes;
+} Weight;
+
 typedef struct {
     Node node;
-    size_t weight; /* nodes, with aliases written out */
+    Weight weight;
     int height;
 } Anchor;
 
@@ -22,7 +28,7 @@ typedef struct {
     int line_number;
     Arena *arena;
     Map anchors;
-    size_t weight;
+    Weight weight;
     int deepest;
     Error *error;
 } Parser;
@@ -162,19 +168,29 @@ static bool parse_mapping(Parser *parser, int depth, Node *node) {
         }
     }
     ok = ok && merge_into(parser, &merged, &seen, &entries);
+    if (ok && entries.count > MAX_YAML_KEYS) {
+        ok = error_at(parser->error, node->where, "the mapping passes the limit of %d keys",
+                      MAX_YAML_KEYS);
+    }
     keep_children(parser, &entries, node);
     map_free(&seen);
     return ok;
 }
 
-static bool within_limits(Parser *parser, Location where, int depth, size_t weight) {
-    parser->weight += weight;
+static bool within_limits(Parser *parser, Location where, int depth, Weight added) {
+    parser->weight.nodes += added.nodes;
+    parser->weight.bytes += added.bytes;
     parser->deepest = depth > parser->deepest ? depth : parser->deepest;
     if (depth > MAX_YAML_DEPTH) {
         return error_at(parser->error, where, "the nesting is deeper than the limit of %d",
                         MAX_YAML_DEPTH);
     }
-    return parser->weight <= MAX_YAML_NODES ||
+    if (parser->weight.bytes > MAX_YAML_TEXT_BYTES) {
+        return error_at(parser->error, where,
+                        "with its aliases written out, the file passes the limit of %d bytes",
+                        MAX_YAML_TEXT_BYTES);
+    }
+    return parser->weight.nodes <= MAX_YAML_NODES ||
            error_at(parser->error, where,
                     "with its aliases written out, the file passes the limit of %d values",
                     MAX_YAML_NODES);
@@ -208,15 +224,17 @@ static bool parse_node(Parser *parser, const char *key, int depth, Node *node) {
                                : node->kind == NODE_LIST ? event->data.sequence_start.anchor
                                                          : event->data.mapping_start.anchor;
     const char *name = label ? arena_string(parser->arena, (const char *)label) : NULL;
-    size_t weight_before = parser->weight;
+    Weight before = parser->weight;
+    Weight own = {1, node->kind == NODE_SCALAR ? event->data.scalar.length : 0};
     int deepest_before = parser->deepest;
     parser->deepest = depth;
-    bool ok = within_limits(parser, where, depth, 1) &&
+    bool ok = within_limits(parser, where, depth, own) &&
               (node->kind == NODE_SCALAR ? read_scalar(parser, node)
                : node->kind == NODE_LIST ? parse_list(parser, depth, node)
                                          : parse_mapping(parser, depth, node));
     if (ok && name) {
-        Anchor anchor = {*node, parser->weight - weight_before, parser->deepest - depth};
+        Weight weight = {parser->weight.nodes - before.nodes, parser->weight.bytes - before.bytes};
+        Anchor anchor = {*node, weight, parser->deepest - depth};
         map_put_string(&parser->anchors, name, arena_copy(parser->arena, &anchor, sizeof anchor));
     }
     parser->deepest = deepest_before > parser->deepest ? deepest_before : parser->deepest;

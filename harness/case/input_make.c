@@ -119,17 +119,25 @@ static bool resolve_shape(const Node *shape, const Params *params, StoredTensor 
 }
 
 /* `room` counts down what all of the case's inputs may take. */
+static bool claim_room(const Input *input, const StoredTensor *tensor, size_t *room, size_t *bytes,
+                       Error *error) {
+    if (!stored_tensor_bytes(tensor, bytes) || *bytes > *room) {
+        return error_at(error, input->where, "with '%s', the inputs pass the limit of %zu bytes",
+                        input->name, MAX_INPUT_BYTES);
+    }
+    *room -= *bytes;
+    return true;
+}
+
 static bool allocate(const Input *input, size_t *room, StoredTensor *tensor, Error *error) {
     size_t bytes = 0;
     if (input->grad && !dtype_is_floating(tensor->dtype)) {
         return error_at(error, input->where, "'%s' is %s, and only floating inputs can have 'grad'",
                         input->name, dtype_name(tensor->dtype));
     }
-    if (!stored_tensor_bytes(tensor, &bytes) || bytes > *room) {
-        return error_at(error, input->where, "with '%s', the inputs pass the limit of %zu bytes",
-                        input->name, MAX_INPUT_BYTES);
+    if (!claim_room(input, tensor, room, &bytes, error)) {
+        return false;
     }
-    *room -= bytes;
     tensor->data = malloc(bytes ? bytes : 1);
     return tensor->data || error_at(error, input->where, "out of memory for the %zu bytes of '%s'",
                                     bytes, input->name);
@@ -232,8 +240,26 @@ static bool make_input(const Input *input, uint64_t seed, size_t *room, StoredTe
     return true;
 }
 
+/* Refuses shapes that are too large together before any time goes into filling the first. */
+static bool check_shapes(const Inputs *inputs, const Params *params, Error *error) {
+    size_t room = MAX_INPUT_BYTES;
+    FOR_EACH(input, inputs) {
+        StoredTensor tensor = {.dtype = input->dtype};
+        size_t bytes = 0;
+        if (input->shape && input->fill != FILL_FILE &&
+            !(resolve_shape(input->shape, params, &tensor, error) &&
+              claim_room(input, &tensor, &room, &bytes, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool inputs_make(const Inputs *inputs, const Params *params, uint64_t seed, InputTensors *made,
                  Error *error) {
+    if (!check_shapes(inputs, params, error)) {
+        return false;
+    }
     size_t room = MAX_INPUT_BYTES;
     FOR_EACH(input, inputs) {
         ARRAY_PUSH(&made->tensors, (StoredTensor){.name = input->name, .dtype = input->dtype});

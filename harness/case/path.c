@@ -1,7 +1,9 @@
 #include "harness/case/path.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,10 +36,8 @@ const char *path_last_part(const char *path) {
 }
 
 const char *path_resolve(Arena *arena, const char *path) {
-    char *resolved = realpath(path, NULL);
-    const char *copy = resolved ? arena_string(arena, resolved) : NULL;
-    free(resolved);
-    return copy;
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_string(arena, resolved) : NULL;
 }
 
 const char *path_relative(Arena *arena, const char *from, const char *to) {
@@ -114,15 +114,24 @@ static bool repeats_an_ancestor(const Visit *visit) {
     return false;
 }
 
+/* Returns NULL at the end, and after a failure, which sets `ok` to false. */
+static struct dirent *next_entry(DIR *folder, const char *path, bool *ok, Error *error) {
+    errno = 0;
+    struct dirent *entry = readdir(folder);
+    *ok = entry || !errno || error_system(error, "cannot read %s", path);
+    return entry;
+}
+
 static bool walk_folder(const Walk *walk, Visit *visit, Error *error) {
     const char *path = path_join(walk->arena, walk->root, visit->name);
     DIR *folder = opendir(path);
     if (!folder) {
         return error_system(error, "cannot read %s", path);
     }
-    bool ok = true;
-    bool is_new = fstat(dirfd(folder), &visit->status) == 0 && !repeats_an_ancestor(visit);
-    for (struct dirent *entry; ok && is_new && (entry = readdir(folder));) {
+    bool ok =
+        fstat(dirfd(folder), &visit->status) == 0 || error_system(error, "cannot read %s", path);
+    bool is_new = ok && !repeats_an_ancestor(visit);
+    for (struct dirent *entry; ok && is_new && (entry = next_entry(folder, path, &ok, error));) {
         if (entry->d_name[0] == '.') {
             continue;
         }

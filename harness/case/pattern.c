@@ -45,32 +45,51 @@ const Pattern *pattern_compile(const char *source, Arena *arena, Error *error) {
     return pattern;
 }
 
-/* Matching gets memory of its own: by default it would take the pattern's, which is the arena. */
+static void *allocate_on_heap(size_t size, void *unused) {
+    (void)unused;
+    return memory_resize(NULL, size, 1);
+}
+
+static void free_on_heap(void *block, void *unused) {
+    (void)unused;
+    free(block);
+}
+
+/* Matching gets memory of its own: by default it would take the pattern's, which is the arena. That
+ * memory cannot be refused, or a filter would take the refusal for a name that does not match. */
 typedef struct {
+    pcre2_general_context *memory;
     pcre2_match_data *data;
     pcre2_match_context *context;
 } Matcher;
 
-static bool matcher_open(const Pattern *pattern, Matcher *matcher) {
-    uint32_t groups = 0;
-    pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &groups);
-    matcher->data = pcre2_match_data_create(groups + 1, NULL);
-    matcher->context = pcre2_match_context_create(NULL);
-    return matcher->data && matcher->context;
+static Matcher matcher_open(const Pattern *pattern) {
+    pcre2_general_context *memory =
+        pcre2_general_context_create(allocate_on_heap, free_on_heap, NULL);
+    return (Matcher){memory, pcre2_match_data_create_from_pattern(pattern->code, memory),
+                     pcre2_match_context_create(memory)};
 }
 
 static void matcher_close(Matcher *matcher) {
     pcre2_match_data_free(matcher->data);
     pcre2_match_context_free(matcher->context);
+    pcre2_general_context_free(matcher->memory);
+}
+
+static int match(const Pattern *pattern, const char *text) {
+    Matcher matcher = matcher_open(pattern);
+    int status = pcre2_match(pattern->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0,
+                             matcher.data, matcher.context);
+    matcher_close(&matcher);
+    return status;
 }
 
 bool pattern_matches(const Pattern *pattern, const char *text) {
-    Matcher matcher;
-    bool matches = matcher_open(pattern, &matcher) &&
-                   pcre2_match(pattern->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0,
-                               matcher.data, matcher.context) >= 0;
-    matcher_close(&matcher);
-    return matches;
+    return match(pattern, text) >= 0;
+}
+
+bool pattern_may_match(const Pattern *pattern, const char *text) {
+    return match(pattern, text) != PCRE2_ERROR_NOMATCH;
 }
 
 bool field_pattern(const Node *node, Arena *arena, const Pattern **pattern, Error *error) {
@@ -108,14 +127,12 @@ bool scrub_rules_read(const Node *node, Arena *arena, ScrubRules *rules, Error *
 }
 
 static bool apply_rule(const ScrubRule *rule, Text *text, Error *error) {
-    Matcher matcher;
-    bool has_memory = matcher_open(rule->pattern, &matcher);
+    Matcher matcher = matcher_open(rule->pattern);
     Text result = {0};
     PCRE2_SIZE size = text->length + 64;
     int status = PCRE2_ERROR_NOMEMORY;
     /* A first try that lacks room reports how much it needs. */
-    for (int tries = 0;
-         has_memory && tries < 2 && status == PCRE2_ERROR_NOMEMORY && size <= MAX_GOLDEN_BYTES;
+    for (int tries = 0; tries < 2 && status == PCRE2_ERROR_NOMEMORY && size <= MAX_GOLDEN_BYTES;
          tries++) {
         result.bytes = memory_resize(result.bytes, size, 1);
         result.capacity = size;

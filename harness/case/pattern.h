@@ -10,6 +10,9 @@ typedef struct Pattern Pattern;
 const Pattern *pattern_compile(const char *source, Arena *arena, Error *error);
 bool pattern_matches(const Pattern *pattern, const char *text);
 
+/* Also true if the search gave up, as it does on a pattern that backtracks without end. */
+bool pattern_may_match(const Pattern *pattern, const char *text);
+
 /* A pattern written in a document. */
 bool field_pattern(const Node *node, Arena *arena, const Pattern **pattern, Error *error);
 

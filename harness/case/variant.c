@@ -210,13 +210,21 @@ static bool make_variant(const Node *matrix, size_t index, size_t total, Arena *
         ok = ok && apply_value(test, &value, arena, error);
     }
     text_append_char(&name, ']');
+    if (ok && name.length > MAX_VARIANT_NAME_BYTES) {
+        ok = error_at(error, matrix->key_where, "a variant's name passes the limit of %d bytes",
+                      MAX_VARIANT_NAME_BYTES);
+    }
     test->name = arena_take(arena, &name);
     return ok;
 }
 
-static bool count_variants(const Node *matrix, size_t *total, Error *error) {
+static bool count_variants(const Case *base, const Node *matrix, size_t *total, Error *error) {
     if (!field_mapping(matrix, NULL, error)) {
         return false;
+    }
+    if (matrix->children.count > MAX_MATRIX_KEYS) {
+        return error_at(error, matrix->key_where, "the matrix passes the limit of %d keys",
+                        MAX_MATRIX_KEYS);
     }
     *total = 1;
     FOR_EACH(axis, &matrix->children) {
@@ -233,7 +241,11 @@ static bool count_variants(const Node *matrix, size_t *total, Error *error) {
                             MAX_VARIANTS);
         }
     }
-    return true;
+    size_t settings = base->inputs.count + base->params.count + base->bench.params.count;
+    return *total * settings <= MAX_VARIANT_SETTINGS ||
+           error_at(error, matrix->key_where,
+                    "over all variants, the inputs and params pass the limit of %d",
+                    MAX_VARIANT_SETTINGS);
 }
 
 static bool command_mentions(const Case *test, const char *name, Arena *arena) {
@@ -260,7 +272,7 @@ static bool check_params(const Case *test, Arena *arena, Error *error) {
 
 bool variants_add(const Case *base, const Node *matrix, Arena *arena, Cases *cases, Error *error) {
     size_t total = 1;
-    if (matrix && !count_variants(matrix, &total, error)) {
+    if (matrix && !count_variants(base, matrix, &total, error)) {
         return false;
     }
     Map names = {0};

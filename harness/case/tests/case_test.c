@@ -66,21 +66,50 @@ static void faults_have_a_place_and_a_cause(void **state) {
     }
 }
 
+/* Appends the piece `count` times. Each '#' becomes the turn's number, and '^' the one before. */
+static void append_repeated(const char *piece, int count, Text *out) {
+    for (int turn = 1; turn <= count; turn++) {
+        for (const char *at = piece; *at; at++) {
+            if (*at == '#' || *at == '^') {
+                text_format(out, "%d", turn - (*at == '^'));
+            } else {
+                text_append_char(out, *at);
+            }
+        }
+    }
+}
+
 static void limits_refuse_early(void **state) {
-    Text text = {0};
-    text_append(&text, "x-0: &0 [a, a, a, a]\n");
-    for (int level = 1; level < 40; level++) {
-        text_format(&text, "x-%d: &%d [*%d, *%d]\n", level, level, level - 1, level - 1);
+    static const char doubling[] = "\nx-#: &# [*^, *^]";
+    static const struct {
+        const char *fault;
+        struct {
+            const char *text;
+            int count;
+        } pieces[5];
+    } rows[] = {
+        {"limit of 1000000 values", {{"x-0: &0 [a, a]", 1}, {doubling, 40}}},
+        {"limit of 33554432 bytes", {{"x-0: &0 ", 1}, {"a", 9999}, {doubling, 14}}},
+        {"deeper than the limit", {{"[", 100000}}},
+        {"deeper than the limit", {{"x-0: &0 a", 1}, {"\nx-#: &# [*^]", 70}}},
+        {"limit of 4096 keys", {{"x-#: 1\n", 4097}}},
+        {"limit of 4096 variants", {{"program: a\nmatrix:", 1}, {"\n  N#: [1, 2]", 13}}},
+        {"limit of 32 keys", {{"program: a\nmatrix:", 1}, {"\n  N#: [1]", 33}}},
+        {"limit of 1024 bytes", {{"program: a\nmatrix: {N: [", 1}, {"a", 1024}, {"]}", 1}}},
+        {"limit of 100000",
+         {{"program: a\nmatrix:", 1}, {"\n  N#: [1, 2]", 12}, {"\nparams:", 1}, {"\n  P#: 1", 25}}},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        Text text = {0};
+        for (size_t j = 0; rows[i].pieces[j].text; j++) {
+            append_repeated(rows[i].pieces[j].text, rows[i].pieces[j].count, &text);
+        }
+        const Error *fault = scratch_cases(*state, "fusec", text.bytes).items->fault;
+        if (!fault || !strstr(fault->message, rows[i].fault)) {
+            fail_msg("wanted: %s\ngot: %s", rows[i].fault, fault ? fault->message : "no fault");
+        }
+        text_free(&text);
     }
-    assert_non_null(strstr(scratch_cases(*state, "fusec", text.bytes).items->fault->message,
-                           "limit of 1000000 values"));
-    text_truncate(&text, 0);
-    for (int level = 0; level < 100000; level++) {
-        text_append_char(&text, '[');
-    }
-    assert_non_null(strstr(scratch_cases(*state, "fusec", text.bytes).items->fault->message,
-                           "deeper than the limit"));
-    text_free(&text);
 }
 
 static void ordinary_spellings_are_read(void **state) {
