@@ -91,7 +91,7 @@ static void draft_capture(Draft *draft) {
 
 static void draft_autodiff(Draft *draft) {
     Arena *arena = draft->arena;
-    Scope scope = {.test = draft->test, .observation = draft->observation, .call = CALL_ANY};
+    Scope scope = scope_of(draft->test, draft->observation, CALL_ANY, NULL);
     const Node *autodiff = NULL;
     FOR_EACH(name, &draft->observation->operations) {
         Standing standing = standing_in_scope(&scope, *name);

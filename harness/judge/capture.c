@@ -4,8 +4,8 @@
 #include "harness/judge/scope.h"
 
 static void describe_events(const Scope *scope, EventKind kind, Text *out) {
-    FOR_EACH(event, &scope->observation->events) {
-        if (event_is(event, kind, scope->call)) {
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == kind) {
             event_describe(scope->test, event, true, out);
         }
     }
@@ -65,8 +65,8 @@ static void judge_allowed_breaks(const Scope *scope, Map *reported) {
     if (!scope_can_judge(scope, where, "graph_breaks", "graph_breaks")) {
         return;
     }
-    FOR_EACH(event, &scope->observation->events) {
-        if (event_is(event, EVENT_GRAPH_BREAK, scope->call) && !is_allowed(scope, event)) {
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == EVENT_GRAPH_BREAK && !is_allowed(scope, event)) {
             report_unexpected(scope, where, "a graph break that is not allowed", event,
                               "expected only the breaks that 'graph_breaks' lists", reported);
         }
@@ -87,8 +87,8 @@ static void judge_skipped_frames(const Scope *scope, Map *reported) {
         return;
     }
     Map skipped = {0};
-    FOR_EACH(event, &scope->observation->events) {
-        if (!event_is(event, EVENT_SKIPPED_FRAME, scope->call)) {
+    FOR_EACH(event, &scope->events) {
+        if (event->kind != EVENT_SKIPPED_FRAME) {
             continue;
         }
         map_put_string(&skipped, event->function, &skipped);
@@ -120,8 +120,8 @@ static void judge_recompile_limit(const Scope *scope, Map *reported) {
         }
         return;
     }
-    FOR_EACH(event, &scope->observation->events) {
-        if (event_is(event, EVENT_RECOMPILE_LIMIT, scope->call) &&
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == EVENT_RECOMPILE_LIMIT &&
             !is_left_to_its_call(scope, event, "recompile_limit")) {
             report_unexpected(scope, where, "the recompile limit was reached", event,
                               "if that is intended, expect 'recompile_limit: true'", reported);
@@ -189,8 +189,8 @@ void judge_log(const Scope *scope) {
         judge_log_text(scope, text_string(&scope->observation->output));
     } else if (stated && scope_can_judge(scope, stated->key_where, "log", "logs")) {
         Text log = {0};
-        FOR_EACH(event, &scope->observation->events) {
-            if (event_is(event, EVENT_LOG, scope->call)) {
+        FOR_EACH(event, &scope->events) {
+            if (event->kind == EVENT_LOG) {
                 text_format(&log, "%s%s", event->text,
                             string_ends_with(event->text, "\n") ? "" : "\n");
             }

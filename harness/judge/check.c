@@ -42,21 +42,23 @@ bool check_can_run(Runner *runner, const Case *test, Outcome *outcome) {
     return false;
 }
 
-static void judge_scope(const Scope *scope) {
-    if (scope->test->program) {
-        judge_capture(scope);
-        judge_plans(scope);
+static void judge_scope(const Case *test, const Observation *observation, int call,
+                        Outcome *outcome) {
+    Scope scope = scope_of(test, observation, call, outcome);
+    if (test->program) {
+        judge_capture(&scope);
+        judge_plans(&scope);
     }
-    judge_log(scope);
+    judge_log(&scope);
 }
 
 static void judge_expectations(const Case *test, const Observation *observation, Outcome *outcome) {
-    judge_scope(&(Scope){test, observation, &test->expect, CALL_ANY, outcome});
+    judge_scope(test, observation, CALL_ANY, outcome);
     int64_t calls_made = observation_count(observation, EVENT_CALL, CALL_ANY);
     for (int index = 0; index < (int)test->calls.count; index++) {
         const Call *call = &test->calls.items[index];
         if (call->expect && index < calls_made) {
-            judge_scope(&(Scope){test, observation, call->expect, index, outcome});
+            judge_scope(test, observation, index, outcome);
         } else if (call->expect) {
             outcome_add(outcome, VERDICT_FAIL, call->where, "a call with expectations never ran",
                         "the program failed before %s", call->text);

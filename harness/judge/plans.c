@@ -1,5 +1,6 @@
 /* Judges what was differentiated and what was fused. */
-#include "base/memory.h"
+#include <string.h>
+
 #include "harness/judge/whereabouts.h"
 
 /* A name that the program never used is a typo, and must not pass as "absent" or "apart". */
@@ -66,8 +67,8 @@ static Diagnosis diagnose(Want want, Standing standing) {
 
 static int64_t count_groups(const Scope *scope, Text *evidence) {
     int64_t count = 0;
-    FOR_EACH(event, &scope->observation->events) {
-        if (event_is(event, EVENT_PLAN, scope->call)) {
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == EVENT_PLAN) {
             FOR_EACH(group, &event->differentiable) {
                 count++;
                 text_format(evidence, "graph %s has the group: ", event->id);
@@ -157,31 +158,30 @@ static bool has_shared_kernel(const Event *plan, const Strings *names) {
  * Only a graph whose backward pass ran is asked about its backward kernels. */
 static bool find_unfused_graph(const Scope *scope, const Strings *names, bool backward,
                                const Event **unfused) {
-    const Event *events = scope->observation->events.items;
-    size_t count = scope->observation->events.count;
-    bool *is_asked = NEW_ARRAY(bool, count);
-    bool *is_fused = NEW_ARRAY(bool, count);
-    for (size_t i = 0; i < count; i++) {
-        is_asked[i] = !backward && event_is(&events[i], EVENT_GRAPH, scope->call);
-        if (event_is(&events[i], EVENT_PLAN, scope->call) && events[i].is_backward == backward) {
-            is_asked[events[i].graph] = true;
-            is_fused[events[i].graph] |= has_shared_kernel(&events[i], names);
+    Map fused = {0}; /* by the index of each graph that is asked */
+    const Event *all = scope->observation->events.items;
+    FOR_EACH(event, &scope->events) {
+        bool is_plan = event->kind == EVENT_PLAN && event->is_backward == backward;
+        if (is_plan || (event->kind == EVENT_GRAPH && !backward)) {
+            size_t graph = is_plan ? event->graph : (size_t)(event - all);
+            MapEntry *entry = map_entry(&fused, &graph, sizeof graph);
+            entry->value = has_shared_kernel(event, names) ? &fused : entry->value;
         }
     }
     bool has_any = false;
-    for (size_t i = 0; i < count; i++) {
-        if (is_asked[i] && holds_all(&events[i].operations, names)) {
+    FOR_EACH(entry, &fused.entries) {
+        size_t graph;
+        memcpy(&graph, entry->key, sizeof graph);
+        if (holds_all(&all[graph].operations, names)) {
             has_any = true;
-            *unfused = *unfused || is_fused[i] ? *unfused : &events[i];
+            *unfused = *unfused || entry->value ? *unfused : &all[graph];
         }
     }
-    free(is_asked);
-    free(is_fused);
+    map_free(&fused);
     return has_any;
 }
 
-/* Kernels do not cross the edge of a differentiable group, so one operation outside explains all.
- */
+/* No kernel crosses the edge of a differentiable group, so one operation outside explains all. */
 static const char *lone_undifferentiated(const Scope *scope, const Strings *names) {
     const char *outside = NULL;
     size_t outside_count = 0;
@@ -244,8 +244,8 @@ static void judge_apart(const Scope *scope, const Names *list) {
     if (!are_names_used(scope, list)) {
         return;
     }
-    FOR_EACH(event, &scope->observation->events) {
-        bool applies = event_is(event, EVENT_PLAN, scope->call) && !event->is_backward;
+    FOR_EACH(event, &scope->events) {
+        bool applies = event->kind == EVENT_PLAN && !event->is_backward;
         for (size_t i = 0; applies && i < event->steps.count; i++) {
             const char *pair[2];
             if (find_pair(&event->steps.items[i], &list->names, pair)) {
@@ -269,8 +269,8 @@ static void judge_kernels(const Scope *scope, const CountRange *range, bool back
         return;
     }
     Text evidence = {0};
-    FOR_EACH(event, &scope->observation->events) {
-        if (event_is(event, EVENT_PLAN, scope->call) && event->is_backward == backward) {
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == EVENT_PLAN && event->is_backward == backward) {
             FOR_EACH(step, &event->steps) {
                 text_format(&evidence, "graph %s, ", event->id);
                 step_describe(step, &evidence);

@@ -11,6 +11,17 @@ enum {
     TAIL_BYTES = 4000,
 };
 
+Scope scope_of(const Case *test, const Observation *observation, int call, Outcome *outcome) {
+    return (Scope){
+        .test = test,
+        .observation = observation,
+        .expect = call == CALL_ANY ? &test->expect : test->calls.items[call].expect,
+        .call = call,
+        .events = observation_events(observation, call),
+        .outcome = outcome,
+    };
+}
+
 bool scope_can_judge(const Scope *scope, Location where, const char *key, const char *subject) {
     const Hello *hello = scope->observation->hello;
     bool observes = strings_contain(&hello->observes, subject);

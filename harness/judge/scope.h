@@ -8,9 +8,13 @@ typedef struct {
     const Case *test;
     const Observation *observation;
     const Expect *expect;
-    int call; /* or CALL_ANY */
+    int call;      /* or CALL_ANY */
+    Events events; /* of that call */
     Outcome *outcome;
 } Scope;
+
+/* `call` may be CALL_ANY. `outcome` may be NULL if nothing will be judged. */
+Scope scope_of(const Case *test, const Observation *observation, int call, Outcome *outcome);
 
 /* Whether the driver observes `subject`. If it does not, and the expectation at `where` is stated,
  * that is an error. False also for an expectation that is not stated. */

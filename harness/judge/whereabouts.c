@@ -49,8 +49,8 @@ Standing standing_in_plan(const Event *plan, const char *name) {
 
 Standing standing_in_scope(const Scope *scope, const char *name) {
     Standing all = {0};
-    FOR_EACH(event, &scope->observation->events) {
-        if (event_is(event, EVENT_PLAN, scope->call) && !event->is_backward) {
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == EVENT_PLAN && !event->is_backward) {
             Standing one = standing_in_plan(event, name);
             all.is_differentiated |= one.is_differentiated;
             all.is_fusible |= one.is_fusible;
@@ -115,9 +115,9 @@ static int describe_in_plan(const Scope *scope, const Event *plan, const char *n
 void whereabouts_describe(const Scope *scope, const char *name, bool backward, Text *out) {
     int places = 0;
     bool is_captured = false;
-    FOR_EACH(event, &scope->observation->events) {
-        is_captured |= event_is(event, EVENT_GRAPH, scope->call) && find(&event->operations, name);
-        if (event_is(event, EVENT_PLAN, scope->call) && event->is_backward == backward) {
+    FOR_EACH(event, &scope->events) {
+        is_captured |= event->kind == EVENT_GRAPH && find(&event->operations, name);
+        if (event->kind == EVENT_PLAN && event->is_backward == backward) {
             places += describe_in_plan(scope, event, name, MAX_PLACES_SHOWN - places, out);
         }
     }

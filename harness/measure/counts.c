@@ -28,8 +28,9 @@ Count *counts_add(Counts *counts, const char *name, double value) {
 
 double observation_traffic(const Observation *observation, int call) {
     double bytes = 0;
-    FOR_EACH(event, &observation->events) {
-        if (event_is(event, EVENT_PLAN, call)) {
+    Events events = observation_events(observation, call);
+    FOR_EACH(event, &events) {
+        if (event->kind == EVENT_PLAN) {
             FOR_EACH(step, &event->steps) {
                 bytes += (double)step->bytes;
             }

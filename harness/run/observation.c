@@ -30,8 +30,28 @@ bool observation_is_complete(const Observation *observation) {
     return observation->events.count && ARRAY_LAST(&observation->events).kind == EVENT_DONE;
 }
 
-bool event_is(const Event *event, EventKind kind, int call) {
-    return event->kind == kind && (call == CALL_ANY || event->call == call);
+/* Events are in the order of their calls. */
+static size_t count_before_call(const Observation *observation, int call) {
+    size_t low = 0;
+    size_t high = observation->events.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (observation->events.items[middle].call < call) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+Events observation_events(const Observation *observation, int call) {
+    if (call == CALL_ANY || !observation->events.count) {
+        return (Events){observation->events.items, observation->events.count};
+    }
+    size_t first = count_before_call(observation, call);
+    return (Events){observation->events.items + first,
+                    count_before_call(observation, call + 1) - first};
 }
 
 const char *event_text(const Event *event, const char *field) {
@@ -55,16 +75,18 @@ const Event *observation_error(const Observation *observation) {
 
 int64_t observation_count(const Observation *observation, EventKind kind, int call) {
     int64_t count = 0;
-    FOR_EACH(event, &observation->events) {
-        count += event_is(event, kind, call);
+    Events events = observation_events(observation, call);
+    FOR_EACH(event, &events) {
+        count += event->kind == kind;
     }
     return count;
 }
 
 int64_t observation_kernels(const Observation *observation, bool backward, int call) {
     int64_t count = 0;
-    FOR_EACH(event, &observation->events) {
-        if (event_is(event, EVENT_PLAN, call) && event->is_backward == backward) {
+    Events events = observation_events(observation, call);
+    FOR_EACH(event, &events) {
+        if (event->kind == EVENT_PLAN && event->is_backward == backward) {
             FOR_EACH(step, &event->steps) {
                 count += step->is_kernel;
             }
@@ -76,8 +98,9 @@ int64_t observation_kernels(const Observation *observation, bool backward, int c
 int64_t observation_graph_breaks(const Observation *observation, int call) {
     Map lines = {0};
     Text key = {0};
-    FOR_EACH(event, &observation->events) {
-        if (event_is(event, EVENT_GRAPH_BREAK, call)) {
+    Events events = observation_events(observation, call);
+    FOR_EACH(event, &events) {
+        if (event->kind == EVENT_GRAPH_BREAK) {
             text_truncate(&key, 0);
             text_format(&key, "%s:%d", event->file, event->line);
             map_entry(&lines, key.bytes, key.length);

@@ -133,8 +133,10 @@ bool hello_read(json_t *json, Arena *arena, Hello *hello, Error *error);
 /* The program's error, or NULL. */
 const Event *observation_error(const Observation *observation);
 
-/* Whether the event is of this kind, and came during `call`, which may be CALL_ANY. */
-bool event_is(const Event *event, EventKind kind, int call);
+typedef LIST(const Event) Events;
+
+/* Those that came during `call`, which may be CALL_ANY. */
+Events observation_events(const Observation *observation, int call);
 
 /* A text field of the event; empty if it has none. */
 const char *event_text(const Event *event, const char *field);
