@@ -1,8 +1,8 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +12,16 @@
 
 #include "base/memory.h"
 
+enum {
+    MAX_DRAFT_TRIES = 1000,
+    MAX_FOLDER_DEPTH = 256,
+};
+
+static bool refuse_size(const char *path, size_t limit, Error *error) {
+    return error_set(error, "%s is larger than the limit of %zu bytes", path, limit);
+}
+
+/* A pipe or a device does not tell its size beforehand, so the bytes are counted as well. */
 static bool read_all(int descriptor, const char *path, size_t limit, Text *out, Error *error) {
     char chunk[16384];
     size_t total = 0;
@@ -28,10 +38,17 @@ static bool read_all(int descriptor, const char *path, size_t limit, Text *out, 
         }
         total += (size_t)got;
         if (total > limit) {
-            return error_set(error, "%s is larger than the limit of %zu bytes", path, limit);
+            return refuse_size(path, limit, error);
         }
         text_append_bytes(out, chunk, (size_t)got);
     }
+}
+
+/* The files of /sys claim a size that they do not have, but never more than a page. */
+static bool is_surely_larger(int descriptor, size_t limit) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size > sysconf(_SC_PAGESIZE) && (size_t)status.st_size > limit;
 }
 
 bool file_read(const char *path, size_t limit, Text *out, Error *error) {
@@ -39,7 +56,8 @@ bool file_read(const char *path, size_t limit, Text *out, Error *error) {
     if (descriptor < 0) {
         return error_system(error, "cannot read %s", path);
     }
-    bool ok = read_all(descriptor, path, limit, out, error);
+    bool ok = is_surely_larger(descriptor, limit) ? refuse_size(path, limit, error)
+                                                  : read_all(descriptor, path, limit, out, error);
     close(descriptor);
     return ok;
 }
@@ -59,22 +77,33 @@ bool file_write_all(int descriptor, const void *bytes, size_t size) {
     return true;
 }
 
-static bool write_durably(const char *path, const void *bytes, size_t size) {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (descriptor < 0) {
-        return false;
+/* Writers in two containers can have one process number, so a name that is taken is passed over. */
+static int open_draft(const char *path, Text *draft) {
+    static atomic_uint serial;
+    int descriptor = -1;
+    for (int tries = 0; descriptor < 0 && tries < MAX_DRAFT_TRIES; tries++) {
+        text_truncate(draft, 0);
+        text_format(draft, "%s.%ld-%u.tmp", path, (long)getpid(), serial++);
+        descriptor = open(draft->bytes, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor < 0 && errno != EEXIST) {
+            break;
+        }
     }
+    return descriptor;
+}
+
+static bool write_and_close(int descriptor, const void *bytes, size_t size) {
     bool ok = file_write_all(descriptor, bytes, size) && fdatasync(descriptor) == 0;
     return close(descriptor) == 0 && ok;
 }
 
 bool file_write_atomically(const char *path, const void *bytes, size_t size, Error *error) {
-    static atomic_uint serial;
     Text draft = {0};
-    text_format(&draft, "%s.%ld-%u.tmp", path, (long)getpid(), serial++);
-    bool ok = write_durably(draft.bytes, bytes, size) && rename(draft.bytes, path) == 0;
-    if (!ok) {
-        error_system(error, "cannot write %s", path);
+    int descriptor = open_draft(path, &draft);
+    bool ok = (descriptor >= 0 && write_and_close(descriptor, bytes, size) &&
+               rename(draft.bytes, path) == 0) ||
+              error_system(error, "cannot write %s", path);
+    if (!ok && descriptor >= 0) {
         unlink(draft.bytes);
     }
     text_free(&draft);
@@ -111,14 +140,34 @@ char *folder_create_temporary(const char *prefix, Error *error) {
     return text_take(&path);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status;
-    (void)type;
-    (void)walk;
-    remove(path);
-    return 0;
+static void remove_entry(int parent, const char *name, int depth);
+
+/* opendir and nftw take memory from the heap, and getdents64 does not. */
+static void remove_contents(int folder, int depth) {
+    struct dirent64 batch[8];
+    for (ssize_t size; (size = getdents64(folder, batch, sizeof batch)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)((const char *)batch + at);
+            if (!string_equal(entry->d_name, ".") && !string_equal(entry->d_name, "..")) {
+                remove_entry(folder, entry->d_name, depth);
+            }
+            at += entry->d_reclen;
+        }
+    }
+}
+
+static void remove_entry(int parent, const char *name, int depth) {
+    if (unlinkat(parent, name, 0) == 0 || depth == MAX_FOLDER_DEPTH) {
+        return;
+    }
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder >= 0) {
+        remove_contents(folder, depth + 1);
+        close(folder);
+    }
+    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void folder_remove(const char *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_entry(AT_FDCWD, path, 0);
 }

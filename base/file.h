@@ -19,5 +19,5 @@ bool folder_create(const char *path, unsigned mode, Error *error);
 /* Creates a private folder under $TMPDIR. The caller frees the path. */
 char *folder_create_temporary(const char *prefix, Error *error);
 
-/* Removes the folder and all that it holds, without following links. */
+/* Removes the folder and all that it holds, without following links. It allocates nothing. */
 void folder_remove(const char *path);

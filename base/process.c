@@ -2,30 +2,37 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/memory.h"
 
 enum {
-    POLL_MILLISECONDS = 20,
+    MAX_CHILDREN = 8192,
 };
 
-static void close_if_open(int *descriptor) {
-    if (*descriptor >= 0) {
-        close(*descriptor);
-        *descriptor = -1;
+/* How long a child may take to clean up after SIGTERM. */
+#define GRACE_SECONDS 0.5
+
+/* Those not yet waited for; 0 is a free place. The table is fixed, since it must serve when memory
+ * has run out. Threads share the lock while they change it, and process_stop_all shuts them out. */
+static _Atomic pid_t children[MAX_CHILDREN];
+static pthread_rwlock_t children_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+static void replace_child(pid_t old, pid_t new) {
+    for (size_t i = 0; i < MAX_CHILDREN; i++) {
+        pid_t expected = old;
+        if (children[i] == old && atomic_compare_exchange_strong(&children[i], &expected, new)) {
+            return;
+        }
     }
 }
 
@@ -102,8 +109,11 @@ bool process_start(const Command *command, const int *descriptors, int descripto
         failure = posix_spawn_file_actions_addchdir_np(&actions, command->folder);
     }
     if (!failure) {
+        pthread_rwlock_rdlock(&children_lock);
         failure = posix_spawnp(pid, command->argv[0], &actions, &attributes,
                                (char *const *)command->argv, variables ? variables : environ);
+        replace_child(0, failure ? 0 : *pid);
+        pthread_rwlock_unlock(&children_lock);
     }
 
     free(variables);
@@ -117,7 +127,7 @@ static double seconds_of(struct timeval time) {
     return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-ProcessEnd process_wait(pid_t pid) {
+static ProcessEnd reap(pid_t pid) {
     int status = 0;
     struct rusage usage = {0};
     while (wait4(pid, &status, 0, &usage) < 0) {
@@ -133,15 +143,80 @@ ProcessEnd process_wait(pid_t pid) {
     };
 }
 
-ProcessEnd process_kill(pid_t pid) {
-    /* Until the child is reaped its number is not reused, so a group of that number is its own. */
-    kill(-pid, SIGKILL);
-    kill(pid, SIGKILL);
-    return process_wait(pid);
+static ProcessEnd forget_and_reap(pid_t pid) {
+    pthread_rwlock_rdlock(&children_lock);
+    replace_child(pid, 0);
+    pthread_rwlock_unlock(&children_lock);
+    return reap(pid);
+}
+
+ProcessEnd process_wait(pid_t pid) {
+    siginfo_t information;
+    waitid(P_PID, (id_t)pid, &information, WEXITED | WNOWAIT);
+    return forget_and_reap(pid);
+}
+
+/* Until the child is reaped its number is not reused, so a group of that number is its own. */
+static void signal_child(pid_t pid, int number) {
+    if (kill(-pid, number) != 0 || getpgid(pid) != pid) {
+        kill(pid, number);
+    }
+}
+
+static bool group_has_ended(pid_t group) {
+    return kill(-group, 0) != 0;
+}
+
+static bool ends_by(double deadline, bool (*has_ended)(pid_t), pid_t pid) {
+    while (!has_ended(pid)) {
+        if (clock_seconds() > deadline) {
+            return false;
+        }
+        usleep(1000);
+    }
+    return true;
+}
+
+/* A group's number is not reused while it has members, so they can be waited for after it. */
+static ProcessEnd finish_off(pid_t pid, double deadline, ProcessEnd (*collect)(pid_t)) {
+    if (!ends_by(deadline, process_has_ended, pid)) {
+        signal_child(pid, SIGKILL);
+    }
+    ProcessEnd end = collect(pid);
+    if (!ends_by(deadline, group_has_ended, pid)) {
+        kill(-pid, SIGKILL);
+    }
+    return end;
+}
+
+ProcessEnd process_stop(pid_t pid) {
+    signal_child(pid, SIGTERM);
+    return finish_off(pid, clock_seconds() + GRACE_SECONDS, forget_and_reap);
+}
+
+void process_stop_all(void) {
+    pthread_rwlock_wrlock(&children_lock);
+    for (size_t i = 0; i < MAX_CHILDREN; i++) {
+        if (children[i]) {
+            signal_child(children[i], SIGTERM);
+        }
+    }
+    double deadline = clock_seconds() + GRACE_SECONDS;
+    for (size_t i = 0; i < MAX_CHILDREN; i++) {
+        if (children[i]) {
+            finish_off(children[i], deadline, reap);
+        }
+    }
+}
+
+bool process_succeeded(ProcessEnd end, int exit_status) {
+    return !end.timed_out && !end.signal && end.exit_status == exit_status;
 }
 
 void process_describe_end(ProcessEnd end, Text *out) {
-    if (end.signal) {
+    if (end.timed_out) {
+        text_append(out, "ran out of time");
+    } else if (end.signal) {
         const char *name = sigdescr_np(end.signal);
         text_format(out, "was killed by signal %d (%s)", end.signal, name ? name : "unknown");
     } else {
@@ -153,125 +228,6 @@ bool process_has_ended(pid_t pid) {
     siginfo_t information = {0};
     int result = waitid(P_PID, (id_t)pid, &information, WEXITED | WNOHANG | WNOWAIT);
     return result == 0 ? information.si_pid != 0 : errno != EINTR;
-}
-
-/* One of the child's outputs. */
-typedef struct {
-    int reader;
-    int writer;
-    Text *text;
-} Capture;
-
-static bool capture_open(Capture *capture) {
-    int ends[2];
-    if (!capture->text) {
-        return true;
-    }
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-        return false;
-    }
-    capture->reader = ends[0];
-    capture->writer = ends[1];
-    return fcntl(capture->reader, F_SETFL, O_NONBLOCK) == 0;
-}
-
-/* Returns whether it read anything. `room` counts down the bytes that may still be kept. */
-static bool capture_read(Capture *capture, size_t *room, bool *truncated) {
-    char chunk[16384];
-    ssize_t got = capture->reader < 0 ? 0 : read(capture->reader, chunk, sizeof chunk);
-    if (got <= 0) {
-        if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
-            close_if_open(&capture->reader);
-        }
-        return false;
-    }
-    size_t kept = (size_t)got < *room ? (size_t)got : *room;
-    text_append_bytes(capture->text, chunk, kept);
-    *room -= kept;
-    *truncated |= kept < (size_t)got;
-    return true;
-}
-
-/* Takes what the pipe holds now, without waiting for a descendant that keeps it open or full. */
-static void capture_drain(Capture *capture, size_t *room, bool *truncated) {
-    for (int turns = 0; turns < 128 && capture_read(capture, room, truncated); turns++) {
-    }
-}
-
-static ProcessEnd watch(pid_t pid, ProcessRun *run, Capture captures[2]) {
-    bool is_guarded = run->timeout_seconds > 0 || run->cancel;
-    double deadline = clock_seconds() + run->timeout_seconds;
-    size_t room = run->output_limit ? run->output_limit : (size_t)-1;
-    /* It only spares a delay; without it, the loop still looks at the child now and then. */
-    int exit_notice = is_guarded ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-    bool timed_out = false;
-    while (!process_has_ended(pid)) {
-        if (!is_guarded && captures[0].reader < 0 && captures[1].reader < 0) {
-            siginfo_t information;
-            waitid(P_PID, (id_t)pid, &information, WEXITED | WNOWAIT);
-            continue;
-        }
-        struct pollfd waits[] = {
-            {.fd = captures[0].reader, .events = POLLIN},
-            {.fd = captures[1].reader, .events = POLLIN},
-            {.fd = run->cancel ? *run->cancel : -1, .events = POLLIN},
-            {.fd = exit_notice, .events = POLLIN},
-        };
-        bool is_blind = exit_notice < 0 && captures[0].reader < 0 && captures[1].reader < 0;
-        poll(waits, COUNT(waits), is_blind ? 1 : POLL_MILLISECONDS);
-        for (int i = 0; i < 2; i++) {
-            if (waits[i].revents) {
-                capture_read(&captures[i], &room, &run->truncated);
-            }
-        }
-        timed_out =
-            run->timeout_seconds > 0 && clock_seconds() > deadline && !process_has_ended(pid);
-        if (timed_out || waits[2].revents) {
-            break;
-        }
-    }
-    close_if_open(&exit_notice);
-    ProcessEnd end = process_kill(pid);
-    end.timed_out = timed_out;
-    capture_drain(&captures[0], &room, &run->truncated);
-    capture_drain(&captures[1], &room, &run->truncated);
-    return end;
-}
-
-/* A file in memory, unlike a pipe, cannot block the parent or raise SIGPIPE in it. */
-static bool input_open(const ProcessRun *run, int *descriptor) {
-    if (!run->input) {
-        return true;
-    }
-    *descriptor = memfd_create("input", MFD_CLOEXEC);
-    return *descriptor >= 0 && file_write_all(*descriptor, run->input, run->input_size) &&
-           lseek(*descriptor, 0, SEEK_SET) == 0;
-}
-
-bool process_run(const Command *command, ProcessRun *run, Error *error) {
-    bool is_joined = run->errors == run->output;
-    Capture captures[2] = {
-        {.reader = -1, .writer = -1, .text = run->output},
-        {.reader = -1, .writer = -1, .text = is_joined ? NULL : run->errors},
-    };
-    int input = -1;
-    pid_t pid = 0;
-    run->truncated = false;
-
-    bool ok =
-        (input_open(run, &input) && capture_open(&captures[0]) && capture_open(&captures[1])) ||
-        error_system(error, "cannot run %s", command->argv[0]);
-    int descriptors[] = {input, captures[0].writer, captures[is_joined ? 0 : 1].writer};
-    ok = ok && process_start(command, descriptors, COUNT(descriptors), &pid, error);
-    close_if_open(&input);
-    close_if_open(&captures[0].writer);
-    close_if_open(&captures[1].writer);
-    if (ok) {
-        run->end = watch(pid, run, captures);
-    }
-    close_if_open(&captures[0].reader);
-    close_if_open(&captures[1].reader);
-    return ok;
 }
 
 int process_usable_cores(void) {

@@ -33,23 +33,34 @@ typedef struct {
 /* Waits for the child to end. */
 ProcessEnd process_wait(pid_t pid);
 
-/* Kills the child, and its group if it leads one, then waits for it. */
-ProcessEnd process_kill(pid_t pid);
+/* Ends the child, and its group if it leads one, and waits for it. They get SIGTERM, so that they
+ * can remove their temporary files, and SIGKILL half a second later. */
+ProcessEnd process_stop(pid_t pid);
+
+/* Stops every child, for a program that must exit at once. It allocates nothing. Afterwards any
+ * thread that starts or waits for a child blocks for good. */
+void process_stop_all(void);
 
 /* Looks without waiting, and leaves the child to be waited for. */
 bool process_has_ended(pid_t pid);
 
-/* Appends "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */
+/* Whether it exited by itself, in time, with this status. */
+bool process_succeeded(ProcessEnd end, int exit_status);
+
+/* Appends "exited with status 3", "ran out of time" or "was killed by signal 9 (Killed)". */
 void process_describe_end(ProcessEnd end, Text *out);
 
 typedef struct {
     const char *input; /* fed to standard input; optional */
     size_t input_size;
+    const char *attachment; /* what the child finds in /dev/fd/3; optional */
+    size_t attachment_size;
     double timeout_seconds; /* 0 for none */
     size_t output_limit;    /* what exceeds it is dropped, and `truncated` is set; 0 for none */
+    bool stops_at_limit;    /* or else the child runs on */
     Text *output;           /* NULL discards */
     Text *errors;           /* NULL discards; may equal `output`, which keeps their order */
-    const int *cancel;      /* a descriptor; the child is killed once it is readable; optional */
+    const int *cancel;      /* a descriptor; the child is stopped once it is readable; optional */
     bool truncated;
     ProcessEnd end;
 } ProcessRun;

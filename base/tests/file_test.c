@@ -26,6 +26,21 @@ static void files_are_replaced_whole_and_read_within_a_limit(void **state) {
     assert_false(file_read(path, 2, &text, &error));
     assert_non_null(strstr(error.message, "limit"));
 
+    text_free(&text);
+    assert_int_equal(truncate(path, 1 << 24), 0);
+    assert_false(file_read(path, 1 << 20, &text, &error));
+    assert_int_equal(text.length, 0);
+    assert_false(file_read("/dev/zero", 1 << 20, &text, &error));
+
+    const char *links = arena_format(&arena, "%s/links", folder);
+    assert_true(folder_create(links, 0700, &error));
+    for (int i = 0; i < 200; i++) {
+        assert_int_equal(symlink("../a", arena_format(&arena, "%s/%d", links, i)), 0);
+    }
+    folder_remove(links);
+    assert_int_equal(access(links, F_OK), -1);
+    assert_int_equal(access(path, F_OK), 0);
+
     folder_remove(folder);
     assert_int_equal(access(folder, F_OK), -1);
     free(folder);

@@ -60,9 +60,22 @@ static void a_timeout_or_a_cancellation_kills(void **state) {
     close(ends[1]);
     run = (ProcessRun){.cancel = &ends[0]};
     assert_true(process_run(&command, &run, &error));
-    assert_int_equal(run.end.signal, SIGKILL);
+    assert_int_equal(run.end.signal, SIGTERM);
     assert_false(run.end.timed_out);
     close(ends[0]);
+}
+
+static void a_child_that_ignores_sigterm_is_killed(void **state) {
+    (void)state;
+    Error error;
+    Text output = {0};
+    Command command = {
+        .argv = (const char *[]){"sh", "-c", "trap '' TERM; echo ab; exec sleep 100", NULL},
+        .own_group = true};
+    ProcessRun run = {.output = &output, .output_limit = 1, .stops_at_limit = true};
+    assert_true(process_run(&command, &run, &error));
+    assert_int_equal(run.end.signal, SIGKILL);
+    text_free(&output);
 }
 
 static void a_missing_program_is_named(void **state) {
@@ -77,6 +90,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(children_end_as_reported),
         cmocka_unit_test(a_timeout_or_a_cancellation_kills),
+        cmocka_unit_test(a_child_that_ignores_sigterm_is_killed),
         cmocka_unit_test(a_missing_program_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -111,15 +111,20 @@ static void show_causes_on_github(const Console *console, const Results *results
     text_free(&annotations);
 }
 
-Status results_conclude(const Invocation *invocation, const Results *results, Error *error) {
-    Console console = console_for(invocation);
+void results_show_causes(const Console *console, const Results *results) {
     Tally tally = results_tally(results);
     const char *github = getenv("GITHUB_ACTIONS");
     if (github && string_equal(github, "true") && tally.failed + tally.by_verdict[VERDICT_FLAKY]) {
-        show_causes_on_github(&console, results);
+        show_causes_on_github(console, results);
     } else {
-        console_causes(&console, results);
+        console_causes(console, results);
     }
+}
+
+Status results_conclude(const Invocation *invocation, const Results *results, Error *error) {
+    Console console = console_for(invocation);
+    Tally tally = results_tally(results);
+    results_show_causes(&console, results);
     bool is_written = reports_write(invocation, results, error);
     /* One shard may well be idle; `merge` judges the whole. */
     bool is_idle =

@@ -31,18 +31,17 @@ static Status status_of_ruling(Ruling ruling) {
 bool standalone_open(const Invocation *invocation, Standalone *standalone, Error *error) {
     *standalone = (Standalone){.seconds = DEFAULT_SECONDS, .timeout = DEFAULT_TIMEOUT_SECONDS};
     interrupt_open(&standalone->interrupt);
-    standalone->scratch_folder = folder_create_temporary("fusecheck", error);
-    standalone->lab = (Lab){standalone->scratch_folder, &standalone->interrupt};
-    return standalone->scratch_folder &&
-           option_amount(invocation, "--seconds", &standalone->seconds, error) &&
+    standalone->scratch = scratch_open(error);
+    if (!standalone->scratch) {
+        return false;
+    }
+    standalone->lab = (Lab){scratch_path(standalone->scratch), &standalone->interrupt};
+    return option_amount(invocation, "--seconds", &standalone->seconds, error) &&
            option_amount(invocation, "--timeout", &standalone->timeout, error);
 }
 
 void standalone_close(Standalone *standalone) {
-    if (standalone->scratch_folder) {
-        folder_remove(standalone->scratch_folder);
-        free(standalone->scratch_folder);
-    }
+    scratch_close(standalone->scratch);
     arena_release(&standalone->arena);
     fflush(stdout);
     interrupt_close(&standalone->interrupt);

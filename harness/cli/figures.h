@@ -4,6 +4,7 @@
 #include "harness/cli/workspace.h"
 #include "harness/measure/lab.h"
 #include "harness/run/runner.h"
+#include "harness/run/scratch.h"
 
 /* --seconds, --timeout, --json: for `scale` and `compare`, which need no suite. */
 extern const Option standalone_options[];
@@ -11,7 +12,7 @@ extern const Option standalone_options[];
 typedef struct {
     Arena arena;
     Interrupt interrupt;
-    char *scratch_folder;
+    Scratch *scratch;
     Lab lab;
     double seconds;
     double timeout;

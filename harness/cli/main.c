@@ -1,18 +1,23 @@
 /* The fusecheck program. */
 #include <jansson.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "harness/case/encoding.h"
 #include "harness/case/path.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/help.h"
+#include "harness/run/scratch.h"
 
 static void exit_for_memory(size_t bytes) {
     fprintf(stderr, "fusecheck: out of memory (%zu more bytes were needed)\n", bytes);
+    process_stop_all();
+    scratch_remove_all();
     _exit(STATUS_MISUSE);
 }
 
@@ -35,6 +40,13 @@ static Status dispatch(const Invocation *invocation, Error *error) {
     fputs(help.bytes, wants_help ? stdout : stderr);
     text_free(&help);
     return wants_help ? STATUS_OK : STATUS_MISUSE;
+}
+
+/* A reader that has seen enough, as `head` has, is no fault. */
+static bool flush_output(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    bool is_written = fflush(stdout) == 0 && !ferror(stdout);
+    return is_written || (poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)));
 }
 
 static void print_error(const Error *error) {
@@ -63,7 +75,10 @@ int main(int argc, char **argv) {
     Status status = invocation_parse(subcommands, argc, argv, &invocation, &error)
                         ? dispatch(&invocation, &error)
                         : STATUS_MISUSE;
-    fflush(stdout);
+    if (!flush_output() && status == STATUS_OK) {
+        error_set(&error, "cannot write the standard output");
+        status = STATUS_MISUSE;
+    }
     if (status != STATUS_OK && error.message[0]) {
         print_error(&error);
     }

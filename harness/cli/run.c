@@ -55,7 +55,6 @@ static bool add_orphans(const Execution *execution, GoldenStore *goldens, Result
 static Status run_cases(const Workspace *workspace, Error *error) {
     const Invocation *invocation = workspace->invocation;
     GoldenStore goldens;
-    golden_store_open(workspace->suite, workspace->driver->name, &goldens);
     Baseline baseline = {0};
     Results results = {.flaky_blocks = option_given(invocation, "--fail-on-flaky")};
     Execution execution = {.workspace = workspace,
@@ -63,7 +62,8 @@ static Status run_cases(const Workspace *workspace, Error *error) {
                            .baseline = &baseline.by_name,
                            .amend = advise_update};
     Status status = STATUS_MISUSE;
-    if (option_integer(invocation, "--retries", 0, MAX_RETRIES, &execution.retries, error) &&
+    if (golden_store_open(workspace->suite, workspace->driver->name, &goldens, error) &&
+        option_integer(invocation, "--retries", 0, MAX_RETRIES, &execution.retries, error) &&
         baseline_load(option_text(invocation, "--baseline"), &baseline, &results, error) &&
         execute(&execution, &results, error)) {
         workspace_remember_failures(workspace, &results);

@@ -1,5 +1,4 @@
-/* fusecheck update: writes the goldens that are missing or differ, for cases that hold otherwise.
- */
+/* fusecheck update: writes the goldens that are missing or differ, if all else holds. */
 #include <ctype.h>
 #include <string.h>
 
@@ -148,7 +147,7 @@ static Status conclude(Update *update, Results *results, Error *error) {
         settle(update, catalog->chosen.items[i], &results->outcomes.items[i]);
     }
     bool ok = handle_orphans(update, error);
-    console_causes(&update->console, results);
+    results_show_causes(&update->console, results);
     Tally tally = results_tally(results);
     printf("%zu updated, %zu unchanged, %zu refused, %zu skipped", update->written,
            update->unchanged,
@@ -170,12 +169,13 @@ static Status update_cases(const Workspace *workspace, Error *error) {
     Update update = {.workspace = workspace,
                      .console = console_for(workspace->invocation),
                      .asks = option_given(workspace->invocation, "--review")};
-    golden_store_open(workspace->suite, workspace->driver->name, &update.goldens);
     Execution execution = {
         .workspace = workspace, .goldens = &update.goldens, .skips_scaling = true, .amend = amend};
     Results results = {0};
-    Status status =
-        execute(&execution, &results, error) ? conclude(&update, &results, error) : STATUS_MISUSE;
+    bool has_run =
+        golden_store_open(workspace->suite, workspace->driver->name, &update.goldens, error) &&
+        execute(&execution, &results, error);
+    Status status = has_run ? conclude(&update, &results, error) : STATUS_MISUSE;
     results_free(&results);
     golden_store_free(&update.goldens);
     return status;

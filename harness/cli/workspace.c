@@ -52,25 +52,28 @@ bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *e
 }
 
 static const char *failures_path(const Workspace *workspace, Arena *arena) {
-    return arena_format(arena, "%s/.fusecheck/failed-%s", workspace->suite->path,
-                        workspace->driver->name);
+    const char *name = arena_format(arena, ".fusecheck/failed-%s", workspace->driver->name);
+    return path_join(arena, workspace->suite->path, name);
 }
 
-static void read_failures(const Workspace *workspace, Map *names) {
+/* No record is an empty one. */
+static bool read_failures(const Workspace *workspace, Map *names, Error *error) {
     Arena arena = {0};
     Text text = {0};
-    Error ignored; /* no record is an empty one */
-    file_read(failures_path(workspace, &arena), MAX_GOLDEN_BYTES, &text, &ignored);
+    const char *path = failures_path(workspace, &arena);
+    bool ok = !path_exists(path) || file_read(path, MAX_GOLDEN_BYTES, &text, error);
     for (const char *line = text_string(&text); *line; line = line_next(line)) {
         map_entry(names, line, strcspn(line, "\n"))->value = names;
     }
     text_free(&text);
     arena_release(&arena);
+    return ok;
 }
 
 void workspace_remember_failures(const Workspace *workspace, const Results *results) {
     Map names = {0};
-    read_failures(workspace, &names);
+    Error ignored; /* a suite that is read-only still runs */
+    read_failures(workspace, &names, &ignored);
     bool has_changed = false;
     /* A failure that this run would have met again, and did not, is gone with its case. */
     FOR_EACH(entry, &names.entries) {
@@ -93,7 +96,6 @@ void workspace_remember_failures(const Workspace *workspace, const Results *resu
         }
     }
     Arena arena = {0};
-    Error ignored; /* a suite that is read-only still runs */
     const char *path = failures_path(workspace, &arena);
     const char *folder = path_folder(&arena, path);
     if (has_changed && folder_create(folder, 0777, &ignored)) {
@@ -143,7 +145,9 @@ bool workspace_load_cases(Workspace *workspace, Error *error) {
         return false;
     }
     if (option_given(invocation, "--failed")) {
-        read_failures(workspace, &workspace->failed_before);
+        if (!read_failures(workspace, &workspace->failed_before, error)) {
+            return false;
+        }
         selection.names = &workspace->failed_before;
     }
     return catalog_load(workspace->suite, workspace->driver->name, &selection, &workspace->catalog,

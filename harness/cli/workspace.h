@@ -48,6 +48,9 @@ const char *workspace_command_for(const Workspace *workspace, const char *verb, 
 /* Keeps the names of the failures for --failed. Those of cases that did not run stay. */
 void workspace_remember_failures(const Workspace *workspace, const Results *results);
 
+/* Prints the causes, and under GitHub Actions their annotations. */
+void results_show_causes(const Console *console, const Results *results);
+
 /* Prints the causes and the summary, writes the reports, and returns the status of the whole. */
 Status results_conclude(const Invocation *invocation, const Results *results, Error *error);
 

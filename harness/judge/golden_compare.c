@@ -1,7 +1,6 @@
 /* Compares a log with its golden, and shows how they differ. */
 #include <string.h>
 
-#include "base/file.h"
 #include "base/process.h"
 #include "harness/case/encoding.h"
 #include "harness/case/limits.h"
@@ -13,31 +12,47 @@ enum {
     MAX_DIFF_BYTES = 1 << 20,
 };
 
+/* Status 1 says that the texts differ, and then there must be something to show. */
+static bool check_diff_end(ProcessEnd end, bool has_output, Error *error) {
+    if (process_succeeded(end, has_output ? 1 : 0)) {
+        return true;
+    }
+    Text how = {0};
+    process_describe_end(end, &how);
+    error_set(error, "diff %s", how.bytes);
+    text_free(&how);
+    return false;
+}
+
 bool diff_texts(const char *old_text, const char *old_label, const char *new_text,
                 const char *new_label, Text *out, Error *error) {
-    char *folder = folder_create_temporary("fusecheck", error);
-    if (!folder) {
-        return false;
-    }
-    Arena arena = {0};
-    const char *old_path = path_join(&arena, folder, "old");
-    const char *argv[] = {"diff",    "-a",      "-u",     "--label", old_label,
-                          "--label", new_label, old_path, "-",       NULL};
+    const char *argv[] = {"diff",    "-a",      "-u",        "--label", old_label,
+                          "--label", new_label, "/dev/fd/3", "-",       NULL};
     static const char *const environment[] = {"LC_ALL=C", NULL};
+    size_t length_before = out->length;
     ProcessRun run = {.input = new_text,
                       .input_size = strlen(new_text),
+                      .attachment = old_text,
+                      .attachment_size = strlen(old_text),
                       .timeout_seconds = DIFF_SECONDS,
                       .output_limit = MAX_DIFF_BYTES,
                       .output = out};
-    bool ok = file_write_atomically(old_path, old_text, strlen(old_text), error) &&
-              process_run(&(Command){.argv = argv, .environment = environment}, &run, error) &&
-              ((!run.end.signal && run.end.exit_status <= 1) || error_set(error, "diff failed"));
+    bool ok = process_run(&(Command){.argv = argv, .environment = environment}, &run, error) &&
+              check_diff_end(run.end, out->length > length_before, error);
     text_end_line(out);
     text_append(out, run.truncated ? "\\ The rest of the diff is left out\n" : "");
-    folder_remove(folder);
-    free(folder);
-    arena_release(&arena);
     return ok;
+}
+
+static bool differ_only_in_blanks(const char *a, const char *b) {
+    static const char blanks[] = " \t\n";
+    for (;; a++, b++) {
+        a += strspn(a, blanks);
+        b += strspn(b, blanks);
+        if (*a != *b || !*a) {
+            return *a == *b;
+        }
+    }
 }
 
 /* Names the first line that differs. Returns its number. */
@@ -86,7 +101,10 @@ static void report_difference(Outcome *outcome, const char *golden) {
         }
     } else {
         text_format(&cause, "the golden differs: %s", change.bytes);
-        outcome_add(outcome, VERDICT_FAIL, where, cause.bytes, "%s", "");
+        outcome_add(outcome, VERDICT_FAIL, where, cause.bytes, "%s",
+                    differ_only_in_blanks(golden, outcome->log)
+                        ? "only spaces, tabs or line breaks differ; an editor may have changed them"
+                        : "");
     }
     attach_diff(outcome, golden);
     text_free(&cause);

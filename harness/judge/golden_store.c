@@ -12,24 +12,26 @@
 
 static const char suffix[] = ".log";
 
-void golden_store_open(const Suite *suite, const char *driver, GoldenStore *store) {
+bool golden_store_open(const Suite *suite, const char *driver, GoldenStore *store, Error *error) {
     *store = (GoldenStore){.driver = driver};
     store->folder = path_join(&store->arena, suite->path, "golden");
     const char *prefix = arena_format(&store->arena, "%s@", driver);
     Paths versions = {0};
     DIR *folder = opendir(store->folder);
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+    if (!folder) {
+        return errno == ENOENT || error_system(error, "cannot read %s", store->folder);
+    }
+    for (struct dirent *entry; (entry = readdir(folder));) {
         if (string_starts_with(entry->d_name, prefix)) {
             ARRAY_PUSH(&versions, arena_string(&store->arena, entry->d_name + strlen(prefix)));
         }
     }
-    if (folder) {
-        closedir(folder);
-    }
+    closedir(folder);
     store->versions.items =
         arena_copy(&store->arena, versions.items, versions.count * sizeof *versions.items);
     store->versions.count = versions.count;
     ARRAY_FREE(&versions);
+    return true;
 }
 
 void golden_store_free(GoldenStore *store) {

@@ -13,7 +13,8 @@ typedef struct {
     Strings versions; /* that have a folder */
 } GoldenStore;
 
-void golden_store_open(const Suite *suite, const char *driver, GoldenStore *store);
+/* Whatever it returns, the caller frees the store. */
+bool golden_store_open(const Suite *suite, const char *driver, GoldenStore *store, Error *error);
 void golden_store_free(GoldenStore *store);
 
 /* The golden that applies, whether or not it exists. `version` is optional. */

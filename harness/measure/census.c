@@ -121,8 +121,9 @@ bool census_of_command(const Lab *lab, const Specimen *specimen, double *instruc
     }
     Specimen counted = specimen_wrapped(specimen, &census.wrapper, &census.arena);
     counted.timeout *= census.dump_folder ? VALGRIND_SLOWNESS : 1;
-    bool ok = lab_run_as(lab, census.dump_folder ? "valgrind" : counted.command.argv[0], &counted,
+    const char *counter = census.dump_folder ? "valgrind" : "the processor";
+    bool ok = lab_run_as(lab, census.dump_folder ? counter : counted.command.argv[0], &counted,
                          NULL, error);
     *instructions = census_end(&census);
-    return ok && (*instructions > 0 || error_set(error, "its instructions were not counted"));
+    return ok && (*instructions > 0 || error_set(error, "%s counted no instructions", counter));
 }

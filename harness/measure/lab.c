@@ -35,11 +35,7 @@ static void quote_words(const char *const *words, Text *out) {
 
 static bool complain(const char *name, ProcessEnd end, Text *errors, Error *error) {
     Text ending = {0};
-    if (end.timed_out) {
-        text_append(&ending, "ran out of time");
-    } else {
-        process_describe_end(end, &ending);
-    }
+    process_describe_end(end, &ending);
     while (errors->length > 0 && errors->bytes[errors->length - 1] == '\n') {
         text_truncate(errors, errors->length - 1);
     }
@@ -62,7 +58,7 @@ bool lab_run_as(const Lab *lab, const char *name, const Specimen *specimen, Proc
     bool ok = process_run(&command, &run, error);
     if (interrupt_is_pending(lab->interrupt)) {
         ok = error_set(error, "interrupted");
-    } else if (ok && (run.end.signal || run.end.exit_status != specimen->exit_status)) {
+    } else if (ok && !process_succeeded(run.end, specimen->exit_status)) {
         ok = complain(name, run.end, &errors, error);
     }
     text_free(&errors);
@@ -80,22 +76,36 @@ bool lab_run(const Lab *lab, const Specimen *specimen, ProcessEnd *end, Error *e
     return ok;
 }
 
+/* Appends the call of env(1) that gives the command its folder and its variables. */
+static void append_setting(const Command *command, Text *line) {
+    static const char *const no_changes[] = {NULL};
+    Strings changes = strings_of(command->environment ? command->environment : no_changes);
+    text_append(line, "env --chdir ");
+    word_quote(command->folder ? command->folder : ".", line);
+    FOR_EACH(change, &changes) {
+        if (!strchr(*change, '=')) {
+            text_append(line, " --unset ");
+            word_quote(*change, line);
+        }
+    }
+    text_append(line, " -- ");
+    FOR_EACH(change, &changes) {
+        if (strchr(*change, '=')) {
+            word_quote(*change, line);
+            text_append_char(line, ' ');
+        }
+    }
+    /* env would take a program with '=' in its path for one more variable, and run the next word.
+     */
+    text_append(line, strchr(command->argv[0], '=') ? "nice -n 0 -- " : "");
+}
+
 /* hyperfine splits a line as a shell would. It gives all its commands one folder and one
  * environment, so a command with its own goes through env(1). */
 static const char *hyperfine_line(const Command *command, Arena *arena) {
     Text line = {0};
     if (command->folder || command->environment) {
-        text_append(&line, "env --chdir ");
-        word_quote(command->folder ? command->folder : ".", &line);
-        for (int assignments = 0; assignments < 2; assignments++) {
-            for (const char *const *entry = command->environment; entry && *entry; entry++) {
-                if ((strchr(*entry, '=') != NULL) == assignments) {
-                    text_append(&line, assignments ? " " : " --unset ");
-                    word_quote(*entry, &line);
-                }
-            }
-        }
-        text_append_char(&line, ' ');
+        append_setting(command, &line);
     }
     quote_words(command->argv, &line);
     return arena_take(arena, &line);

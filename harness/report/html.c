@@ -222,7 +222,7 @@ static void draw_pictures(const Page *page, Text *pictures, Text *warning) {
                       .output = pictures};
     if (!process_run(&(Command){.argv = argv}, &run, &error)) {
         text_format(warning, "graphs are not drawn without Graphviz: %s", error.message);
-    } else if (run.end.signal || run.end.exit_status) {
+    } else if (!process_succeeded(run.end, 0)) {
         text_append(warning, "graphs are not drawn: Graphviz's dot ");
         process_describe_end(run.end, warning);
     }

@@ -11,7 +11,14 @@ enum {
     MAX_NAMES_SHOWN = 20,
 };
 
+/* At the start of a line, "- a", "+ a" and "1. a" would open a list. */
+static const char *find_list_marker(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    return strchr(digits ? ".)" : "-+", text[digits]) ? text + digits : NULL;
+}
+
 static void append_escaped(const char *text, Text *out) {
+    const char *marker = find_list_marker(text);
     for (const char *at = text; *at; at++) {
         bool is_inside_word = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
                               isalnum((unsigned char)at[1]);
@@ -20,7 +27,7 @@ static void append_escaped(const char *text, Text *out) {
         } else if (*at == '@' || *at == '#') {
             /* The joiner keeps it from calling on a person or linking to an issue. */
             text_format(out, "\\%c&#8288;", *at);
-        } else if (strchr("\\`*_[]|~$!", *at) && !is_inside_word) {
+        } else if (at == marker || (strchr("\\`*_[]|~$!", *at) && !is_inside_word)) {
             text_format(out, "\\%c", *at);
         } else {
             text_append_char(out, *at == '\n' ? ' ' : *at);

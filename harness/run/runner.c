@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "harness/case/encoding.h"
 #include "harness/case/limits.h"
 #include "harness/case/path.h"
+#include "harness/run/scratch.h"
 #include "harness/run/session.h"
 
 enum {
@@ -29,7 +29,7 @@ struct Runner {
     const DriverSpec *driver;
     const Interrupt *interrupt;
     const Hello *first_hello;
-    char *scratch_folder;
+    Scratch *scratch;
     Slot plain;
     Slot special;             /* for the latest case with an `env` */
     Observation exit_failure; /* of the first driver that failed on its way out */
@@ -70,10 +70,7 @@ void runner_free(Runner *runner) {
     Observation ignored;
     runner_stop(runner, &ignored);
     observation_free(&ignored);
-    if (runner->scratch_folder) {
-        folder_remove(runner->scratch_folder);
-        free(runner->scratch_folder);
-    }
+    scratch_close(runner->scratch);
     arena_release(&runner->arena);
     free(runner);
 }
@@ -94,15 +91,11 @@ const Hello *runner_first_hello(const Runner *runner) {
     return runner->first_hello;
 }
 
-/* Absolute, since the driver may start in another folder. */
 const char *runner_scratch_folder(Runner *runner, Error *error) {
-    if (!runner->scratch_folder) {
-        char *folder = folder_create_temporary("fusecheck", error);
-        const char *resolved = folder ? path_resolve(&runner->arena, folder) : NULL;
-        runner->scratch_folder = resolved ? memory_string(resolved) : NULL;
-        free(folder);
+    if (!runner->scratch) {
+        runner->scratch = scratch_open(error);
     }
-    return runner->scratch_folder;
+    return runner->scratch ? scratch_path(runner->scratch) : NULL;
 }
 
 /* Returns the parts one after another, with a NULL at the end. */
@@ -331,6 +324,7 @@ static bool observe_command(Runner *runner, const Case *test, const RunOptions *
     Text output = {0};
     ProcessRun run = {.timeout_seconds = test->timeout,
                       .output_limit = MAX_OUTPUT_BYTES,
+                      .stops_at_limit = true,
                       .output = &output,
                       .errors = &output,
                       .cancel = runner->interrupt ? &runner->interrupt->descriptor : NULL};
@@ -342,7 +336,7 @@ static bool observe_command(Runner *runner, const Case *test, const RunOptions *
     observation->peak_bytes = run.end.peak_bytes;
     if (!has_started) {
         observation->ending = ENDING_BAD_SETUP;
-    } else if (run.end.signal && interrupt_is_pending(runner->interrupt)) {
+    } else if (interrupt_is_pending(runner->interrupt)) {
         observation_fail(observation, ENDING_INTERRUPTED, "interrupted");
     } else if (run.truncated) {
         observation_fail(observation, ENDING_BROKEN,

@@ -106,19 +106,23 @@ static ProcessEnd stop(Session *session, double patience) {
            !interrupt_is_pending(session->interrupt)) {
         pump(session, 1);
     }
-    ProcessEnd end = process_kill(session->pid);
+    ProcessEnd end = process_stop(session->pid);
     end.timed_out = !has_ended;
     session->pid = 0;
     return end;
 }
 
-/* The driver wrote its output before its last event, so all of it is in the pipes by now. */
+static void drain_output(Session *session) {
+    while (!is_flooded(session) &&
+           (receive(session, PIPE_OUTPUT) || receive(session, PIPE_ERRORS))) {
+    }
+}
+
 static void hand_over_output(Session *session, Observation *observation) {
     Text *texts[] = {[PIPE_OUTPUT] = &observation->output, [PIPE_ERRORS] = &observation->errors};
+    drain_output(session);
     for (Pipe pipe = 0; pipe < COUNT(texts); pipe++) {
         Text *received = &session->received[pipe];
-        while (!is_flooded(session) && receive(session, pipe)) {
-        }
         text_append_printable(texts[pipe], text_string(received), received->length);
         text_free(received);
     }
@@ -136,17 +140,25 @@ static bool fail_by_ending(ProcessEnd end, const char *when, Observation *observ
     return false;
 }
 
+static bool is_within_limits(const Session *session, Observation *observation) {
+    if (is_flooded(session)) {
+        return observation_fail(observation, ENDING_BROKEN,
+                                "the driver's output passed the limit of %d bytes",
+                                MAX_OUTPUT_BYTES);
+    }
+    return session->event_bytes <= MAX_EVENT_BYTES ||
+           observation_fail(observation, ENDING_BROKEN,
+                            "the driver's events passed the limit of %d bytes", MAX_EVENT_BYTES);
+}
+
 static bool wait_for_more(Session *session, Observation *observation) {
     if (session->pipes[PIPE_EVENTS] < 0) {
         return fail_by_ending(stop(session, DYING_SECONDS),
                               session->hello ? "before it was done" : "before it said hello",
                               observation);
     }
-    if (is_flooded(session) || session->event_bytes > MAX_EVENT_BYTES) {
-        return observation_fail(observation, ENDING_BROKEN,
-                                "the driver's %s passed the limit of %d bytes",
-                                is_flooded(session) ? "output" : "events",
-                                is_flooded(session) ? MAX_OUTPUT_BYTES : MAX_EVENT_BYTES);
+    if (!is_within_limits(session, observation)) {
+        return false;
     }
     if (clock_seconds() > session->deadline) {
         return observation_fail(observation, ENDING_TIMEOUT, "the driver timed out");
@@ -254,8 +266,12 @@ static bool read_events(Session *session, Observation *observation) {
             return false;
         }
     }
-    return !session->received[PIPE_EVENTS].length ||
-           observation_fail(observation, ENDING_BROKEN, "the driver sent more after 'done'");
+    if (session->received[PIPE_EVENTS].length) {
+        return observation_fail(observation, ENDING_BROKEN, "the driver sent more after 'done'");
+    }
+    /* The driver wrote its output before its last event, so all of it is in the pipes by now. */
+    drain_output(session);
+    return is_within_limits(session, observation);
 }
 
 static int append_json(const char *bytes, size_t size, void *text) {
