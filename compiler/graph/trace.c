@@ -10,11 +10,6 @@ static size_t add_output(Trace *trace, Node *node, const Layout *layout) {
     return trace->graph->outputs.count - 1;
 }
 
-/* A detached view that has since been given a history cannot get it back from its parent. */
-static bool is_taken_again(const Tensor *tensor) {
-    return tensor->view && !(tensor->view->severed && tensor->requires_grad);
-}
-
 static TraceResult describe_owner(Tracer *tracer, const Tensor *tensor) {
     const TracedInput *input = tracer_input_of(tracer, tensor);
     if (input && input->stand_in == tensor) {
@@ -35,14 +30,17 @@ static size_t add_result(Tracer *tracer, Map *known, const Tensor *tensor) {
     ARRAY(const Tensor *) chain = {0};
     for (const Tensor *link = tensor; link && !map_get_pointer(known, link);) {
         ARRAY_PUSH(&chain, link);
-        link = is_taken_again(link) ? link->view->parent : NULL;
+        link = link->view ? link->view->parent : NULL;
     }
     while (chain.count) {
         const Tensor *link = ARRAY_POP(&chain);
         TraceResult result = {.kind = RESULT_VIEW};
-        if (is_taken_again(link)) {
+        if (link->view) {
             result.index = (size_t)map_get_pointer(known, link->view->parent) - 1;
             result.view = arena_copy(&trace->store->arena, link->view, sizeof(View));
+            if (link->view->severed && link->requires_grad) {
+                result.history = add_output(trace, link->node, NULL) + 1;
+            }
         } else {
             result = describe_owner(tracer, link);
         }

@@ -14,6 +14,9 @@ typedef struct {
     } kind;
     size_t index;
     const View *view; /* its parent is not kept */
+    /* A detached view that has since been given a history cannot get it from its parent. This is
+     * one more than the output of the graph that has that history, or 0. */
+    size_t history;
     bool is_number;
 } TraceResult;
 

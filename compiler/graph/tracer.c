@@ -73,13 +73,8 @@ static bool check_first_write(Tracer *tracer, const TracedInput *input, Error *e
         return error_raise(error, ERROR_UNTRACEABLE, "a write to '%s', whose elements share memory",
                            input->name);
     }
-    const TracedInput *other = map_get_pointer(&tracer->by_storage, input->real->storage);
-    for (; other; other = other->sharing) {
-        if (other != input && tensors_overlap(input->real, other->real)) {
-            return refuse_overlap(tracer, input, other->real, other->name, error);
-        }
-    }
-    return true;
+    const TracedInput *other = input->overlapped;
+    return !other || refuse_overlap(tracer, input, other->real, other->name, error);
 }
 
 static bool store(Builder *builder, Tensor *target, Tensor *value, Error *error) {
@@ -165,21 +160,64 @@ Builder *tracer_builder(Tracer *tracer) {
     return &tracer->graph_builder.builder;
 }
 
+/* Links a new input to the others on its storage, and fails if it meets one that has been written.
+ * Pieces of one buffer usually come in order, and then need no search. */
+static bool find_overlaps(Tracer *tracer, TracedInput *input, Error *error) {
+    const Tensor *real = input->real;
+    TracedInput *latest = map_get_pointer(&tracer->by_storage, real->storage);
+    int64_t start = real->layout.offset;
+    int64_t end = start + layout_span(&real->layout);
+    input->sharing = latest;
+    input->shared_start = latest && latest->shared_start < start ? latest->shared_start : start;
+    input->shared_end = latest && latest->shared_end > end ? latest->shared_end : end;
+    if (!latest || end <= latest->shared_start || start >= latest->shared_end) {
+        return true;
+    }
+    for (TracedInput *other = latest; other; other = other->sharing) {
+        if (!tensors_overlap(other->real, real)) {
+            continue;
+        }
+        if (other->stand_in->storage->version > 0) {
+            return refuse_overlap(tracer, other, real, input->name, error);
+        }
+        other->overlapped = input;
+        input->overlapped = input->overlapped ? input->overlapped : other;
+    }
+    return true;
+}
+
+/* Results take their order of strides from their operands. That of a dense input follows from its
+ * sizes, but one with gaps has symbols of its own for strides. */
+static void guard_stride_order(const Layout *layout) {
+    int order[MAX_RANK];
+    layout_order(&layout, 1, order);
+    Size outer = 0;
+    for (int i = 0; i < layout->rank; i++) {
+        Size stride = layout->strides[order[i]];
+        if (stride == 0 || layout->sizes[order[i]] == 1) {
+            continue;
+        }
+        if (outer != 0) {
+            size_holds(outer, RELATION_GT, stride);
+        }
+        outer = stride;
+    }
+}
+
 Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, const char *name,
                          Error *error) {
-    TracedInput *sharing = map_get_pointer(&tracer->by_storage, real->storage);
-    for (const TracedInput *other = sharing; other; other = other->sharing) {
-        if (other->stand_in->storage->version > 0 && tensors_overlap(other->real, real)) {
-            refuse_overlap(tracer, other, real, name, error);
-            return NULL;
-        }
-    }
     GraphStore *store = tracer->trace.store;
     TracedInput *input = ARENA_NEW(&tracer->arena, TracedInput);
     input->index = tracer->inputs.count;
     input->name = arena_string(&store->arena, name);
-    input->real = tensor_retain(real);
-    input->sharing = sharing;
+    input->real = real;
+    if (!find_overlaps(tracer, input, error)) {
+        return NULL;
+    }
+    tensor_retain(real);
+    if (!layout_is_dense(&real->layout)) {
+        guard_stride_order(layout);
+    }
 
     ARRAY_PUSH(&store->input_names, input->name);
     Attributes named = {.mode = (int)store->input_names.count};

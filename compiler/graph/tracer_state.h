@@ -11,7 +11,10 @@ typedef struct TracedInput {
     Tensor *stand_in;
     Node *node;
     const Stack *first_write;
-    struct TracedInput *sharing; /* an earlier input on the same real storage */
+    struct TracedInput *sharing;          /* an earlier input on the same real storage */
+    const struct TracedInput *overlapped; /* the latest other input whose memory meets its own */
+    int64_t shared_start; /* the elements that it and the earlier inputs on the storage span */
+    int64_t shared_end;
 } TracedInput;
 
 struct Tracer {

@@ -7,48 +7,15 @@
 
 const Op op_given = {"given", OP_OTHER, .infer = infer_same_as_first};
 
-/* What is known of each forward node. */
-typedef struct {
-    GradientSum sum;
-    OutputSet feeds;
-    size_t input;  /* one more than its place among the inputs, or 0 */
-    size_t output; /* likewise */
-    size_t save;   /* likewise, among the eager saves */
-} Forward;
-
 typedef struct {
     Pass *pass;
     Graph *graph;
     GraphBuilder builder;
-    Forward *forward;
+    GradientSum *sums; /* by forward node */
     size_t forward_count;
-    EagerSaves *saves;
+    SaveRecorder recorder;
     Arena scratch;
 } Reverse;
-
-static void note_visible_read(Reverse *reverse, const Node *user, const Node *read) {
-    Forward *base = &reverse->forward[read->base->id];
-    if (!base->input && !base->output) {
-        return;
-    }
-    if (!base->save) {
-        EagerSave save = {.kind = base->input ? SAVED_INPUT : SAVED_OUTPUT,
-                          .index = (base->input ? base->input : base->output) - 1,
-                          .operation = user->op->name,
-                          .layout = read->layout};
-        ARRAY_PUSH(&reverse->saves->visible, save);
-        base->save = reverse->saves->visible.count;
-    }
-    reverse->saves->visible.items[base->save - 1].needed_for |= reverse->forward[user->id].feeds;
-}
-
-static bool was_overwritten(const Node *user, const Node *read) {
-    uint32_t bits = read == user ? STALE_RESULT : 0;
-    for (int i = 0; user->stale && i < user->input_count; i++) {
-        bits |= user->inputs[i] == read ? 1U << i : 0;
-    }
-    return user->stale & bits;
-}
 
 /* The nodes from `first` on are the derivative of `user`. Their forward operands are what it saves.
  */
@@ -57,16 +24,8 @@ static void note_reads(Reverse *reverse, const Node *user, size_t first) {
         const Node *node = reverse->graph->nodes.items[id];
         for (int i = 0; i < node->input_count; i++) {
             const Node *read = node->inputs[i];
-            if ((size_t)read->id >= reverse->forward_count) {
-                continue;
-            }
-            reverse->saves->any_for |= reverse->forward[user->id].feeds;
-            if (was_overwritten(user, read)) {
-                EagerSave save = {SAVED_OVERWRITTEN, 0, reverse->forward[user->id].feeds,
-                                  user->op->name, read->layout};
-                ARRAY_PUSH(&reverse->saves->visible, save);
-            } else {
-                note_visible_read(reverse, user, read);
+            if ((size_t)read->id < reverse->forward_count) {
+                save_recorder_note_read(&reverse->recorder, user, read);
             }
         }
         reverse->pass->phase.work += 1 + node->input_count;
@@ -77,9 +36,8 @@ static void pass_on(Reverse *reverse, const Node *node, int operand, Node *part,
     if (!part->from_cotangent) {
         part = graph_add(reverse->graph, &op_given, (Node *[]){part, gradient}, 2, NULL, NULL);
     }
-    Forward *target = &reverse->forward[node->inputs[operand]->id];
-    target->feeds |= reverse->forward[node->id].feeds;
-    gradient_sum_add(&target->sum, reverse->graph, part);
+    save_recorder_note_flow(&reverse->recorder, node, node->inputs[operand]);
+    gradient_sum_add(&reverse->sums[node->inputs[operand]->id], reverse->graph, part);
 }
 
 static bool apply_derivative(Reverse *reverse, Node *node, Node *gradient, Error *error) {
@@ -118,8 +76,7 @@ static bool apply_derivative(Reverse *reverse, Node *node, Node *gradient, Error
 }
 
 static bool differentiate(Reverse *reverse, Node *node, Error *error) {
-    Forward *forward = &reverse->forward[node->id];
-    Node *gradient = gradient_sum_total(&forward->sum, reverse->graph, node->layout);
+    Node *gradient = gradient_sum_total(&reverse->sums[node->id], reverse->graph, node->layout);
     if (!gradient) {
         return true;
     }
@@ -128,17 +85,13 @@ static bool differentiate(Reverse *reverse, Node *node, Error *error) {
     if (node->op != &op_slice) {
         return apply_derivative(reverse, node, gradient, error);
     }
-    Forward *base = &reverse->forward[node->inputs[0]->id];
-    base->feeds |= forward->feeds;
-    gradient_sum_add_slice(&base->sum, &reverse->scratch, node, gradient);
+    save_recorder_note_flow(&reverse->recorder, node, node->inputs[0]);
+    gradient_sum_add_slice(&reverse->sums[node->inputs[0]->id], &reverse->scratch, node, gradient);
     return true;
 }
 
 static void seed(Reverse *reverse) {
     Graph *graph = reverse->graph;
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        reverse->forward[graph->inputs.items[i]->id].input = i + 1;
-    }
     for (size_t i = 0; i < graph->outputs.count; i++) {
         const Node *output = graph->outputs.items[i];
         Layout dense = *output->layout;
@@ -146,11 +99,8 @@ static void seed(Reverse *reverse) {
         Node *cotangent = graph_add_input(graph, &dense, NULL);
         cotangent->from_cotangent = true;
 
-        Forward *forward = &reverse->forward[output->id];
-        forward->output = i + 1;
         if (output->requires_grad) {
-            forward->feeds |= output_set(i);
-            gradient_sum_add(&forward->sum, graph, cotangent);
+            gradient_sum_add(&reverse->sums[output->id], graph, cotangent);
         }
     }
 }
@@ -160,9 +110,9 @@ bool autodiff(Context *context, Graph *graph, EagerSaves *saves, Error *error) {
     size_t input_count = graph->inputs.count;
     Reverse reverse = {.pass = &pass,
                        .graph = graph,
-                       .forward = NEW_ARRAY(Forward, graph->nodes.count),
+                       .sums = NEW_ARRAY(GradientSum, graph->nodes.count),
                        .forward_count = graph->nodes.count,
-                       .saves = saves};
+                       .recorder = save_recorder_start(graph, saves)};
     graph_builder_init(&reverse.builder, context, graph);
     seed(&reverse);
 
@@ -173,11 +123,12 @@ bool autodiff(Context *context, Graph *graph, EagerSaves *saves, Error *error) {
     }
     for (size_t i = 0; ok && i < input_count; i++) {
         const Node *input = graph->inputs.items[i];
-        Node *gradient = gradient_sum_total(&reverse.forward[input->id].sum, graph, input->layout);
+        Node *gradient = gradient_sum_total(&reverse.sums[input->id], graph, input->layout);
         ARRAY_PUSH(&graph->outputs, gradient);
     }
     graph_builder_destroy(&reverse.builder);
     arena_release(&reverse.scratch);
-    free(reverse.forward);
+    free(reverse.sums);
+    save_recorder_finish(&reverse.recorder);
     return ok && pass_review(&pass, "joint graph", graph, error);
 }

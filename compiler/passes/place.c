@@ -122,7 +122,7 @@ static bool can_be_handed_out(const Node *node, const Layout *strides) {
            size_known_equal(layout_count(node->layout), layout_count(node->base->layout));
 }
 
-/* `taken` marks, by id, the nodes whose memory an earlier output has. */
+/* `taken` marks, by id, the nodes whose memory is an input's or an earlier output's. */
 static Node *place_output(Pass *pass, Graph *graph, Node *node, const Placement *placement,
                           bool *taken) {
     if (layout_is_empty(node->layout)) {
@@ -181,6 +181,11 @@ bool place(Context *context, Graph **graph, const Placement *placements, Error *
 
     Nodes *outputs = &(*graph)->outputs;
     bool *taken = NEW_ARRAY(bool, (*graph)->nodes.count);
+    for (size_t i = 0; i < outputs->count; i++) {
+        if (in_place[i]) {
+            taken[outputs->items[i]->base->id] = true;
+        }
+    }
     for (size_t i = 0; placements && i < outputs->count; i++) {
         if (!in_place[i]) {
             outputs->items[i] =

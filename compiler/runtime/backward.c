@@ -49,26 +49,38 @@ static void free_pending(void *state) {
     arena_release(&arena);
 }
 
-static bool check_as_eager_would(const Pending *pending, const BackwardCall *call, Error *error) {
+static bool is_modified(Watched watched) {
+    return !watched.storage || watched.storage->version != watched.version;
+}
+
+/* The first save that has been written to and that this pass needs, or NULL. */
+static const EagerSave *find_modified(const Pending *pending, const BackwardCall *call) {
     const EagerSaves *saves = &pending->part->differentiable->eager_saves;
-    OutputSet arrived = 0;
+    const EagerSave *found = NULL;
+    bool *needed = NULL; /* worked out late, as it takes a walk over the group */
+    for (size_t i = 0; !found && i < saves->visible.count; i++) {
+        if (is_modified(pending->watched[i])) {
+            needed = needed ? needed : eager_saves_needed(saves, call->output_gradients);
+            found = needed[i] ? &saves->visible.items[i] : NULL;
+        }
+    }
+    free(needed);
+    return found;
+}
+
+static bool check_as_eager_would(const Pending *pending, const BackwardCall *call, Error *error) {
     for (size_t i = 0; i < pending->part->outputs.count; i++) {
         if (call->output_gradients[i] && pending->spent[i]) {
             return tape_error_freed(error);
         }
-        arrived |= call->output_gradients[i] ? output_set(i) : 0;
     }
-    for (size_t i = 0; i < saves->visible.count; i++) {
-        const EagerSave *save = &saves->visible.items[i];
-        Watched watched = pending->watched[i];
-        if ((save->needed_for & arrived) &&
-            (!watched.storage || watched.storage->version != watched.version)) {
-            Layout layout;
-            layout_evaluate(save->layout, pending->slots, &layout);
-            return tape_error_modified(&layout, save->operation, error);
-        }
+    const EagerSave *modified = find_modified(pending, call);
+    if (!modified) {
+        return true;
     }
-    return true;
+    Layout layout;
+    layout_evaluate(modified->layout, pending->slots, &layout);
+    return tape_error_modified(&layout, modified->operation, error);
 }
 
 /* Compiling a backward pass can add expressions after the forward call has evaluated them. */
@@ -184,7 +196,7 @@ static void spend(Pending *pending, const BackwardCall *call) {
     const Part *part = pending->part;
     bool all_spent = true;
     for (size_t i = 0; i < part->outputs.count; i++) {
-        bool once_only = part->differentiable->eager_saves.any_for & output_set(i);
+        bool once_only = part->differentiable->eager_saves.once_only[i];
         pending->spent[i] |= call->output_gradients[i] && once_only;
         all_spent = all_spent && (pending->spent[i] || !part->outputs.items[i].requires_grad);
     }
@@ -244,19 +256,19 @@ static void save(Pending *pending, const Number *slots) {
     }
 }
 
-static void watch(Pending *pending, const Number *slots) {
-    const Part *part = pending->part;
+void watch_eager_saves(const Program *program, const Part *part) {
+    const Pending *pending = part->recording->state;
     const EagerSaves *saves = &part->differentiable->eager_saves;
-    pending->watched = ARENA_ARRAY(&pending->arena, Watched, saves->visible.count);
     for (size_t i = 0; i < saves->visible.count; i++) {
         const EagerSave *eager_save = &saves->visible.items[i];
-        Storage *storage = NULL;
-        if (eager_save->kind == SAVED_INPUT) {
-            storage = part->routine->buffers[eager_save->index].storage;
-        } else if (eager_save->kind == SAVED_OUTPUT) {
-            storage = routine_output_memory(part->routine, eager_save->index, slots).storage;
+        if (eager_save->kind == SAVED_OVERWRITTEN) {
+            continue;
         }
-        pending->watched[i] = (Watched){storage_retain(storage), storage ? storage->version : 0};
+        size_t value = eager_save->kind == SAVED_INPUT
+                           ? part->inputs.items[eager_save->index]
+                           : part->outputs.items[eager_save->index].value;
+        Storage *storage = program->values[value]->storage;
+        pending->watched[i] = (Watched){storage_retain(storage), storage->version};
     }
 }
 
@@ -268,8 +280,9 @@ void record_backward(Program *program, Part *part, const Number *slots) {
     pending->slot_count = symbols_slot_count(program->trace.symbols);
     pending->slots = arena_copy(&pending->arena, slots, pending->slot_count * sizeof *slots);
     pending->spent = ARENA_ARRAY(&pending->arena, bool, part->outputs.count);
+    pending->watched =
+        ARENA_ARRAY(&pending->arena, Watched, part->differentiable->eager_saves.visible.count);
     save(pending, slots);
-    watch(pending, slots);
 
     for (size_t i = 0; i < part->inputs.count; i++) {
         program->operands[i] = program->values[part->inputs.items[i]];
@@ -283,7 +296,7 @@ void record_backward(Program *program, Part *part, const Number *slots) {
             tape_attach(program->values[output->value], node, (int)i);
         }
     }
-    tape_node_release(node);
+    part->recording = node;
 }
 
 void differentiable_free(Differentiable *differentiable) {
@@ -296,6 +309,6 @@ void differentiable_free(Differentiable *differentiable) {
     map_free(&differentiable->routines);
     graph_free(differentiable->backward);
     ARRAY_FREE(&differentiable->operations);
-    ARRAY_FREE(&differentiable->eager_saves.visible);
+    eager_saves_free(&differentiable->eager_saves);
     free(differentiable);
 }

@@ -1,5 +1,6 @@
 /* From a trace to a program: the order of the passes. */
 #include "base/memory.h"
+#include "compiler/ops/view.h"
 #include "compiler/passes/cut.h"
 #include "compiler/passes/decompose.h"
 #include "compiler/passes/partition.h"
@@ -70,6 +71,14 @@ static void add_written_inputs(Compilation *compilation, Segment *segment) {
     }
 }
 
+/* A later part may save what is passed to it, so that must not share memory with an equal output,
+ * which the program is free to overwrite. */
+static const Layout *required_strides(const Boundary *boundary, const Node *node) {
+    bool is_passed_on =
+        boundary->output_count == 0 && node->base == node && node->op != &op_keep_gradient;
+    return is_passed_on ? node->layout : boundary->strides;
+}
+
 /* `forward` has the segment's outputs, and then the values that it saves. An input that is saved is
  * overwritten only afterwards, when a snapshot of it has been taken. */
 static Placement *choose_placements(Compilation *compilation, const Segment *segment, Part *part,
@@ -81,8 +90,9 @@ static Placement *choose_placements(Compilation *compilation, const Segment *seg
     Placement *placements = NEW_ARRAY(Placement, forward->outputs.count);
     for (size_t i = 0; i < segment->outputs.count; i++) {
         const Boundary *boundary = &compilation->boundaries[segment->outputs.items[i]->id];
-        if (boundary->strides) {
-            placements[i].strides = graph_store_layout(forward->store, *boundary->strides);
+        const Layout *strides = required_strides(boundary, segment->outputs.items[i]);
+        if (strides) {
+            placements[i].strides = graph_store_layout(forward->store, *strides);
         }
         if (!compilation->may_overwrite || !boundary->write) {
             continue;

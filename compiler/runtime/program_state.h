@@ -35,6 +35,7 @@ typedef struct {
     Graph *on_tape;
 
     Differentiable *differentiable; /* NULL if nothing in the routine needs a gradient */
+    TapeNode *recording;            /* during a call, its node on the tape once it has one; owned */
 } Part;
 
 struct Program {
@@ -56,6 +57,10 @@ struct Program {
 
 /* Puts the outputs of a part that has just run on the tape, with what its backward pass needs. */
 void record_backward(Program *program, Part *part, const Number *slots);
+
+/* Notes the versions of what eager would have saved. It waits until the call has made its own
+ * writes, since autodiff already knows which of those spoil a save. */
+void watch_eager_saves(const Program *program, const Part *part);
 
 void differentiable_free(Differentiable *differentiable);
 

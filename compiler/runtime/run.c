@@ -4,6 +4,7 @@
 #include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/runtime/program_state.h"
+#include "compiler/tensor/tape.h"
 
 typedef struct {
     Program *program;
@@ -108,7 +109,26 @@ static Tensor *make_result(const Invocation *call, const TraceResult *result) {
     if (tensor->view) {
         tensor->view->one_of_many = view->one_of_many;
     }
+    if (result->history && !call->eager->failed) {
+        const Tensor *value = program->values[program->output_values.items[result->history - 1]];
+        alias_forget_parent(tensor);
+        tensor->requires_grad = true;
+        tape_attach(tensor, value->producer, value->output_index);
+    }
     return tensor;
+}
+
+static void watch_saves(const Invocation *call) {
+    const Program *program = call->program;
+    /* What eager would have saved is the input itself, and not the value that was stored in it. */
+    FOR_EACH(write, &program->trace.writes) {
+        program->values[program->output_values.items[write->output]] = call->inputs[write->input];
+    }
+    FOR_EACH(part, &program->parts) {
+        if (part->recording) {
+            watch_eager_saves(program, part);
+        }
+    }
 }
 
 static bool run_parts(const Invocation *call, Error *error) {
@@ -130,6 +150,7 @@ static bool run_parts(const Invocation *call, Error *error) {
     for (size_t i = 0; i < program->trace.results.count; i++) {
         program->results[i] = make_result(call, &program->trace.results.items[i]);
     }
+    watch_saves(call);
     return builder_take_error(call->eager, error);
 }
 
@@ -148,6 +169,10 @@ bool program_run(Program *program, Builder *eager, Tensor *const *inputs, Number
         size_t result = trace->returned.items[i];
         outputs[i] = tensor_retain(program->results[result]);
         outputs[i]->is_number = trace->results.items[result].is_number;
+    }
+    FOR_EACH(part, &program->parts) {
+        tape_node_release(part->recording);
+        part->recording = NULL;
     }
     eager->grad_enabled = grad_enabled;
     builder_release(eager, mark);
