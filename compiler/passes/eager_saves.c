@@ -1,19 +1,21 @@
 #include "compiler/passes/eager_saves.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "compiler/ops/view.h"
 
 typedef struct SaveFacts {
-    size_t input;  /* one more than its place among the inputs, or 0 */
-    size_t output; /* likewise */
-    size_t save;   /* likewise, among the visible saves */
-    bool once_only;
+    size_t input;      /* one more than its place among the inputs, or 0 */
+    size_t output;     /* likewise */
+    size_t save;       /* likewise, among the visible saves */
     const Node *owner; /* the node whose memory it would lie in eagerly */
 } SaveFacts;
 
 SaveRecorder save_recorder_start(const Graph *graph, EagerSaves *saves) {
     SaveFacts *facts = NEW_ARRAY(SaveFacts, graph->nodes.count);
     saves->node_count = graph->nodes.count;
+    saves->input_count = graph->inputs.count;
     FOR_EACH(item, &graph->nodes) {
         const Node *node = *item;
         bool shares = node->op->kind == OP_VIEW || node->op == &op_keep_gradient;
@@ -60,44 +62,35 @@ static size_t find_save(SaveRecorder *recorder, const Node *user, const Node *re
 }
 
 void save_recorder_note_read(SaveRecorder *recorder, const Node *user, const Node *read) {
-    recorder->facts[user->id].once_only = true;
-    size_t save = find_save(recorder, user, read);
-    if (save) {
-        ARRAY_PUSH(&recorder->saves->reads, (BackwardEdge){user->id, (int)save - 1});
-    }
+    SavedRead note = {user->id, find_save(recorder, user, read)};
+    ARRAY_PUSH(&recorder->saves->reads, note);
 }
 
 void save_recorder_note_flow(SaveRecorder *recorder, const Node *user, const Node *operand) {
-    ARRAY_PUSH(&recorder->saves->flows, (BackwardEdge){user->id, operand->id});
+    ARRAY_PUSH(&recorder->saves->flows, (GradientFlow){user->id, operand->id});
 }
 
 void save_recorder_finish(SaveRecorder *recorder) {
-    EagerSaves *saves = recorder->saves;
-    for (size_t i = saves->flows.count; i-- > 0;) {
-        BackwardEdge flow = saves->flows.items[i];
-        recorder->facts[flow.from].once_only |= recorder->facts[flow.to].once_only;
-    }
-    saves->once_only = NEW_ARRAY(bool, saves->output_ids.count);
-    for (size_t i = 0; i < saves->output_ids.count; i++) {
-        saves->once_only[i] = recorder->facts[saves->output_ids.items[i]].once_only;
-    }
     free(recorder->facts);
 }
 
-bool *eager_saves_needed(const EagerSaves *saves, Tensor *const *gradients) {
-    bool *reached = NEW_ARRAY(bool, saves->node_count);
+bool *eager_saves_find_running(const EagerSaves *saves, Tensor *const *gradients,
+                               const bool *wanted) {
+    bool *running = NEW_ARRAY(bool, 2 * saves->node_count);
+    bool *leads_to_wanted = running + saves->node_count;
+    memcpy(leads_to_wanted, wanted, saves->input_count * sizeof *wanted);
+    for (size_t i = saves->flows.count; i-- > 0;) {
+        GradientFlow flow = saves->flows.items[i];
+        leads_to_wanted[flow.from] |= leads_to_wanted[flow.to];
+    }
     for (size_t i = 0; i < saves->output_ids.count; i++) {
-        reached[saves->output_ids.items[i]] |= gradients[i] != NULL;
+        int id = saves->output_ids.items[i];
+        running[id] |= gradients[i] && leads_to_wanted[id];
     }
     FOR_EACH(flow, &saves->flows) {
-        reached[flow->to] |= reached[flow->from];
+        running[flow->to] |= running[flow->from] && leads_to_wanted[flow->to];
     }
-    bool *needed = NEW_ARRAY(bool, saves->visible.count);
-    FOR_EACH(read, &saves->reads) {
-        needed[read->to] |= reached[read->from];
-    }
-    free(reached);
-    return needed;
+    return running;
 }
 
 void eager_saves_free(EagerSaves *saves) {
@@ -105,5 +98,4 @@ void eager_saves_free(EagerSaves *saves) {
     ARRAY_FREE(&saves->output_ids);
     ARRAY_FREE(&saves->flows);
     ARRAY_FREE(&saves->reads);
-    free(saves->once_only);
 }

@@ -1,4 +1,4 @@
-/* What an eager backward pass would have saved for a differentiable group, and for which outputs.
+/* What an eager backward pass would have saved for a differentiable group, and when it needs it.
  *
  * Eager refuses to use a saved tensor that has been written to or freed. A compiled backward pass
  * must refuse in the same cases, whatever it really keeps. */
@@ -17,21 +17,26 @@ typedef struct {
     const Layout *layout;
 } EagerSave;
 
-/* The derivative of the forward node `from` gives a gradient to the node, or reads the save, `to`.
- */
+/* The derivative of the forward node `from` gives a gradient to the node `to`. */
 typedef struct {
     int from;
     int to;
-} BackwardEdge;
+} GradientFlow;
+
+/* The derivative of a forward node reads a saved value. */
+typedef struct {
+    int node;
+    size_t save; /* one more than its place among the visible saves, or 0 */
+} SavedRead;
 
 typedef struct {
     ARRAY(EagerSave) visible; /* those that the program can reach */
-    bool *once_only;          /* by output: its backward pass frees something that it needs */
-
+    ARRAY(SavedRead) reads;
+    /* The outline of the forward graph, by node id. The inputs come first. */
     size_t node_count;
+    size_t input_count;
     ARRAY(int) output_ids;
-    ARRAY(BackwardEdge) flows; /* in the order of the backward pass */
-    ARRAY(BackwardEdge) reads;
+    ARRAY(GradientFlow) flows; /* in the order of the backward pass */
 } EagerSaves;
 
 /* Fills in EagerSaves while a graph is differentiated, from its last node to its first. */
@@ -49,8 +54,9 @@ void save_recorder_note_flow(SaveRecorder *recorder, const Node *user, const Nod
 
 void save_recorder_finish(SaveRecorder *recorder);
 
-/* For each visible save, whether a backward pass needs it. `gradients` has an entry for each
- * output, which is NULL if none arrived. The caller frees the result. */
-bool *eager_saves_needed(const EagerSaves *saves, Tensor *const *gradients);
+/* By forward node, whether an eager backward pass would run its derivative. `gradients` is by
+ * output, and NULL where none arrived; `wanted` is by input. The caller frees the result. */
+bool *eager_saves_find_running(const EagerSaves *saves, Tensor *const *gradients,
+                               const bool *wanted);
 
 void eager_saves_free(EagerSaves *saves);

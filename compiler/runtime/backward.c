@@ -27,7 +27,7 @@ typedef struct {
     Saved *saved;
     size_t saved_count;
     Watched *watched; /* for each of the eager saves */
-    bool *spent;      /* for each output: a backward pass from it has freed what it needs */
+    bool *freed;      /* for each of their reads: an earlier pass would have freed the value */
 } Pending;
 
 static void release_saved(Pending *pending) {
@@ -53,34 +53,25 @@ static bool is_modified(Watched watched) {
     return !watched.storage || watched.storage->version != watched.version;
 }
 
-/* The first save that has been written to and that this pass needs, or NULL. */
-static const EagerSave *find_modified(const Pending *pending, const BackwardCall *call) {
+/* `running` is from eager_saves_find_running, here and below. */
+static bool check_as_eager_would(const Pending *pending, const bool *running, Error *error) {
     const EagerSaves *saves = &pending->part->differentiable->eager_saves;
-    const EagerSave *found = NULL;
-    bool *needed = NULL; /* worked out late, as it takes a walk over the group */
-    for (size_t i = 0; !found && i < saves->visible.count; i++) {
-        if (is_modified(pending->watched[i])) {
-            needed = needed ? needed : eager_saves_needed(saves, call->output_gradients);
-            found = needed[i] ? &saves->visible.items[i] : NULL;
+    for (size_t i = 0; i < saves->reads.count; i++) {
+        SavedRead read = saves->reads.items[i];
+        if (!running[read.node]) {
+            continue;
         }
-    }
-    free(needed);
-    return found;
-}
-
-static bool check_as_eager_would(const Pending *pending, const BackwardCall *call, Error *error) {
-    for (size_t i = 0; i < pending->part->outputs.count; i++) {
-        if (call->output_gradients[i] && pending->spent[i]) {
+        if (pending->freed[i]) {
             return tape_error_freed(error);
         }
+        if (read.save && is_modified(pending->watched[read.save - 1])) {
+            const EagerSave *save = &saves->visible.items[read.save - 1];
+            Layout layout;
+            layout_evaluate(save->layout, pending->slots, &layout);
+            return tape_error_modified(&layout, save->operation, error);
+        }
     }
-    const EagerSave *modified = find_modified(pending, call);
-    if (!modified) {
-        return true;
-    }
-    Layout layout;
-    layout_evaluate(modified->layout, pending->slots, &layout);
-    return tape_error_modified(&layout, modified->operation, error);
+    return true;
 }
 
 /* Compiling a backward pass can add expressions after the forward call has evaluated them. */
@@ -192,15 +183,14 @@ static Routine *find_routine(Pending *pending, const BackwardCall *call, Tensor 
     return entry->value;
 }
 
-static void spend(Pending *pending, const BackwardCall *call) {
-    const Part *part = pending->part;
-    bool all_spent = true;
-    for (size_t i = 0; i < part->outputs.count; i++) {
-        bool once_only = part->differentiable->eager_saves.once_only[i];
-        pending->spent[i] |= call->output_gradients[i] && once_only;
-        all_spent = all_spent && (pending->spent[i] || !part->outputs.items[i].requires_grad);
+static void free_as_eager_would(Pending *pending, const bool *running) {
+    const EagerSaves *saves = &pending->part->differentiable->eager_saves;
+    bool all_freed = true;
+    for (size_t i = 0; i < saves->reads.count; i++) {
+        pending->freed[i] |= running[saves->reads.items[i].node];
+        all_freed = all_freed && pending->freed[i];
     }
-    if (all_spent) {
+    if (all_freed) {
         release_saved(pending);
     }
 }
@@ -213,8 +203,9 @@ static bool run_routine(Pending *pending, Routine *routine, const BackwardCall *
     }
     for (size_t i = 0; i < pending->saved_count; i++) {
         Saved saved = pending->saved[i];
-        routine->buffers[output_count + i] =
-            (Memory){snapshot_storage(saved.snapshot), saved.offset};
+        /* A pass that is allowed after the release reads none of them. */
+        Storage *storage = saved.snapshot ? snapshot_storage(saved.snapshot) : NULL;
+        routine->buffers[output_count + i] = (Memory){storage, saved.offset};
     }
     update_slots(pending);
     if (!routine_run(routine, call->builder, pending->slots, error)) {
@@ -229,7 +220,10 @@ static bool run_routine(Pending *pending, Routine *routine, const BackwardCall *
 
 static bool run_backward(void *state, const BackwardCall *call, Error *error) {
     Pending *pending = state;
-    if (!check_as_eager_would(pending, call, error)) {
+    bool *running = eager_saves_find_running(&pending->part->differentiable->eager_saves,
+                                             call->output_gradients, call->wanted);
+    if (!check_as_eager_would(pending, running, error)) {
+        free(running);
         return false;
     }
     size_t mark = builder_mark(call->builder);
@@ -239,8 +233,9 @@ static bool run_backward(void *state, const BackwardCall *call, Error *error) {
     Routine *routine = find_routine(pending, call, cotangents, error);
     bool ok = routine && run_routine(pending, routine, call, cotangents, error);
     if (ok && !call->retain) {
-        spend(pending, call);
+        free_as_eager_would(pending, running);
     }
+    free(running);
     free(cotangents);
     builder_release(call->builder, mark);
     return ok;
@@ -279,9 +274,9 @@ void record_backward(Program *program, Part *part, const Number *slots) {
     *pending = (Pending){.program = program_retain(program), .part = part, .arena = arena};
     pending->slot_count = symbols_slot_count(program->trace.symbols);
     pending->slots = arena_copy(&pending->arena, slots, pending->slot_count * sizeof *slots);
-    pending->spent = ARENA_ARRAY(&pending->arena, bool, part->outputs.count);
-    pending->watched =
-        ARENA_ARRAY(&pending->arena, Watched, part->differentiable->eager_saves.visible.count);
+    const EagerSaves *saves = &part->differentiable->eager_saves;
+    pending->watched = ARENA_ARRAY(&pending->arena, Watched, saves->visible.count);
+    pending->freed = ARENA_ARRAY(&pending->arena, bool, saves->reads.count);
     save(pending, slots);
 
     for (size_t i = 0; i < part->inputs.count; i++) {

@@ -93,7 +93,7 @@ static Cut differentiate(GraphFixture *f) {
     assert_true(autodiff(f->context, f->graph, &saves, &error));
     assert_true(decompose(f->context, &f->graph, &error));
     assert_true(cut_joint_graph(f->context, f->graph, input_count, output_count, &cut, &error));
-    ARRAY_FREE(&saves.visible);
+    eager_saves_free(&saves);
     return cut;
 }
 
