@@ -60,7 +60,6 @@ static Verdict install(Compilation *compilation, Tracing *trace, const GraphBrea
                               .function = frame->code->name,
                               .where = script_location(frame->code->script, frame->code->place),
                               .cuda_graphs = interpreter->compiling & COMPILE_CUDA_GRAPHS};
-    log_set_dump_place(interpreter->context->log, options.where);
     Entry *entry = tracing_compile(trace, &options, error);
     if (!entry) {
         report_failure(interpreter, frame, error);

@@ -9,6 +9,19 @@ typedef struct {
     ARRAY(Tensor *) operands;
 } Decomposition;
 
+static Node *keep(Pass *pass, Graph *graph, const Node *node, Node *const *inputs) {
+    size_t before = graph->nodes.count;
+    Node *image = graph_add_like(graph, node, inputs);
+    if (graph->nodes.count == before) {
+        pass_note(pass, DUMP_UPDATE, node, "%%%d (%s) repeats earlier work, and shares its result",
+                  node->id, node->op->name);
+    } else {
+        pass_note(pass, DUMP_DEBUG, node, "%%%d (%s) stays whole, as %%%d", node->id,
+                  node->op->name, image->id);
+    }
+    return image;
+}
+
 static Node *expand(void *state, Graph *graph, const Node *node, Node *const *inputs) {
     Decomposition *decomposition = state;
     GraphBuilder *builder = &decomposition->builder;
@@ -16,7 +29,7 @@ static Node *expand(void *state, Graph *graph, const Node *node, Node *const *in
         return inputs[0];
     }
     if (!node->op->expand || builder->builder.failed) {
-        return graph_add_like(graph, node, inputs);
+        return keep(decomposition->pass, graph, node, inputs);
     }
     builder->graph = graph;
     builder->origins = node->origins;

@@ -67,6 +67,11 @@ static void find_uses(Hoisting *hoisting, const Graph *graph) {
             continue;
         }
         use->dissolves = can_dissolve(node, use);
+        if (use->slice_count && node->op->kind == OP_POINTWISE) {
+            pass_note(hoisting->pass, DUMP_DEBUG, node, "%%%d (%s) is %s; slices: %d", node->id,
+                      node->op->name, use->dissolves ? "computed by slice" : "computed whole",
+                      use->slice_count);
+        }
         for (int i = 0; i < node->input_count; i++) {
             note_use(&hoisting->uses[node->inputs[i]->id], node, use);
         }

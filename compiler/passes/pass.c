@@ -26,7 +26,7 @@ void pass_note(Pass *pass, DumpLevel level, const Node *node, const char *format
     va_start(arguments, format);
     text_vformat(&line, format, arguments);
     va_end(arguments);
-    Location where = node && node->origins ? node_location(node) : pass->context->compiling;
+    Location where = node ? node_location(node) : (Location){0};
     log_dump(pass->context->log, pass->phase.name, level, where, "%s", text_string(&line));
     text_free(&line);
 }

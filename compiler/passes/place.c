@@ -93,6 +93,8 @@ static Node *place_scatter(const Placing *placing, Graph *graph, const Node *sca
         pass_note(placing->pass, DUMP_UPDATE, scatter, "%%%d takes over the memory of its base",
                   scatter->id);
     } else {
+        pass_note(placing->pass, DUMP_DEBUG, scatter,
+                  "%%%d copies its base, whose memory is still needed", scatter->id);
         buffer = graph_add_copy(graph, buffer, scatter->layout, scatter->origins);
     }
     if (layout_is_empty(inputs[1]->layout)) {
@@ -135,6 +137,7 @@ static Node *place_output(Pass *pass, Graph *graph, Node *node, const Placement 
         return node;
     }
     if (!taken[node->base->id] && can_be_handed_out(node, placement->strides)) {
+        pass_note(pass, DUMP_DEBUG, node, "%%%d is an output as it is", node->id);
         taken[node->base->id] = true;
         return node;
     }

@@ -63,6 +63,8 @@ static void plan_library_call(Planner *planner, const Group *group) {
                  .operands = operands,
                  .operand_count = node->input_count,
                  .result = use(planner, node).buffer};
+    pass_note(planner->pass, DUMP_UPDATE, node, "step %zu calls the library for %s",
+              planner->plan->steps.count, node->op->name);
     add_step(planner, step, group);
 }
 
@@ -112,6 +114,8 @@ static void plan_launch(Planner *planner, const Group *group) {
         .sizes = arena_copy(arena, lowered->sizes.items, lowered->sizes.count * sizeof(Size)),
         .scalars =
             arena_copy(arena, lowered->scalars.items, lowered->scalars.count * sizeof(Scalar))};
+    pass_note(planner->pass, DUMP_UPDATE, group->first->node, "step %zu launches kernel %zu",
+              planner->plan->steps.count, step.kernel);
     add_step(planner, step, group);
     planner->pass->phase.work += (int64_t)lowered->kernel.code.count;
 }
@@ -132,6 +136,8 @@ static void plan_releases(const Planner *planner) {
     for (size_t buffer = plan->input_count; buffer < plan->buffers.count; buffer++) {
         size_t last = planner->last_steps.items[buffer];
         if (last != SIZE_MAX) {
+            pass_note(planner->pass, DUMP_DEBUG, NULL, "buffer %zu is freed after step %zu", buffer,
+                      last);
             plan->buffers.items[buffer].next_release = plan->steps.items[last].first_release;
             plan->steps.items[last].first_release = (int)buffer;
         }

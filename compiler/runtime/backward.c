@@ -137,7 +137,6 @@ static Routine *compile_backward(const Pending *pending, const Layout *const *co
     const Part *part = pending->part;
     const char *outer_id = log_set_compile_id(context->log, pending->program->options.id);
     log_set_dump_place(context->log, pending->program->options.where);
-    context->compiling = pending->program->options.where;
     TIMED_PHASE(phase, context->timers, "compile_backward");
 
     const Graph *backward = part->differentiable->backward;

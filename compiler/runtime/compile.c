@@ -230,7 +230,7 @@ Program *program_compile(Tracer *tracer, Tensor *const *outputs, size_t output_c
     program->options.where.file = arena_string(arena, options->where.file);
     program->written_in_place = ARENA_ARRAY(arena, bool, program->trace.writes.count);
 
-    program->context->compiling = program->options.where;
+    log_set_dump_place(program->context->log, program->options.where);
     report_graph(program);
     cuda_graphs_decide(program);
     if (!compile_parts(program, error)) {

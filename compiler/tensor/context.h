@@ -15,8 +15,6 @@ typedef struct {
     uint64_t tape_clock; /* counts tape nodes, so that backward can run them newest first */
     bool verify_graphs;  /* run the verifier after every pass */
 
-    Location compiling; /* the function whose graph the passes are working on */
-
     Map disabled;        /* from FUSEC_DISABLE: a key such as "fuse:add" for each entry */
     Map used_operations; /* the name of every operation called so far, if the log has a sink */
 } Context;
