@@ -3,10 +3,10 @@
 #   setup.sh check          names the packages that the build lacks, and fails if there are any
 #   setup.sh install        installs what building and `make check` lack
 #   setup.sh install lint   also installs what `make lint` lacks
-#                           (`python`: a virtual environment; `torch`: Inductor's C++ builds)
+#                           (or another purpose from the first column below)
 set -eu
 
-# Each row: when it is needed, the package, and the header, library or program that proves it.
+# Each row: when it is needed, the package, and what proves that it is there.
 needs() {
     cat <<'ROWS'
 build make program make
@@ -24,6 +24,9 @@ run git program git
 run hyperfine program hyperfine
 run graphviz program dot
 bench time program /usr/bin/time
+coverage gcovr program gcovr
+fuzz clang program clang
+fuzz libclang-rt-dev package libclang-rt-dev
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
@@ -37,6 +40,7 @@ present() {
     case $1 in
     program) command -v "$2" >/dev/null ;;
     library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -q "$2" ;;
+    package) dpkg -s "$2" >/dev/null 2>&1 ;;
     module) /usr/bin/python3 -c "import $2" 2>/dev/null ;;
     header)
         printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$2" |
@@ -76,7 +80,7 @@ install)
     fi
     ;;
 *)
-    echo "usage: setup.sh check | install [lint|bench|python|torch]" >&2
+    echo "usage: setup.sh check | install [lint|bench|coverage|fuzz|python|torch]" >&2
     exit 2
     ;;
 esac

@@ -1,11 +1,12 @@
 # Each tests/NAME_fuzz.c is a libFuzzer target, and starts from the files in tests/NAME_seeds.
-# Needs clang and libclang-rt-dev. What a target learns, and what it finds, stays beside its program.
+# What a target learns, and what it finds, stays beside its program.
 
 FUZZ_SECONDS ?= 600
 FUZZ ?= $(patsubst %_fuzz.c,%,$(filter %_fuzz.c,$(SOURCES)))
 
 .PHONY: fuzz
 fuzz: ## fuzz the parsers under ASan and UBSan, FUZZ_SECONDS (600) each
+	@ci/setup.sh install fuzz
 	$(MAKE) BUILD=build/fuzz CC=clang CFLAGS='-O1 -g' SANITIZE=fuzzer-no-link,address,undefined \
 	    $(patsubst %,build/fuzz/fuzzers/%.fuzz,$(FUZZ))
 
