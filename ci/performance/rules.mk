@@ -17,3 +17,11 @@ bench-harness: all ## time fusecheck itself on 10,000 small cases, beside LLVM's
 bench-compile: all ## time the compiler on graphs of size N (16000), with an empty kernel cache
 	@ci/setup.sh install bench
 	@ci/performance/large_graphs.sh $(FUSEC) $(or $(N),16000)
+
+.PHONY: bench-compare
+bench-compare: all $(BUILD)/known_load ## count the false alarms and misses of `compare` in RUNS (100)
+	@ci/performance/compare_rates.sh $(FUSECHECK) $(BUILD)/known_load $(or $(RUNS),100) \
+	    $(or $(KINDS),compute memory threads)
+
+$(BUILD)/known_load: ci/performance/known_load.c
+	@$(COMPILE) $< -o $@
