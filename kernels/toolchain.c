@@ -88,6 +88,15 @@ static void unique_path(int file, CacheKey key, Text *path) {
     text_format(path, "%d", file);
 }
 
+/* The loader's message starts with the path, which would tell a user nothing. */
+static void report_loader_failure(const Text *path, Error *error) {
+    const char *reason = dlerror();
+    if (string_starts_with(reason, path->bytes)) {
+        reason += path->length + strspn(reason + path->length, ": ");
+    }
+    error_raise(error, "RuntimeError", "cannot load compiled kernels: %s", reason);
+}
+
 static SharedObject *load(const Text *image, CacheKey key, bool was_cached, Error *error) {
     int file = memory_file(image, error);
     if (file < 0) {
@@ -96,10 +105,12 @@ static SharedObject *load(const Text *image, CacheKey key, bool was_cached, Erro
     Text path = {0};
     unique_path(file, key, &path);
     void *handle = dlopen(path.bytes, RTLD_NOW | RTLD_LOCAL);
+    if (!handle) {
+        report_loader_failure(&path, error);
+    }
     text_free(&path);
     close(file);
     if (!handle) {
-        error_raise(error, "RuntimeError", "cannot load compiled kernels: %s", dlerror());
         return NULL;
     }
     SharedObject *object = NEW(SharedObject);

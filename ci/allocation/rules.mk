@@ -1,0 +1,25 @@
+# Each scenarios/NAME.sh is swept with failing allocations, as sweep.sh describes.
+# A sanitizer brings its own allocator, so this needs a plain build.
+
+ALLOCATOR_SOURCE := ci/allocation/failing_allocator.c
+ALLOCATOR := $(BUILD)/allocation/failing_allocator.so
+SCENARIOS ?= $(basename $(notdir $(wildcard ci/allocation/scenarios/*.sh)))
+SWEEPS := $(addprefix sweep-,$(SCENARIOS))
+
+.PHONY: check-allocation check-allocation-quick lint-allocation $(SWEEPS)
+
+check-allocation: $(SWEEPS) ## fail each allocation of each of the SCENARIOS in turn
+check-allocation-quick: $(SWEEPS) ## fail a sample of them
+check-allocation-quick: SAMPLES ?= 20
+
+$(SWEEPS): sweep-%: all $(ALLOCATOR)
+	@BUILD_DIR=$(BUILD) ci/allocation/sweep.sh ci/allocation/scenarios/$*.sh $(SAMPLES)
+
+$(ALLOCATOR): $(ALLOCATOR_SOURCE)
+	@mkdir -p $(@D)
+	@echo "  cc    $<"
+	@$(COMPILE) -shared -fPIC $< -o $@
+
+lint: lint-allocation
+lint-allocation: $(BUILD)/lint/$(ALLOCATOR_SOURCE).ok
+	@clang-format --dry-run --Werror $(ALLOCATOR_SOURCE)
