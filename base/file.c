@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,7 +98,20 @@ static bool write_and_close(int descriptor, const void *bytes, size_t size) {
     return close(descriptor) == 0 && ok;
 }
 
+/* Keeps Ctrl-C and its like from this thread. Returns the mask that lets them through again. */
+static sigset_t hold_signals(void) {
+    sigset_t held;
+    sigset_t before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGTERM);
+    sigaddset(&held, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
 bool file_write_atomically(const char *path, const void *bytes, size_t size, Error *error) {
+    sigset_t mask = hold_signals();
     Text draft = {0};
     int descriptor = open_draft(path, &draft);
     bool ok = (descriptor >= 0 && write_and_close(descriptor, bytes, size) &&
@@ -107,6 +121,7 @@ bool file_write_atomically(const char *path, const void *bytes, size_t size, Err
         unlink(draft.bytes);
     }
     text_free(&draft);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return ok;
 }
 

@@ -7,7 +7,8 @@
 /* Appends the file's bytes to `out`. A file of more than `limit` bytes is an error. */
 bool file_read(const char *path, size_t limit, Text *out, Error *error);
 
-/* Replaces the file so that a reader, or a crash, finds either all old bytes or all new ones. */
+/* Replaces the file so that a reader, or a crash, finds either all old bytes or all new ones.
+ * Ctrl-C waits until the draft is gone. */
 bool file_write_atomically(const char *path, const void *bytes, size_t size, Error *error);
 
 /* Writes everything, through short writes and interruptions. On failure errno says why. */

@@ -65,7 +65,10 @@ static bool parse_type_code(const char *code, bool is_npy, DType *dtype, Error *
             return true;
         }
     }
-    return error_set(error, "the element type '%s' is not supported", code);
+    return error_set(error,
+                     "the element type '%s' is not supported; save it as bool, int32, int64 or a "
+                     "float of 16 to 64 bits",
+                     code);
 }
 
 static bool add_axis(StoredTensor *tensor, int64_t size, Error *error) {
@@ -108,8 +111,17 @@ static bool read_entry(json_t *entry, const char *data, size_t size, size_t *unc
     return true;
 }
 
-static bool parse_safetensors(const char *bytes, size_t size, Arena *arena, StoredTensors *tensors,
-                              Error *error) {
+static const char metadata_key[] = "__metadata__";
+
+/* The only tensor of a file is always read. */
+static bool is_wanted(json_t *header, const char *name, const char *wanted) {
+    size_t count = json_object_size(header) - (json_object_get(header, metadata_key) != NULL);
+    return !string_equal(name, metadata_key) &&
+           (!wanted || count == 1 || string_equal(name, wanted));
+}
+
+static bool parse_safetensors(const char *bytes, size_t size, const char *wanted, Arena *arena,
+                              StoredTensors *tensors, Error *error) {
     uint64_t header_size = 0;
     if (size < 10 || bytes[8] != '{') {
         return error_set(error, "it is neither a safetensors nor a .npy file");
@@ -128,7 +140,7 @@ static bool parse_safetensors(const char *bytes, size_t size, Arena *arena, Stor
     bool ok = true;
     for (void *at = json_object_iter(header); ok && at; at = json_object_iter_next(header, at)) {
         StoredTensor tensor = {.name = arena_string(arena, json_object_iter_key(at))};
-        if (!string_equal(tensor.name, "__metadata__")) {
+        if (is_wanted(header, tensor.name, wanted)) {
             ok = read_entry(json_object_iter_value(at), bytes + 8 + header_size, data_size,
                             &unclaimed, arena, &tensor, error);
             if (ok) {
@@ -219,16 +231,22 @@ static bool parse_npy(const char *bytes, size_t size, Arena *arena, StoredTensor
     return true;
 }
 
-bool tensor_file_parse(const void *bytes, size_t size, Arena *arena, StoredTensors *tensors,
-                       Error *error) {
+static bool parse(const void *bytes, size_t size, const char *wanted, Arena *arena,
+                  StoredTensors *tensors, Error *error) {
     size_t magic_size = sizeof npy_magic - 1;
     if (size >= magic_size && memcmp(bytes, npy_magic, magic_size) == 0) {
         return parse_npy(bytes, size, arena, tensors, error);
     }
-    return parse_safetensors(bytes, size, arena, tensors, error);
+    return parse_safetensors(bytes, size, wanted, arena, tensors, error);
 }
 
-static bool read_open_file(int descriptor, Arena *arena, StoredTensors *tensors, Error *error) {
+bool tensor_file_parse(const void *bytes, size_t size, Arena *arena, StoredTensors *tensors,
+                       Error *error) {
+    return parse(bytes, size, NULL, arena, tensors, error);
+}
+
+static bool read_open_file(int descriptor, const char *wanted, Arena *arena, StoredTensors *tensors,
+                           Error *error) {
     struct stat status;
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
         return error_set(error, "it is empty or not a regular file");
@@ -241,19 +259,24 @@ static bool read_open_file(int descriptor, Arena *arena, StoredTensors *tensors,
     if (bytes == MAP_FAILED) {
         return error_system(error, "it cannot be mapped");
     }
-    bool ok = tensor_file_parse(bytes, size, arena, tensors, error);
+    bool ok = parse(bytes, size, wanted, arena, tensors, error);
     munmap(bytes, size);
     return ok;
 }
 
-bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Error *error) {
+bool tensor_file_read_one(const char *path, const char *wanted, Arena *arena,
+                          StoredTensors *tensors, Error *error) {
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) {
         return error_system(error, "cannot read %s", path);
     }
-    bool ok = read_open_file(descriptor, arena, tensors, error);
+    bool ok = read_open_file(descriptor, wanted, arena, tensors, error);
     close(descriptor);
     return ok || error_set(error, "cannot read %s: %s", path, error->message);
+}
+
+bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Error *error) {
+    return tensor_file_read_one(path, NULL, arena, tensors, error);
 }
 
 static size_t data_size_of(const StoredTensor *tensor) {

@@ -35,7 +35,11 @@ const StoredTensor *stored_tensor_find(const StoredTensors *tensors, const char 
  * the one tensor of a .npy file has the empty name. */
 bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Error *error);
 
-/* The same for a file that is already in memory. */
+/* Of several tensors, reads only the one of this name, if any, so the rest may be of any type. */
+bool tensor_file_read_one(const char *path, const char *wanted, Arena *arena,
+                          StoredTensors *tensors, Error *error);
+
+/* As tensor_file_read, for a file that is already in memory. */
 bool tensor_file_parse(const void *bytes, size_t size, Arena *arena, StoredTensors *tensors,
                        Error *error);
 

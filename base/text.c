@@ -137,9 +137,12 @@ static size_t edit_distance(const char *a, const char *b) {
 
 const char *string_nearest(const char *word, const char *const *candidates, size_t count) {
     const char *nearest = NULL;
-    size_t least = smaller(strlen(word), strlen(word) / 3 + 2);
+    size_t length = strlen(word);
+    size_t least = smaller(length, length / 3 + 2);
     for (size_t i = 0; i < count; i++) {
-        size_t distance = edit_distance(word, candidates[i]);
+        /* A word cannot be nearer than it is longer, which spares the work for a huge one. */
+        bool is_in_reach = length < strlen(candidates[i]) + least;
+        size_t distance = is_in_reach ? edit_distance(word, candidates[i]) : least;
         if (distance < least) {
             least = distance;
             nearest = candidates[i];

@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,9 +49,40 @@ static void files_are_replaced_whole_and_read_within_a_limit(void **state) {
     arena_release(&arena);
 }
 
+static const char *awaited_path;
+static volatile sig_atomic_t was_in_place;
+
+/* Stands in for the C library's, so that the signal comes while the draft exists. */
+int fdatasync(int descriptor) {
+    (void)descriptor;
+    return awaited_path ? raise(SIGINT) : 0;
+}
+
+static void look_for_the_file(int number) {
+    (void)number;
+    was_in_place = access(awaited_path, F_OK) == 0;
+}
+
+static void a_signal_waits_until_the_draft_is_gone(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Error error;
+    char *folder = folder_create_temporary("file-test", &error);
+    awaited_path = arena_format(&arena, "%s/a", folder);
+    signal(SIGINT, look_for_the_file);
+    assert_true(file_write_atomically(awaited_path, "a", 1, &error));
+    assert_true(was_in_place);
+    signal(SIGINT, SIG_DFL);
+    awaited_path = NULL;
+    folder_remove(folder);
+    free(folder);
+    arena_release(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_are_replaced_whole_and_read_within_a_limit),
+        cmocka_unit_test(a_signal_waits_until_the_draft_is_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

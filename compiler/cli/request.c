@@ -12,15 +12,17 @@ typedef struct {
     Calls calls;
     Arena arena;
     int current_call; /* or -1 */
-    int graph_count;
-    int plan_count;
+    json_t *sent;     /* how many events of each kind */
 } Request;
+
+static json_int_t sent_count(const Request *request, const char *kind) {
+    return json_integer_value(json_object_get(request->sent, kind));
+}
 
 static void forward_event(void *listener, json_t *event) {
     Request *request = listener;
     const char *name = json_string_value(json_object_get(event, "event"));
-    request->graph_count += string_equal(name, "graph");
-    request->plan_count += string_equal(name, "plan");
+    json_object_set_new(request->sent, name, json_integer(sent_count(request, name) + 1));
     request->server->send(request->server->channel, event);
 }
 
@@ -160,9 +162,10 @@ static json_t *done_event(const Request *request, size_t peak, bool drew_random_
     FOR_EACH(entry, &request->server->context->used_operations.entries) {
         json_array_append_new(operations, json_string(entry->key));
     }
-    return json_pack("{s:s, s:i, s:i, s:o, s:I, s:b}", "event", "done", "graphs",
-                     request->graph_count, "plans", request->plan_count, "operations", operations,
-                     "peak_bytes", (json_int_t)peak, "random", drew_random_numbers);
+    return json_pack("{s:s, s:I, s:I, s:O, s:o, s:I, s:b}", "event", "done", "graphs",
+                     sent_count(request, "graph"), "plans", sent_count(request, "plan"), "sent",
+                     request->sent, "operations", operations, "peak_bytes", (json_int_t)peak,
+                     "random", drew_random_numbers);
 }
 
 static json_t *run(Request *request) {
@@ -200,7 +203,8 @@ static json_t *run(Request *request) {
 }
 
 void request_answer(const Server *server, json_t *message) {
-    Request request = {.server = server, .message = message, .current_call = -1};
+    Request request = {
+        .server = server, .message = message, .current_call = -1, .sent = json_object()};
     Device *cpu = server->context->devices[DEVICE_CPU];
     int thread_count = cpu->thread_count;
     json_t *done = run(&request);
@@ -211,4 +215,5 @@ void request_answer(const Server *server, json_t *message) {
     fflush(server->output);
     server->send(server->channel, done);
     json_decref(done);
+    json_decref(request.sent);
 }

@@ -11,16 +11,19 @@ import operator
 import os
 import struct
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 requests = os.fdopen(3, "r")
 events = os.fdopen(4, "w")
+sent: Counter[str] = Counter()
 
 
 def send(event: str, **fields: Any) -> None:
     print(json.dumps({"event": event, **fields}), file=events, flush=True)
+    sent[event] += 1
 
 
 class Toy:
@@ -29,7 +32,6 @@ class Toy:
     def __init__(self) -> None:
         self.operations: list[dict[str, Any]] = []
         self.functions = 0
-        self.graphs = 0
 
     def jit(self, function: Callable[..., Vector]) -> Callable[..., Vector]:
         code = function.__code__
@@ -51,7 +53,6 @@ class Toy:
                 kernel = {"kind": "kernel", "operations": traced}
                 send("graph", id=graph, operations=traced, **place)
                 send("plan", id=graph, direction="forward", differentiable=[], steps=[kernel])
-                self.graphs += 1
             return result
 
         return run
@@ -99,6 +100,7 @@ def write_vectors(path: str, vectors: dict[str, Vector]) -> None:
 
 def run(request: dict[str, Any]) -> None:
     toy = Toy()  # Every request starts from a clean state.
+    sent.clear()
     names: dict[str, Any] = {"jit": toy.jit if request["mode"] == "compiled" else lambda f: f}
     results = {}
     try:
@@ -116,7 +118,7 @@ def run(request: dict[str, Any]) -> None:
     if "result_file" in request:
         write_vectors(request["result_file"], results)
     used = sorted({operation["name"] for operation in toy.operations})
-    send("done", graphs=toy.graphs, plans=toy.graphs, operations=used)
+    send("done", graphs=sent["graph"], plans=sent["plan"], sent=sent, operations=used)
 
 
 if __name__ == "__main__":

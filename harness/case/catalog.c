@@ -18,15 +18,15 @@ static size_t stem_length(const char *path) {
     return is_yaml ? (size_t)(dot - path) : strlen(path);
 }
 
-/* Whether `name` is `prefix`, a variant of it, or inside it. */
-static bool is_within(const char *name, const char *prefix) {
-    size_t length = strlen(prefix);
-    return !length || (strncmp(name, prefix, length) == 0 && strchr("/[", name[length]));
+/* Whether this much of the name stands for it: as its folder, as its file, or as the whole. */
+static bool is_prefix_at(const char *name, size_t length) {
+    return !length || strchr("/[", name[length]);
 }
 
 static bool is_covered(const Catalog *catalog, const char *name) {
-    FOR_EACH(prefix, &catalog->prefixes) {
-        if (is_within(name, *prefix)) {
+    size_t whole = strlen(name);
+    for (size_t length = 0; length <= whole; length++) {
+        if (is_prefix_at(name, length) && map_get(&catalog->named, name, length)) {
             return true;
         }
     }
@@ -69,13 +69,21 @@ static const char *prefix_of(const Suite *suite, const char *cases, const char *
     return arena_substring(arena, name, length);
 }
 
-static bool is_wanted_file(const Catalog *catalog, const char *name) {
-    FOR_EACH(prefix, &catalog->prefixes) {
-        if (is_within(name, *prefix) || is_within(*prefix, name)) {
-            return true;
-        }
+/* Any bracket may open the variant, since a file's name and a value can both hold one. */
+static void note_variant(Catalog *catalog, const char *name) {
+    for (const char *at = name; (at = strchr(at, '[')); at++) {
+        map_entry(&catalog->named_in_part, name, (size_t)(at - name))->value = catalog;
     }
-    return false;
+}
+
+static void add_prefix(Catalog *catalog, const char *prefix) {
+    *LIST_ADD(&catalog->prefixes) = prefix;
+    map_put_string(&catalog->named, prefix, catalog);
+    note_variant(catalog, prefix);
+}
+
+static bool is_wanted_file(const Catalog *catalog, const char *name) {
+    return is_covered(catalog, name) || map_get_string(&catalog->named_in_part, name);
 }
 
 static void set_fault(Case *test, Arena *arena, const char *message) {
@@ -124,7 +132,8 @@ static bool passes_filters(const Catalog *catalog, const char *name) {
     const Selection *selection = &catalog->selection;
     return is_covered(catalog, name) &&
            (!selection->filter || pattern_may_match(selection->filter, name)) &&
-           (!selection->names || map_get_string(selection->names, name));
+           (!selection->names || map_get_string(selection->names, name) ||
+            map_get(selection->names, name, base_name_length(name)));
 }
 
 /* By a hash of the name alone, so that no other case can move this one. */
@@ -142,7 +151,7 @@ bool catalog_would_choose(const Catalog *catalog, const char *name) {
 /* A file that failed to load has no tags or variants to go by, and must not slip through. */
 static bool is_chosen(const Catalog *catalog, const Case *test) {
     const Selection *selection = &catalog->selection;
-    if (test->fault && !is_covered(catalog, test->name)) {
+    if (test->fault && map_get_string(&catalog->named_in_part, test->name)) {
         return true;
     }
     return passes_filters(catalog, test->name) &&
@@ -162,20 +171,35 @@ static void choose(Catalog *catalog) {
     }
 }
 
-static bool check_paths(const Catalog *catalog, const char *folder, Error *error) {
-    for (size_t i = 0; i < catalog->selection.paths.count; i++) {
-        const char *prefix = catalog->prefixes.items[i];
-        bool is_found = false;
-        FOR_EACH(test, &catalog->all) {
-            is_found |=
-                is_within(test->name, prefix) || (test->fault && is_within(prefix, test->name));
-        }
-        if (!is_found) {
-            return error_set(error, "'%s' names no case in %s", catalog->selection.paths.items[i],
-                             folder);
+/* Notes the prefixes that name the case. A file that failed to load may hold any variant. */
+static void note_prefixes(const Case *test, Map *found) {
+    size_t whole = strlen(test->name);
+    for (size_t length = 0; length <= whole; length++) {
+        if (is_prefix_at(test->name, length)) {
+            MapEntry *entry = map_entry(found, test->name, length);
+            entry->value = !entry->value || test->fault ? (void *)test : entry->value;
         }
     }
-    return true;
+}
+
+static bool check_paths(const Catalog *catalog, const char *folder, Error *error) {
+    if (!catalog->selection.paths.count) {
+        return true;
+    }
+    Map found = {0};
+    FOR_EACH(test, &catalog->all) {
+        note_prefixes(test, &found);
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < catalog->selection.paths.count; i++) {
+        const char *prefix = catalog->prefixes.items[i];
+        const Case *file = map_get(&found, prefix, base_name_length(prefix));
+        ok =
+            map_get_string(&found, prefix) || (file && file->fault) ||
+            error_set(error, "'%s' names no case in %s", catalog->selection.paths.items[i], folder);
+    }
+    map_free(&found);
+    return ok;
 }
 
 bool catalog_load(const Suite *suite, const char *driver, const Selection *selection,
@@ -189,12 +213,11 @@ bool catalog_load(const Suite *suite, const char *driver, const Selection *selec
     }
     LIST_RESERVE(&catalog->prefixes, arena, selection->paths.count + 1);
     FOR_EACH(path, &selection->paths) {
-        *LIST_ADD(&catalog->prefixes) = prefix_of(suite, resolved, *path, arena);
+        add_prefix(catalog, prefix_of(suite, resolved, *path, arena));
     }
     if (!selection->paths.count) {
-        *LIST_ADD(&catalog->prefixes) = "";
+        add_prefix(catalog, "");
     }
-
     Paths files = {0};
     bool ok = folder_list(folder, true, arena, &files, error);
     FOR_EACH(file, &files) {
@@ -204,11 +227,18 @@ bool catalog_load(const Suite *suite, const char *driver, const Selection *selec
     }
     ARRAY_FREE(&files);
     mark_duplicates(catalog);
+    if (selection->names) {
+        FOR_EACH(entry, &selection->names->entries) {
+            note_variant(catalog, entry->key);
+        }
+    }
     choose(catalog);
     return ok && check_paths(catalog, folder, error);
 }
 
 void catalog_free(Catalog *catalog) {
     ARRAY_FREE(&catalog->all);
+    map_free(&catalog->named);
+    map_free(&catalog->named_in_part);
     arena_release(&catalog->arena);
 }

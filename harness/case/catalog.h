@@ -9,7 +9,7 @@ typedef struct {
     Strings paths;         /* files, folders or names of cases; none for all */
     const Pattern *filter; /* must match somewhere in the name; optional */
     const char *tag;       /* optional */
-    const Map *names;      /* only those that have a value here; optional */
+    const Map *names;      /* only these cases, or the variants of these; optional */
     int shard;             /* from 1 */
     int shard_count;       /* 0 for no sharding */
 } Selection;
@@ -17,8 +17,10 @@ typedef struct {
 typedef struct {
     Arena arena;
     Selection selection;
-    Strings prefixes; /* the selection's paths as names */
-    Cases all;        /* every case in the files that those paths cover, sorted by file */
+    Strings prefixes;  /* the selection's paths as names */
+    Map named;         /* the same, as a set */
+    Map named_in_part; /* the files of which the selection names a variant */
+    Cases all;         /* every case in the files that those paths cover, sorted by file */
     LIST(const Case *) chosen;
     size_t unsharded_count; /* how many all the shards hold together */
     uint64_t fingerprint;   /* of their names, so that shards of different runs can be told apart */

@@ -209,6 +209,19 @@ static bool parse_alias(Parser *parser, int depth, Node *node) {
     return within_limits(parser, alias.where, depth + anchor->height, anchor->weight);
 }
 
+/* YAML would read `command: ! grep x` as `grep x`, and `!include a.py` as `a.py`. */
+static bool refuse_tag(Parser *parser, const Node *node) {
+    const yaml_event_t *event = &parser->event;
+    const char *tag = (const char *)(node->kind == NODE_SCALAR ? event->data.scalar.tag
+                                     : node->kind == NODE_LIST ? event->data.sequence_start.tag
+                                                               : event->data.mapping_start.tag);
+    return !tag || string_starts_with(tag, "tag:yaml.org,") ||
+           error_at(parser->error, node->where,
+                    "YAML takes '%.80s' for a tag, and would drop it; put text that starts with "
+                    "'!' in quotes",
+                    tag);
+}
+
 /* Starts on the node's first event, and ends on its last. */
 static bool parse_node(Parser *parser, const char *key, int depth, Node *node) {
     const yaml_event_t *event = &parser->event;
@@ -228,7 +241,7 @@ static bool parse_node(Parser *parser, const char *key, int depth, Node *node) {
     Weight own = {1, node->kind == NODE_SCALAR ? event->data.scalar.length : 0};
     int deepest_before = parser->deepest;
     parser->deepest = depth;
-    bool ok = within_limits(parser, where, depth, own) &&
+    bool ok = within_limits(parser, where, depth, own) && refuse_tag(parser, node) &&
               (node->kind == NODE_SCALAR ? read_scalar(parser, node)
                : node->kind == NODE_LIST ? parse_list(parser, depth, node)
                                          : parse_mapping(parser, depth, node));

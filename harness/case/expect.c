@@ -159,11 +159,16 @@ bool expect_read(const Node *node, Arena *arena, Expect *expect, Error *error) {
            read_tolerance(node_get(node, "tolerance"), &expect->tolerance, error);
 }
 
-bool expect_states_a_fact(const Expect *expect) {
+bool expect_speaks_of_a_program(const Expect *expect) {
     for (const char *const *key = expect_keys; *key; key++) {
-        if (node_get(expect->node, *key) && !string_equal(*key, "tolerance")) {
+        if (node_get(expect->node, *key) && !string_equal(*key, "tolerance") &&
+            !string_equal(*key, "exit")) {
             return true;
         }
     }
     return false;
+}
+
+bool expect_speaks_of_a_command(const Expect *expect) {
+    return expect->exit_where.line || expect->error || node_get(expect->node, "log");
 }

@@ -76,5 +76,7 @@ extern const char *const break_keys[];
 
 bool expect_read(const Node *node, Arena *arena, Expect *expect, Error *error);
 
-/* Whether it states anything beyond a tolerance. */
-bool expect_states_a_fact(const Expect *expect);
+/* Whether it states anything, beyond a tolerance, that is judged for such a case. A suite's
+ * defaults may hold expectations for both kinds. */
+bool expect_speaks_of_a_program(const Expect *expect);
+bool expect_speaks_of_a_command(const Expect *expect);

@@ -198,8 +198,8 @@ static bool copy_stored(const Input *input, const StoredTensor *stored, size_t *
 static bool make_from_file(const Input *input, size_t *room, StoredTensor *tensor, Error *error) {
     Arena arena = {0};
     StoredTensors tensors = {0};
-    bool ok = tensor_file_read(input->file, &arena, &tensors, error);
     const char *name = input->tensor ? input->tensor : input->name;
+    bool ok = tensor_file_read_one(input->file, name, &arena, &tensors, error);
     const StoredTensor *stored =
         !input->tensor && tensors.count == 1 ? tensors.items : stored_tensor_find(&tensors, name);
     if (!ok) {

@@ -9,6 +9,7 @@ enum {
     MAX_RESULT_FILE_BYTES = 1 << 30,
     MAX_OUTPUT_BYTES = 16 << 20, /* what one run prints */
     MAX_EVENT_BYTES = 128 << 20, /* what a driver sends about one run */
+    MAX_EVENTS = 500000,         /* a small one takes thirty times its size in memory */
 };
 
 /* Values and their text are counted as if every alias were written out. */

@@ -18,6 +18,7 @@ const char *path_resolve(Arena *arena, const char *path);
 const char *path_relative(Arena *arena, const char *from, const char *to);
 
 bool path_is_folder(const char *path);
+bool path_is_link(const char *path);
 bool path_exists(const char *path);
 
 /* Whether `program` is a path that can be run, or the name of one on PATH. */

@@ -37,6 +37,7 @@ static void add_built_in_drivers(Suite *suite) {
     const char *variables[] = {
         arena_format(arena, "PYTHONPATH=%s/../share/fusecheck%s%s", suite->bin_folder,
                      inherits ? ":" : "", inherits ? inherited : ""),
+        "PYTHONUTF8=1", /* whatever the locale */
         NULL,
     };
     static const char *const names[] = {"torch", "torchscript", "xla"};
@@ -183,14 +184,20 @@ static bool compile_built_in_rules(Suite *suite, Error *error) {
            compile_rules(&suite->arena, signature, &suite->signature_scrub, error);
 }
 
-static const char *settings_path(Arena *arena, const char *folder) {
-    const char *usual = path_join(arena, folder, "fusecheck.yaml");
-    const char *other = path_join(arena, folder, "fusecheck.yml");
-    return path_exists(usual) ? usual : path_exists(other) ? other : NULL;
+/* `path` is NULL if the suite has no settings. */
+static bool find_settings(Suite *suite, const char **path, Error *error) {
+    const char *usual = path_join(&suite->arena, suite->path, "fusecheck.yaml");
+    const char *other = path_join(&suite->arena, suite->path, "fusecheck.yml");
+    *path = path_exists(usual) ? usual : path_exists(other) ? other : NULL;
+    return *path != usual || !path_exists(other) ||
+           error_set(error, "there are both %s and %s; keep one", usual, other);
 }
 
 static bool read_settings(Suite *suite, Error *error) {
-    const char *path = settings_path(&suite->arena, suite->path);
+    const char *path = NULL;
+    if (!find_settings(suite, &path, error)) {
+        return false;
+    }
     const Node *root = path ? document_read(path, &suite->arena, error) : NULL;
     const Node *chosen = node_get(root, "driver");
     suite->defaults = node_get(root, "defaults");

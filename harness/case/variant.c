@@ -134,16 +134,26 @@ Strings case_command(const Case *test, Arena *arena) {
     return words;
 }
 
+/* The variants would all be one run, under names that promise others. */
+static bool refuse_idle_key(const Node *value, Error *error) {
+    return error_at(
+        error, value->key_where,
+        "the matrix's '%s' applies to the inputs that set none, and there is no such input",
+        value->key);
+}
+
 static bool apply_device(Case *test, const Node *value, Error *error) {
     const char *device = NULL;
     if (!field_choice(value, device_names, &device, error)) {
         return false;
     }
     test->needs_cuda |= string_equal(device, "cuda");
+    bool is_used = false;
     FOR_EACH(input, &test->inputs) {
+        is_used |= !input->device;
         input->device = input->device ? input->device : device;
     }
-    return true;
+    return is_used || refuse_idle_key(value, error);
 }
 
 static bool apply_dtype(Case *test, const Node *value, Error *error) {
@@ -151,11 +161,13 @@ static bool apply_dtype(Case *test, const Node *value, Error *error) {
     if (!field_dtype(value, &dtype, error)) {
         return false;
     }
+    bool is_used = false;
     FOR_EACH(input, &test->inputs) {
+        is_used |= !input->has_dtype;
         input->dtype = input->has_dtype ? input->dtype : dtype;
         input->matrix_dtype = true;
     }
-    return true;
+    return is_used || refuse_idle_key(value, error);
 }
 
 static bool apply_value(Case *test, const Node *value, Arena *arena, Error *error) {

@@ -49,6 +49,10 @@ bool words_split(const char *line, Arena *arena, Strings *words, Error *error) {
         if (!at) {
             return error_set(error, "a quote in the command is never closed");
         }
+        if (at[strspn(at, " \t")] == '\n' && *skip_blanks(at)) {
+            return error_set(error, "the command goes on after a line break; end the line with a "
+                                    "backslash, or for several commands use sh -c '...'");
+        }
     }
     return true;
 }

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "harness/case/list.h"
 
-/* A NULL follows the last word. A bare `|`, `>`, `&&` or the like is an error, since no shell will
- * be there to obey it. */
+/* A NULL follows the last word. A bare `|`, `>`, `&&`, line break or the like is an error, since no
+ * shell will be there to obey it. */
 bool words_split(const char *line, Arena *arena, Strings *words, Error *error);
 
 /* Appends the word so that a shell, or words_split, reads it back unchanged. */

@@ -61,7 +61,7 @@ void check_once(const Checker *checker, const Case *test, Outcome *outcome) {
 static Outcome attempt(const Pool *pool, const Checker *checker, const Case *test) {
     const Execution *execution = pool->execution;
     Outcome outcome = outcome_begin(test, reports_want_details(execution->workspace->invocation));
-    if (!execution->skips_scaling || test->fault || !test->scaling.where.line) {
+    if (!execution->skips_scaling || test->fault || !test->scaling.where.line || test->has_golden) {
         check_once(checker, test, &outcome);
     }
     return outcome;

@@ -13,7 +13,7 @@ struct Execution {
     const Workspace *workspace;
     const GoldenStore *goldens;
     int retries;
-    bool skips_scaling;
+    bool skips_scaling;  /* cases that have no golden */
     const Map *baseline; /* from a name to its Outcome; optional */
 
     /* Sees each outcome before it is shown, on the thread that made it; optional. */

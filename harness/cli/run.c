@@ -3,6 +3,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/execute.h"
+#include "harness/cli/last_failures.h"
 #include "harness/judge/triage.h"
 #include "harness/report/baseline.h"
 
@@ -66,7 +67,7 @@ static Status run_cases(const Workspace *workspace, Error *error) {
         option_integer(invocation, "--retries", 0, MAX_RETRIES, &execution.retries, error) &&
         baseline_load(option_text(invocation, "--baseline"), &baseline, &results, error) &&
         execute(&execution, &results, error)) {
-        workspace_remember_failures(workspace, &results);
+        last_failures_update(workspace->suite, &workspace->catalog, &results);
         if (add_orphans(&execution, &goldens, &results, error)) {
             status = results_conclude(invocation, &results, error);
         }

@@ -92,10 +92,7 @@ static void review(Update *update, Outcome *outcome) {
         text_free(&diff);
     }
     if (confirm(update, "write", outcome->golden_path)) {
-        Interrupt interrupt;
-        interrupt_open(&interrupt);
         accept(&update->goldens, outcome);
-        interrupt_close(&interrupt);
     } else {
         update->declined++;
     }

@@ -8,6 +8,7 @@
 #include "harness/case/limits.h"
 #include "harness/case/path.h"
 #include "harness/case/words.h"
+#include "harness/cli/last_failures.h"
 
 const Option driver_options[] = {
     {"--driver", "NAME", "the compiler: fusec, torch, torchscript, or one from fusecheck.yaml", 0},
@@ -51,62 +52,6 @@ bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *e
     return workspace->oracle != NULL;
 }
 
-static const char *failures_path(const Workspace *workspace, Arena *arena) {
-    const char *name = arena_format(arena, ".fusecheck/failed-%s", workspace->driver->name);
-    return path_join(arena, workspace->suite->path, name);
-}
-
-/* No record is an empty one. */
-static bool read_failures(const Workspace *workspace, Map *names, Error *error) {
-    Arena arena = {0};
-    Text text = {0};
-    const char *path = failures_path(workspace, &arena);
-    bool ok = !path_exists(path) || file_read(path, MAX_GOLDEN_BYTES, &text, error);
-    for (const char *line = text_string(&text); *line; line = line_next(line)) {
-        map_entry(names, line, strcspn(line, "\n"))->value = names;
-    }
-    text_free(&text);
-    arena_release(&arena);
-    return ok;
-}
-
-void workspace_remember_failures(const Workspace *workspace, const Results *results) {
-    Map names = {0};
-    Error ignored; /* a suite that is read-only still runs */
-    read_failures(workspace, &names, &ignored);
-    bool has_changed = false;
-    /* A failure that this run would have met again, and did not, is gone with its case. */
-    FOR_EACH(entry, &names.entries) {
-        if (catalog_would_choose(&workspace->catalog, entry->key)) {
-            entry->value = NULL;
-            has_changed = true;
-        }
-    }
-    FOR_EACH(outcome, &results->outcomes) {
-        bool has_failed = verdict_is_failure(outcome->verdict);
-        if (has_failed || map_get_string(&names, outcome->name)) {
-            map_put_string(&names, outcome->name, has_failed ? &names : NULL);
-            has_changed = true;
-        }
-    }
-    Text text = {0};
-    FOR_EACH(entry, &names.entries) {
-        if (entry->value) {
-            text_format(&text, "%s\n", (const char *)entry->key);
-        }
-    }
-    Arena arena = {0};
-    const char *path = failures_path(workspace, &arena);
-    const char *folder = path_folder(&arena, path);
-    if (has_changed && folder_create(folder, 0777, &ignored)) {
-        file_write_atomically(path_join(&arena, folder, ".gitignore"), "*\n", 2, &ignored);
-        file_write_atomically(path, text_string(&text), text.length, &ignored);
-    }
-    arena_release(&arena);
-    text_free(&text);
-    map_free(&names);
-}
-
 static bool parse_shard(const char *text, int first, Selection *selection, Error *error) {
     char *slash = NULL;
     char *end = NULL;
@@ -145,7 +90,8 @@ bool workspace_load_cases(Workspace *workspace, Error *error) {
         return false;
     }
     if (option_given(invocation, "--failed")) {
-        if (!read_failures(workspace, &workspace->failed_before, error)) {
+        if (!last_failures_read(workspace->suite, workspace->driver->name,
+                                &workspace->failed_before, error)) {
             return false;
         }
         selection.names = &workspace->failed_before;

@@ -45,9 +45,6 @@ Status workspace_with_cases(const Invocation *invocation,
 /* The command line that runs `verb` on just this case. It lives in the outcome. */
 const char *workspace_command_for(const Workspace *workspace, const char *verb, Outcome *outcome);
 
-/* Keeps the names of the failures for --failed. Those of cases that did not run stay. */
-void workspace_remember_failures(const Workspace *workspace, const Results *results);
-
 /* Prints the causes, and under GitHub Actions their annotations. */
 void results_show_causes(const Console *console, const Results *results);
 

@@ -1,5 +1,6 @@
 #include "harness/judge/check.h"
 
+#include "base/memory.h"
 #include "harness/case/encoding.h"
 #include "harness/case/path.h"
 #include "harness/judge/ending.h"
@@ -74,26 +75,60 @@ bool check_observation(const Case *test, const Observation *observation, Outcome
     return is_sound;
 }
 
-/* Returns why a case that passed has proved nothing, or NULL. */
-static const char *why_vacuous(const Case *test, const Observation *observation) {
-    bool states_a_fact =
-        expect_states_a_fact(&test->expect) || test->bench.where.line || test->scaling.where.line;
-    FOR_EACH(call, &test->calls) {
-        states_a_fact |= call->expect && expect_states_a_fact(call->expect);
+static bool has_met_the_compiler(const Observation *observation) {
+    static const EventKind signs[] = {EVENT_GRAPH, EVENT_RECOMPILE, EVENT_GRAPH_BREAK,
+                                      EVENT_SKIPPED_FRAME};
+    for (size_t i = 0; i < COUNT(signs); i++) {
+        if (observation_count(observation, signs[i], CALL_ANY)) {
+            return true;
+        }
     }
-    if (states_a_fact) {
+    return !strings_contain(&observation->hello->observes, "graphs");
+}
+
+/* `recompiles: 0` and its like hold of any program that never reaches the compiler. */
+static bool speaks_of_an_eager_run(const Expect *expect) {
+    return expect->error || node_get(expect->node, "log") ||
+           (expect->graphs.where.line && expect->graphs.most == 0);
+}
+
+static bool any_expect(const Case *test, bool (*holds)(const Expect *expect)) {
+    bool is_found = holds(&test->expect);
+    FOR_EACH(call, &test->calls) {
+        is_found |= call->expect && holds(call->expect);
+    }
+    return is_found;
+}
+
+static const char *why_program_is_vacuous(const Case *test, const Observation *observation) {
+    if (!has_met_the_compiler(observation) && !any_expect(test, speaks_of_an_eager_run)) {
+        return "no graph was compiled; is torch.compile missing? If that is intended, expect "
+               "'graphs: 0'";
+    }
+    if (any_expect(test, expect_speaks_of_a_program)) {
         return NULL;
     }
-    if (test->program && strings_contain(&observation->hello->observes, "graphs") &&
+    if (strings_contain(&observation->hello->observes, "graphs") &&
         !observation_count(observation, EVENT_GRAPH, CALL_ANY)) {
-        return "it expects nothing, and no graph was compiled; is torch.compile missing?";
+        return "it expects nothing, and no graph was compiled";
     }
     bool has_values = test->calls.count ? observation->results.count : observation->output.length;
-    if (test->has_golden || (test->program && has_values)) {
+    return test->has_golden || has_values
+               ? NULL
+               : "it expects nothing, has no golden, and gives no values to compare";
+}
+
+/* Returns why a case that passed has proved nothing, or NULL. */
+static const char *why_vacuous(const Case *test, const Observation *observation) {
+    if (test->bench.where.line || test->scaling.where.line) {
         return NULL;
     }
-    return test->program ? "it expects nothing, has no golden, and gives no values to compare"
-                         : "it expects nothing, and has no golden";
+    if (test->program) {
+        return why_program_is_vacuous(test, observation);
+    }
+    return test->has_golden || expect_speaks_of_a_command(&test->expect)
+               ? NULL
+               : "it expects nothing, and has no golden";
 }
 
 static void attach_details(const Observation *observation, Outcome *outcome) {
@@ -155,6 +190,7 @@ static void check_run(const Checker *checker, const Case *test, const InputTenso
     if (!judge_ending(test, observation, outcome)) {
         return;
     }
+    bool has_command_failed = !test->program && outcome->findings.count && observation->exit_status;
     const char *abstention =
         test->program ? oracle_consult(checker, test, inputs, observation, outcome) : NULL;
     if (outcome->findings.count) {
@@ -170,6 +206,9 @@ static void check_run(const Checker *checker, const Case *test, const InputTenso
     }
     if (!outcome->is_misuse) {
         check_golden(checker, test, observation, outcome);
+    }
+    if (has_command_failed && outcome->golden == GOLDEN_DIFFERS) {
+        ARRAY_LAST(&outcome->findings).is_consequence = true;
     }
     if (outcome->wants_details && test->program) {
         attach_details(observation, outcome);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -66,14 +65,13 @@ const char *golden_path(const GoldenStore *store, const char *name, const char *
     return best;
 }
 
-/* A link between golden/ and the file could lead anywhere. The file itself may be one, since it is
- * replaced or removed, and never opened. */
+/* A link on the way to the file, golden/ included, could lead anywhere. The file itself may be one,
+ * since it is replaced or removed, and never opened. */
 static bool refuse_links(const GoldenStore *store, const char *path, Arena *arena, Error *error) {
     size_t root_length = strlen(store->folder);
-    for (const char *folder = path_folder(arena, path); strlen(folder) > root_length;
+    for (const char *folder = path_folder(arena, path); strlen(folder) >= root_length;
          folder = path_folder(arena, folder)) {
-        struct stat status;
-        if (lstat(folder, &status) == 0 && S_ISLNK(status.st_mode)) {
+        if (path_is_link(folder)) {
             return error_set(error, "%s is a link, and goldens are never changed through one",
                              folder);
         }
@@ -135,7 +133,7 @@ bool golden_find_orphans(GoldenStore *store, const Catalog *catalog, bool tidy, 
         const char *slash = strchr(*file, '/');
         const char *path = path_join(&store->arena, store->folder, *file);
         if (tidy && is_abandoned_draft(*file)) {
-            unlink(path);
+            golden_delete(store, path, &(Error){0});
         }
         if (!slash || !string_ends_with(*file, suffix)) {
             continue;

@@ -22,6 +22,13 @@ static bool is_foreign(const Checker *checker) {
                                                    runner_driver(checker->runner)->runs_python);
 }
 
+/* An expected error in a later call does not excuse it: the calls between would go uncompared. */
+static bool does_eager_fail_first(const Comparison *comparison) {
+    const Event *eager = observation_error(comparison->eager);
+    const Event *compiled = observation_error(comparison->compiled);
+    return eager && (!compiled || eager->call < compiled->call);
+}
+
 static const char *reason_to_abstain(const Comparison *comparison) {
     const Case *test = comparison->test;
     const Observation *eager = comparison->eager;
@@ -31,8 +38,7 @@ static const char *reason_to_abstain(const Comparison *comparison) {
     if (test->expect.error && !observation_error(eager)) {
         return "it tests a refusal that the oracle does not share";
     }
-    if (!test->expect.error && observation_error(eager) && test->needs_cuda &&
-        !eager->hello->has_cuda) {
+    if (does_eager_fail_first(comparison) && test->needs_cuda && !eager->hello->has_cuda) {
         return "its program needs CUDA, which the oracle lacks";
     }
     return NULL;
@@ -41,7 +47,7 @@ static const char *reason_to_abstain(const Comparison *comparison) {
 static void compare(const Comparison *comparison) {
     const Case *test = comparison->test;
     const Event *error = observation_error(comparison->eager);
-    if (error && !observation_error(comparison->compiled)) {
+    if (does_eager_fail_first(comparison)) {
         Text prefix = {0};
         text_format(&prefix, "only %s fails: ", comparison->oracle);
         report_program_error(test, error, prefix.bytes, comparison->outcome);

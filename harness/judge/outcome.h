@@ -44,6 +44,7 @@ typedef struct {
     const char *cause;  /* one line, free of what is particular to the case; failures group by it */
     const char *detail; /* what was expected, what was found, and the likely fix; may be empty */
     const char *signature; /* tells whether a baseline had it too; set by triage_sign */
+    bool is_consequence; /* of the first finding, as a golden is that a failing command cut short */
 } Finding;
 
 typedef struct {

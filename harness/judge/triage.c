@@ -56,12 +56,16 @@ static bool has_finding(const Outcome *outcome, const char *signature) {
     return false;
 }
 
+static bool was_found_before(const Outcome *before, const Finding *finding) {
+    return before && verdict_is_failure(before->verdict) && has_finding(before, finding->signature);
+}
+
 /* An old failure must not hide a new one beside it, so every finding has to be known. */
 bool triage_by_baseline(const Outcome *before, Outcome *outcome) {
-    bool is_known = before && verdict_is_failure(before->verdict) && outcome->findings.count &&
-                    verdict_is_failure(outcome->verdict) && !outcome->is_misuse;
+    bool is_known =
+        outcome->findings.count && verdict_is_failure(outcome->verdict) && !outcome->is_misuse;
     FOR_EACH(finding, &outcome->findings) {
-        is_known = is_known && has_finding(before, finding->signature);
+        is_known = is_known && was_found_before(before, finding);
     }
     if (is_known) {
         outcome->triage = TRIAGE_BASELINE;
@@ -80,12 +84,27 @@ static const FlakyRule *find_flaky_rule(const Suite *suite, const char *signatur
     return NULL;
 }
 
+/* Nor may a flaky failure hide a steady one. Returns the first rule that a finding meets, if all
+ * the others meet one too, were in the baseline, or merely follow from the first. */
+static const FlakyRule *find_excuse(const Suite *suite, const Outcome *before, Outcome *outcome) {
+    const FlakyRule *first = NULL;
+    FOR_EACH(finding, &outcome->findings) {
+        const FlakyRule *rule =
+            find_flaky_rule(suite, normalise(suite, finding->cause, &outcome->arena));
+        if (!rule && !finding->is_consequence && !was_found_before(before, finding)) {
+            return NULL;
+        }
+        first = first ? first : rule;
+    }
+    return first;
+}
+
 void triage_classify(const Suite *suite, const char *unstable, const Outcome *before,
                      Outcome *outcome) {
     if (!verdict_is_failure(outcome->verdict) || outcome->is_misuse) {
         return;
     }
-    const FlakyRule *rule = find_flaky_rule(suite, outcome->signature);
+    const FlakyRule *rule = find_excuse(suite, before, outcome);
     if (unstable) {
         outcome->triage = TRIAGE_UNSTABLE;
         outcome->reason = outcome_keep(outcome, unstable);

@@ -12,8 +12,8 @@ void triage_expected_failure(const Case *test, Outcome *outcome);
 /* Marks a signed failure as broken on the baseline, if `before` has all of its findings. */
 bool triage_by_baseline(const Outcome *before, Outcome *outcome);
 
-/* Gives a signed failure the first class that fits: unstable, broken on the baseline, flaky by a
- * written rule, or else new. A fault in the case file or the set-up is always new. `before` is the
- * same case in the baseline, and is optional, like `unstable`. */
+/* Gives a signed failure the first class that fits: unstable, broken on the baseline, flaky by
+ * written rules for all its findings, or else new. A fault in the case file or the set-up is always
+ * new. `before` is the same case in the baseline, and is optional, like `unstable`. */
 void triage_classify(const Suite *suite, const char *unstable, const Outcome *before,
                      Outcome *outcome);

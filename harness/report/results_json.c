@@ -131,8 +131,10 @@ static void read_findings(json_t *findings, Outcome *outcome) {
         json_t *item = json_array_get(findings, i);
         const char *cause = get_text(item, "cause", outcome);
         const char *detail = get_text(item, "detail", outcome);
-        Finding finding = {get_place(item, outcome), cause ? cause : "", detail ? detail : "",
-                           get_text(item, "signature", outcome)};
+        Finding finding = {.where = get_place(item, outcome),
+                           .cause = cause ? cause : "",
+                           .detail = detail ? detail : "",
+                           .signature = get_text(item, "signature", outcome)};
         ARRAY_PUSH(&outcome->findings, finding);
     }
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/case/limits.h"
 #include "harness/run/observation.h"
 
 enum {
@@ -176,7 +177,8 @@ bool observation_add(Observation *observation, json_t *json, Error *error) {
         return false;
     }
     ARRAY_PUSH(&observation->events, event);
-    return true;
+    return observation->events.count <= MAX_EVENTS ||
+           error_set(error, "the driver's events passed the limit of %d in one run", MAX_EVENTS);
 }
 
 static bool verify_count(const Observation *observation, EventKind kind, int64_t due,
@@ -184,6 +186,20 @@ static bool verify_count(const Observation *observation, EventKind kind, int64_t
     int64_t sent = observation_count(observation, kind, CALL_ANY);
     return sent == due || error_set(error, "the driver sent %" PRId64 " '%s' events, not %" PRId64,
                                     sent, kinds[kind].name, due);
+}
+
+/* `sent` is optional. Where it is given, a kind that it leaves out was not sent. */
+static bool verify_tally(const Observation *observation, json_t *sent, Error *error) {
+    if (sent && !json_is_object(sent)) {
+        return error_set(error, "the driver sent a 'done' event without a proper 'sent'");
+    }
+    for (EventKind kind = 0; sent && kind < EVENT_DONE; kind++) {
+        int64_t due = json_integer_value(json_object_get(sent, kinds[kind].name));
+        if (!verify_count(observation, kind, due, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool observation_verify(Observation *observation, size_t call_count, Error *error) {
@@ -198,6 +214,7 @@ bool observation_verify(Observation *observation, size_t call_count, Error *erro
     bool stopped_early = observation_error(observation) && done->call < calls;
     return verify_count(observation, EVENT_GRAPH, event_integer(done, "graphs", 0), error) &&
            verify_count(observation, EVENT_PLAN, event_integer(done, "plans", 0), error) &&
+           verify_tally(observation, json_object_get(done->json, "sent"), error) &&
            (stopped_early || (verify_count(observation, EVENT_CALL, calls, error) &&
                               verify_count(observation, EVENT_RESULT, calls, error)));
 }

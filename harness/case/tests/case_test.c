@@ -54,6 +54,13 @@ static void faults_have_a_place_and_a_cause(void **state) {
         {"description:\u00a0a\nprogram: a", "no-break space"},
         {"description: a: b", "in quotes"},
         {"x-a: &a [*a]", "no anchor '&a'"},
+        {"command: ! grep a b", "a.yaml:1:10: YAML takes '!' for a tag"},
+        {"program: !include a.py", "YAML takes '!include' for a tag"},
+        {"command: |\n  make \\\n  all\n  check\n", "goes on after a line break"},
+        {"program: a\nmatrix: {device: [cpu, cuda]}", "a.yaml:2:19: the matrix's 'device' applies"},
+        {"program: a\ncalls: [a]\ninputs: {x: {shape: [], dtype: bool}}\nmatrix: {dtype: "
+         "[float16]}",
+         "the matrix's 'dtype' applies"},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         const Error *fault = scratch_cases(*state, "fusec", rows[i].text).items->fault;
@@ -119,7 +126,7 @@ static void ordinary_spellings_are_read(void **state) {
                                      "program: |\n\n    if a:\n    \tb\n"
                                      "inputs: {x: *small, y: {<<: *small, grad: no}}\n"
                                      "calls: [f()]\n"
-                                     "logs: [a, b]\n"
+                                     "logs: [a, !!str b]\n"
                                      "expect: {tolerance: {rtol: 1e-5}}\n"
                                      "---\n")
                            .items;

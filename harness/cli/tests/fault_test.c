@@ -71,6 +71,12 @@ static const Scenario limits[] = {
      "fusecheck run",
      1,
      {"output passed the limit"}},
+    {"so is a flood of small events, before it fills the memory",
+     "put event '{\"event\":\"log\",\"text\":\"\"}'; put cases/a.yaml 'program: yes $(cat event) "
+     ">&4'",
+     "fusecheck run",
+     1,
+     {"events passed the limit of 500000"}},
     {"a case that is too large is refused",
      "truncate -s 1T cases/a.yaml",
      "fusecheck run",
@@ -195,6 +201,15 @@ static const Scenario files[] = {
      "LC_ALL=C fusecheck run && LC_ALL=tr_TR.UTF-8 fusecheck update",
      0,
      {"1 passed", "0 updated, 1 unchanged"}},
+    {"a tensor is taken from among others of any type",
+     "printf '\\200\\0\\0\\0\\0\\0\\0\\0%-128s\\0\\1' >cases/t.safetensors \\\n"
+     "'{\"mask\":{\"dtype\":\"U8\",\"shape\":[],\"data_offsets\":[0,1]},'\\\n"
+     "'\"x\":{\"dtype\":\"BOOL\",\"shape\":[],\"data_offsets\":[1,2]}}'\n"
+     "put cases/a.yaml 'program: graph mul; returns 1' 'calls: [f()]' 'golden: no' \\\n"
+     "'inputs: {x: {file: t.safetensors}}'",
+     "fusecheck run && sed -i s/x:/mask:/ cases/a.yaml && fusecheck run",
+     2,
+     {"1 passed", "'U8' is not supported"}},
     {"a golden that an editor trimmed says so",
      "put cases/a.yaml 'command: [echo, \"one \"]'; put golden/scripted/a.log one",
      "fusecheck run",

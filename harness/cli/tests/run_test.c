@@ -79,8 +79,8 @@ static const Scenario verdicts[] = {
      2,
      {"SKIP", "0 passed, 0 failed, 1 skipped"}},
     {"cuda runs where the driver has it",
-     "put cases/a.yaml 'program: graph mul' 'matrix: {device: [cpu, cuda]}' 'expect: {graphs: 1}' "
-     "'golden: false'",
+     "put cases/a.yaml 'program: graph mul; returns 1' 'matrix: {device: [cpu, cuda]}' \\\n"
+     "'inputs: {x: {shape: [1]}}' 'calls: [f(x)]' 'golden: false'",
      "DEVICES=',\"cuda\":\"emulated\"' fusecheck run",
      0,
      {"cuda: emulated", "2 passed"}},

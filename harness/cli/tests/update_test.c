@@ -131,6 +131,24 @@ static const Scenario updates[] = {
      "fusecheck update --prune; ls ../outside",
      0,
      {"is a link", "skipped\nx.log\n"}},
+    {"nor is anything written or pruned through a golden/ that is a link",
+     "put cases/a.yaml 'command: echo'; put ../other/scripted/b.log precious; ln -s ../other "
+     "golden",
+     "fusecheck update --prune; echo status $?; ls golden/scripted; cat golden/scripted/*",
+     0,
+     {"golden is a link", "status 2\nb.log\nprecious"}},
+    {"the record of failures is not written through a link",
+     "put cases/a.yaml 'command: \"false\"'; put .gitignore precious; ln -s . .fusecheck",
+     "quietly fusecheck run; cat .gitignore",
+     0,
+     {"precious"}},
+    {"a scaling case that asks for a golden gets one",
+     "put fusecheck.yaml \"drivers: {fusec: {command: [sh, '${DRIVER%/*}/reciting_driver.sh']}}\"\n"
+     "put settings ''; put cases/a.yaml 'program: N = 1' 'calls: [f()]' 'golden: true' \\\n"
+     "'scaling: {sizes: [1, 2, 4]}'",
+     "fusecheck update && fusecheck run",
+     0,
+     {"1 updated", "1 passed"}},
     {"a linked golden is replaced, not written through",
      "put cases/a.yaml 'command: echo one'\n"
      "put ../kept precious\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -27,14 +28,17 @@ class Step:
 
 class Report:
     def __init__(self, events: Events, places: Places) -> None:
-        self.send = events.send
+        self._events = events
         self.places = places
         self.operation_names: set[str] = set()
         self.current_call: int | None = None
         self.random = False
         self.own_generator = False  # Compiled code draws other numbers than eager code would.
-        self._graphs = 0
-        self._plans = 0
+        self._sent: Counter[str] = Counter()
+
+    def send(self, event: str, /, **fields: Any) -> None:
+        self._sent[event] += 1
+        self._events.send(event, **fields)
 
     def _operations(self, operations: Iterable[Operation]) -> list[dict[str, Any]]:
         return [self.places.operation(operation.name, operation.frame) for operation in operations]
@@ -49,7 +53,6 @@ class Report:
         return fields
 
     def graph(self, graph_id: str, frame: Frame, operations: list[Operation]) -> None:
-        self._graphs += 1
         self.operation_names.update(operation.name for operation in operations)
         place = self.places.place(frame)
         self.send("graph", id=graph_id, **place, operations=self._operations(operations))
@@ -61,7 +64,6 @@ class Report:
         steps: Iterable[Step],
         differentiable: Iterable[Iterable[Operation]] = (),
     ) -> None:
-        self._plans += 1
         self.send(
             "plan",
             id=graph_id,
@@ -77,8 +79,9 @@ class Report:
     def done(self) -> None:
         self.send(
             "done",
-            graphs=self._graphs,
-            plans=self._plans,
+            graphs=self._sent["graph"],
+            plans=self._sent["plan"],
+            sent=dict(self._sent),
             operations=sorted(self.operation_names),
             random=self.random,
         )

@@ -50,6 +50,6 @@ def serve(channel: Channel, compiler: Compiler) -> None:
                 raise SettingError(proof_problem())
         except SettingError as error:
             channel.send("error", kind="SettingError", message=str(error))
-            channel.send("done", graphs=0, plans=0, operations=[])
+            channel.send("done", graphs=0, plans=0, sent={"error": 1}, operations=[])
             continue
         execute(request, compiler.compiled if request.compiled else compiler.eager, channel)
