@@ -4,12 +4,17 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/memory.h"
 #include "kernels/cpu/convert.h"
 
 #define BLAS_LIBRARY "libopenblas.so.0"
 #define BLAS_THREADS "OPENBLAS_NUM_THREADS"
+
+/* What OpenBLAS maps for each thread that calls it, with a little to spare. */
+#define BLAS_BUFFER_BYTES ((size_t)129 << 20)
 
 enum {
     CBLAS_ROW_MAJOR = 101,
@@ -48,9 +53,45 @@ static void *open_without_threads(void) {
     return library;
 }
 
+static bool is_limited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+static bool has_room_for(size_t bytes) {
+    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block != MAP_FAILED && munmap(block, bytes) == 0;
+}
+
+/* OpenBLAS retries for ever when it cannot map a buffer, and keeps those that it got. So under a
+ * memory limit it is made to take them now. Returns how many threads may call it at once. */
+static int reserve_buffers(void *library, int wanted) {
+    void *(*take)(int) = dlsym(library, "blas_memory_alloc");
+    void (*give)(void *) = dlsym(library, "blas_memory_free");
+    if (!take || !give || !(is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))) {
+        return POOL_MAX_THREADS;
+    }
+    void *buffers[POOL_MAX_THREADS];
+    int count = 0;
+    /* Threads beyond the first must leave tensors as much room as the buffers take. */
+    while (count < wanted && has_room_for(BLAS_BUFFER_BYTES * (count ? count + 2 : 1))) {
+        buffers[count++] = take(0);
+    }
+    for (int i = 0; i < count; i++) {
+        give(buffers[i]);
+    }
+    return count;
+}
+
 /* The library stays loaded for the life of the process. */
-static bool load_blas(Multiplier *multiplier, Error *error) {
+static bool load_blas(Multiplier *multiplier, int thread_count, Error *error) {
     void *library = open_without_threads();
+    multiplier->max_threads = library ? reserve_buffers(library, thread_count) : 0;
+    if (library ? !multiplier->max_threads : !has_room_for(BLAS_BUFFER_BYTES)) {
+        return error_raise(error, "RuntimeError",
+                           "can't allocate memory: OpenBLAS needs %zu MiB for matrix products",
+                           BLAS_BUFFER_BYTES >> 20);
+    }
     if (library) {
         multiplier->dgemm = dlsym(library, "cblas_dgemm");
         multiplier->sgemv = dlsym(library, "cblas_sgemv");
@@ -211,6 +252,9 @@ static double work_of(const MatrixProduct *product) {
 
 static void multiply_in_slices(const Multiplier *multiplier, const MatrixProduct *product,
                                bool use_blas, int thread_count) {
+    if (use_blas && thread_count > multiplier->max_threads) {
+        thread_count = multiplier->max_threads;
+    }
     double worthwhile = 1 + work_of(product) / WORK_PER_THREAD;
     int threads = worthwhile < thread_count ? (int)worthwhile : thread_count;
     int64_t side = product->rows >= product->columns ? product->rows : product->columns;
@@ -306,6 +350,6 @@ bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int th
         multiply_in_slices(multiplier, product, false, thread_count);
         return true;
     }
-    return (multiplier->sgemm || load_blas(multiplier, error)) &&
+    return (multiplier->sgemm || load_blas(multiplier, thread_count, error)) &&
            multiply_floats(multiplier, product, thread_count, error);
 }

@@ -16,6 +16,7 @@ typedef struct {
     void *dgemm;
     void *sgemv;
     void *dgemv;
+    int max_threads; /* that may be inside BLAS at once */
 } Multiplier;
 
 bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
