@@ -1,13 +1,20 @@
 #include "base/memory.h"
 
+#include <jansson.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 static OutOfMemoryHandler on_exhaustion;
 
+/* Jansson would take a refusal for an empty value, and a check could then pass on nothing. */
+static void *allocate_for_json(size_t size) {
+    return memory_resize(NULL, size, 1);
+}
+
 void memory_on_exhaustion(OutOfMemoryHandler handler) {
     on_exhaustion = handler;
+    json_set_alloc_funcs(allocate_for_json, free);
 }
 
 static _Noreturn void exhausted(size_t bytes) {

@@ -11,6 +11,7 @@
 
 typedef void (*OutOfMemoryHandler)(size_t bytes);
 
+/* The handler serves Jansson too. */
 void memory_on_exhaustion(OutOfMemoryHandler handler);
 
 /* Returns zeroed room for `count` items. Release it with free(). */

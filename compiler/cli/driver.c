@@ -56,7 +56,8 @@ static json_t *hello(Context *context) {
                      observes, "devices", devices);
 }
 
-static void answer_requests(const Server *server, const Channel *channel, FILE *requests) {
+static bool answer_requests(const Server *server, const Channel *channel, FILE *requests,
+                            Error *error) {
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; !channel->broken && (length = getline(&line, &capacity, requests)) >= 0;) {
@@ -64,7 +65,10 @@ static void answer_requests(const Server *server, const Channel *channel, FILE *
         request_answer(server, message);
         json_decref(message);
     }
+    bool is_done =
+        channel->broken || feof(requests) || error_system(error, "cannot read a request");
     free(line);
+    return is_done;
 }
 
 bool driver_serve(int requests, int events, FILE *output, Error *error) {
@@ -81,11 +85,11 @@ bool driver_serve(int requests, int events, FILE *output, Error *error) {
     json_t *greeting = hello(server.context);
     send_event(&channel, greeting);
     json_decref(greeting);
-    if (server.context->devices[DEVICE_CPU]) {
-        answer_requests(&server, &channel, stream);
-    }
+    bool answered =
+        !server.context->devices[DEVICE_CPU] || answer_requests(&server, &channel, stream, error);
     fclose(stream);
     library_free(server.library);
     context_free(server.context);
-    return !channel.broken || error_set(error, "cannot send events to descriptor %d", events);
+    return answered &&
+           (!channel.broken || error_set(error, "cannot send events to descriptor %d", events));
 }

@@ -21,11 +21,6 @@ static void exit_for_memory(size_t bytes) {
     _exit(STATUS_MISUSE);
 }
 
-/* Jansson would take a refusal for an empty value, and a check could then pass on nothing. */
-static void *allocate_for_json(size_t size) {
-    return memory_resize(NULL, size, 1);
-}
-
 static Status dispatch(const Invocation *invocation, Error *error) {
     if (option_given(invocation, "--version")) {
         puts("fusecheck " PROJECT_VERSION);
@@ -61,7 +56,6 @@ static void print_error(const Error *error) {
 
 int main(int argc, char **argv) {
     memory_on_exhaustion(exit_for_memory);
-    json_set_alloc_funcs(allocate_for_json, free);
     json_object_seed(0);
     /* A driver that has died, or a file that cannot grow, is an error and not the end. */
     signal(SIGPIPE, SIG_IGN);
