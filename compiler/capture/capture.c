@@ -103,16 +103,17 @@ static Verdict handle_break(Compilation *compilation, const GraphBreak *graph_br
     Interpreter *interpreter = compilation->interpreter;
     const Frame *frame = compilation->frame;
     report_break(interpreter, frame, graph_break, &compilation->capture->reported_breaks);
-    if (wants_fullgraph(interpreter)) {
+    if (wants_fullgraph(interpreter) && !graph_break->needs_item) {
         return refuse_break(compilation, graph_break, error);
     }
     bool skips = graph_break->in_loop;
     if (skips) {
         report_break_in_loop(interpreter, frame, graph_break);
     }
-    /* Overlap is the fault of one call, so what it causes is an entry for such calls alone. */
+    /* Overlap is the fault of one call, so what it causes is an entry for such calls alone. So
+     * is a skip under fullgraph, which does not heed the cache's mark. */
     bool overlaps = graph_break->overlapping[0] != NULL;
-    if (skips && !overlaps) {
+    if (skips && !overlaps && !wants_fullgraph(interpreter)) {
         compilation->cache->skipped = true;
         return VERDICT_SKIPPED;
     }

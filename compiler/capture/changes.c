@@ -16,11 +16,15 @@ static Part part_from_source(Tracing *trace, Source *source) {
     return (Part){PART_PATH, .index = source->path};
 }
 
+static size_t part_for(Scribe *scribe, Value value);
+
+/* Its items become earlier parts. None of them is a template. */
 static Part part_from_template(Scribe *scribe, const Object *template) {
     Journal *journal = scribe->journal;
-    Part part = {PART_TEMPLATE, .index = journal->templates.count, .count = template->count};
+    Part part = {PART_TEMPLATE, .index = journal->fields.count, .count = template->count};
     for (size_t i = 0; i < template->count; i++) {
-        ARRAY_PUSH(&journal->templates, entry_keep(scribe->trace->entry, template->items[i]));
+        size_t field = part_for(scribe, template->items[i]);
+        ARRAY_PUSH(&journal->fields, field);
     }
     return part;
 }
@@ -66,8 +70,8 @@ static size_t part_for(Scribe *scribe, Value value) {
     if (known) {
         return *known;
     }
-    size_t index = scribe->journal->parts.count;
     Part part = describe(scribe, value);
+    size_t index = scribe->journal->parts.count;
     ARRAY_PUSH(&scribe->journal->parts, part);
     if (has_identity) {
         map_put_pointer(&scribe->known, value.object,

@@ -14,7 +14,7 @@ void guards_free(Guards *guards) {
     symbols_release(guards->symbols);
 }
 
-/* Code compiled under fullgraph is whole, so it also serves a caller that does not insist. */
+/* Code compiled under fullgraph also serves a caller that does not insist on it. */
 static bool options_allow(CompileOptions compiled, CompileOptions asked) {
     return (asked | (compiled & COMPILE_FULLGRAPH)) == compiled;
 }

@@ -1,8 +1,19 @@
 #include "compiler/capture/journal.h"
 
+#include "base/memory.h"
 #include "compiler/lang/access.h"
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
+
+static Value fill_template(const Journal *journal, const Part *part) {
+    Value *items = NEW_ARRAY(Value, part->count);
+    for (size_t i = 0; i < part->count; i++) {
+        items[i] = journal->made.items[journal->fields.items[part->index + i]];
+    }
+    Value string = template_fill(items, part->count);
+    free(items);
+    return string;
+}
 
 static bool make_part(const Journal *journal, Interpreter *interpreter, const Part *part,
                       const Guards *guards, Tensor *const *outputs, Value *made, Error *error) {
@@ -29,8 +40,7 @@ static bool make_part(const Journal *journal, Interpreter *interpreter, const Pa
         made->object->variant = part->variant;
         break;
     case PART_TEMPLATE:
-        *made =
-            template_fill(journal->templates.items + part->index, part->count, guards->slots.items);
+        *made = fill_template(journal, part);
         break;
     }
     return true;
@@ -107,7 +117,7 @@ bool journal_replay(Journal *journal, Interpreter *interpreter, Frame *frame, co
 void journal_free(Journal *journal) {
     ARRAY_FREE(&journal->parts);
     ARRAY_FREE(&journal->members);
-    ARRAY_FREE(&journal->templates);
+    ARRAY_FREE(&journal->fields);
     ARRAY_FREE(&journal->writes);
     ARRAY_FREE(&journal->made);
 }

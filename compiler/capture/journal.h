@@ -13,7 +13,7 @@ typedef enum {
     PART_OUTPUT,
     PART_SYMBOLIC,
     PART_OBJECT,   /* its items are the `count` parts listed in `members` from `index` on */
-    PART_TEMPLATE, /* its `count` items are in `templates` from `index` on */
+    PART_TEMPLATE, /* the same, but they are earlier parts, and listed in `fields` */
 } PartKind;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     ARRAY(Part) parts;
     ARRAY(size_t) members;
-    ARRAY(Value) templates;
+    ARRAY(size_t) fields;
     ARRAY(Write) writes;
 
     /* The state at the end. */

@@ -169,6 +169,7 @@ const TracingHooks tracing_hooks = {
     .same_object = same_object,
     .find_key = find_key,
     .defer_assertion = defer_assertion,
+    .break_for_item = tracing_break_for_item,
     .list_to_grow = shadow_of,
     .global = global,
     .gradient = gradient,

@@ -98,6 +98,11 @@ void tracing_break(Tracing *trace, const char *reason) {
     }
 }
 
+void tracing_break_for_item(Tracing *trace, const char *reason) {
+    trace->graph_break.needs_item |= !trace->broken;
+    tracing_break(trace, reason);
+}
+
 static void check_limits(Tracing *trace) {
     const Origin *latest = trace->interpreter->builder->recorded_origin;
     if (latest && latest->index >= TRACING_MAX_OPERATIONS) {
@@ -130,6 +135,8 @@ static TracingResult run_frame(Tracing *trace, size_t steps, Error *error) {
         bool stepped = frame_step(trace->interpreter, frame, error);
         if (!stepped && error_is(error, ERROR_UNTRACEABLE)) {
             tracing_break(trace, error->message);
+        } else if (!stepped && error_is(error, ERROR_NEEDS_ITEM)) {
+            tracing_break_for_item(trace, error->message);
         }
         if (trace->broken || !stepped) {
             return trace->broken ? TRACING_BROKE : TRACING_RAISED;

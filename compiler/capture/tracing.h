@@ -44,6 +44,7 @@ typedef struct {
     int column;
     size_t steps;                 /* instructions of the frame itself that were finished before */
     bool in_loop;                 /* of the frame itself */
+    bool needs_item;              /* see ERROR_NEEDS_ITEM */
     const Source *overlapping[2]; /* set if the cause is that these inputs share memory */
 } GraphBreak;
 
@@ -105,6 +106,7 @@ Entry *tracing_compile(Tracing *trace, const ProgramOptions *options, Error *err
 extern const TracingHooks tracing_hooks;
 
 void tracing_break(Tracing *trace, const char *reason);
+void tracing_break_for_item(Tracing *trace, const char *reason);
 bool tracing_step(Tracing *trace, Frame *frame, Error *error);
 void tracing_locate(Tracing *trace, Frame *frame);
 

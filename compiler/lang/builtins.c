@@ -200,7 +200,7 @@ static bool run_round(const BuiltinCall *call, Value *result, Error *error) {
     bool to_integer = digits.kind == VALUE_UNBOUND || digits.kind == VALUE_NONE;
     if (value_is_traced_number(number)) {
         return to_integer ? round_in_graph(call->interpreter, number, result, error)
-                          : error_raise(error, ERROR_UNTRACEABLE,
+                          : error_raise(error, ERROR_NEEDS_ITEM,
                                         "round() to some digits needs the value of a tensor");
     }
     if (!value_is_number(number)) {
@@ -255,11 +255,8 @@ static bool run_str(const BuiltinCall *call, Value *result, Error *error) {
 }
 
 static ValueKind python_kind(Interpreter *interpreter, Value value) {
-    if (!value_is_traced_number(value)) {
-        return value_read_kind(interpreter, value);
-    }
-    DType dtype = value.tensor->layout.dtype;
-    return dtype == DTYPE_BOOL ? VALUE_BOOL : dtype_is_floating(dtype) ? VALUE_FLOAT : VALUE_INT;
+    return value_is_traced_number(value) ? traced_number_kind(value)
+                                         : value_read_kind(interpreter, value);
 }
 
 static bool run_isinstance(const BuiltinCall *call, Value *result, Error *error) {

@@ -198,7 +198,7 @@ Value value_read_traced(Interpreter *interpreter, Value value) {
     if (value.kind == VALUE_LAZY) {
         return interpreter->hooks->read(interpreter->trace, value.source);
     }
-    return value.kind == VALUE_TEMPLATE ? template_fix(value.object) : value;
+    return value.kind == VALUE_TEMPLATE ? template_fix(interpreter, value.object) : value;
 }
 
 ValueKind value_read_kind(Interpreter *interpreter, Value value) {

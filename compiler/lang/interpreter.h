@@ -60,6 +60,9 @@ typedef struct {
     /* Leaves an assertion to be checked after the graph. False if that cannot be done. */
     bool (*defer_assertion)(Tracing *trace, Tensor *condition);
 
+    /* Has the effect of ERROR_NEEDS_ITEM once the instruction ends. */
+    void (*break_for_item)(Tracing *trace, const char *reason);
+
     /* The shadow of a list, good only for pushing onto. */
     Object *(*list_to_grow)(Tracing *trace, Source *list);
 

@@ -21,6 +21,8 @@ typedef struct {
     const Open *open;
 } Printer;
 
+static const char text_needs_item[] = "a look at text that holds the result of item()";
+
 static bool print(Printer *printer, Value value, PrintStyle style, Error *error);
 
 static void flush_to_template(Printer *printer) {
@@ -28,15 +30,27 @@ static void flush_to_template(Printer *printer) {
     text_truncate(printer->out, 0);
 }
 
+/* A number of the same kind, on which a format can be tried without a guard. */
+static Value sample_number(Value number) {
+    if (number.kind == VALUE_TENSOR) {
+        return (Value){.kind = traced_number_kind(number)};
+    }
+    number.expression = NULL;
+    return number;
+}
+
 static bool print_number(Printer *printer, Value number, const char *format, Error *error) {
-    if (!number.expression || !printer->template) {
+    bool is_traced = value_is_traced_number(number);
+    if (is_traced && !printer->template) {
+        return error_raise(error, ERROR_NEEDS_ITEM, "%s", text_needs_item);
+    }
+    if (!is_traced && (!number.expression || !printer->template)) {
         return format_number(number_fix(number), format, printer->out, error);
     }
     flush_to_template(printer);
-    object_push(printer->template, number);
+    object_push(printer->template, value_retain(number));
     object_push(printer->template, value_string(format));
-    number.expression = NULL;
-    bool valid = format_number(number, format, printer->out, error);
+    bool valid = format_number(sample_number(number), format, printer->out, error);
     text_truncate(printer->out, 0);
     return valid;
 }
@@ -170,7 +184,7 @@ static bool print(Printer *printer, Value value, PrintStyle style, Error *error)
     value = value_read(printer->interpreter, value);
     if (style == PRINT_STRUCTURE && (value_is_number(value) || value.kind == VALUE_TENSOR)) {
         text_append_char(printer->out, value.kind == VALUE_TENSOR ? 'T' : 'N');
-    } else if (value_is_number(value)) {
+    } else if (value_is_number(value) || value_is_traced_number(value)) {
         return print_number(printer, value, "", error);
     } else if (value.kind == VALUE_TENSOR) {
         return print_tensor(printer, value, error);
@@ -207,15 +221,24 @@ static bool print_converted(Printer *printer, Value value, const char *format, E
     return printed;
 }
 
+static bool print_item(Printer *printer, Value tensor, const char *format, Error *error) {
+    Value number;
+    if (!tensor_method(printer->interpreter, "item", &tensor, 1, &number, error)) {
+        return false;
+    }
+    bool printed = print_number(printer, number, format, error);
+    value_release(number);
+    return printed;
+}
+
 static bool print_field(Printer *printer, Value value, const char *format, Error *error) {
     if (*format == '!') {
         return print_converted(printer, value, format, error);
     }
     format += *format == ':';
     value = value_read(printer->interpreter, value);
-    if (value.kind == VALUE_TENSOR && value.tensor->layout.rank == 0 &&
-        !tensor_to_number(printer->interpreter, "item", value, &value, error)) {
-        return false;
+    if (value.kind == VALUE_TENSOR && value.tensor->layout.rank == 0) {
+        return print_item(printer, value, format, error);
     }
     if (value_is_number(value)) {
         return print_number(printer, value, format, error);
@@ -252,15 +275,14 @@ bool format_values(Interpreter *interpreter, const Value *values, const char *co
     return printed;
 }
 
-Value template_fill(const Value *items, size_t count, const Number *slots) {
+Value template_fill(const Value *items, size_t count) {
     Text text = {0};
     for (size_t i = 0; i < count; i++) {
         if (items[i].kind == VALUE_STRING) {
             text_append(&text, items[i].string->bytes);
             continue;
         }
-        Value number = slots ? value_from_scalar(scalar_evaluate(value_scalar(items[i]), slots))
-                             : number_fix(items[i]);
+        Value number = number_fix(items[i]);
         Error checked_when_traced;
         format_number(number, items[++i].string->bytes, &text, &checked_when_traced);
     }
@@ -269,9 +291,15 @@ Value template_fill(const Value *items, size_t count, const Number *slots) {
     return string;
 }
 
-Value template_fix(Object *template) {
+Value template_fix(Interpreter *interpreter, Object *template) {
+    for (size_t i = 0; i < template->count; i++) {
+        if (value_is_traced_number(template->items[i])) {
+            interpreter->hooks->break_for_item(interpreter->trace, text_needs_item);
+            return template->items[0];
+        }
+    }
     if (template->count > 1) {
-        Value string = template_fill(template->items, template->count, NULL);
+        Value string = template_fill(template->items, template->count);
         while (template->count) {
             value_release(template->items[--template->count]);
         }

@@ -55,6 +55,16 @@ static bool range_to_argument(Conversion *conversion, Value range, Argument *arg
     return converted;
 }
 
+/* PyTorch takes Python's number types for the dtypes that hold them. */
+static bool type_to_argument(Value type, Argument *argument) {
+    ValueKind kind = type.kind == VALUE_BUILTIN ? type.builtin->instances : VALUE_NONE;
+    DType dtype = kind == VALUE_FLOAT ? DTYPE_FLOAT64
+                  : kind == VALUE_INT ? DTYPE_INT64
+                                      : DTYPE_BOOL;
+    *argument = (Argument){ARGUMENT_DTYPE, .dtype = dtype};
+    return value_is_number(value_of_kind(kind));
+}
+
 static bool to_argument(Conversion *conversion, Value value, Argument *argument, Error *error) {
     value = value_read(conversion->interpreter, value);
     switch (value.kind) {
@@ -89,7 +99,8 @@ static bool to_argument(Conversion *conversion, Value value, Argument *argument,
             return to_container(conversion, value.object, containers[i].argument, argument, error);
         }
     }
-    return error_raise(error, "TypeError", "%s() cannot take an argument of type '%s'",
+    return type_to_argument(value, argument) ||
+           error_raise(error, "TypeError", "%s() cannot take an argument of type '%s'",
                        function_name(conversion->function), value_kind_name(value.kind));
 }
 
@@ -169,4 +180,9 @@ bool tensor_to_number(Interpreter *interpreter, const char *name, Value tensor, 
         return error_raise(error, ERROR_UNTRACEABLE, "Python needs the value of a tensor here");
     }
     return true;
+}
+
+ValueKind traced_number_kind(Value number) {
+    DType dtype = number.tensor->layout.dtype;
+    return dtype == DTYPE_BOOL ? VALUE_BOOL : dtype_is_floating(dtype) ? VALUE_FLOAT : VALUE_INT;
 }

@@ -18,3 +18,6 @@ bool tensor_to_number(Interpreter *interpreter, const char *name, Value tensor, 
 static inline bool value_is_traced_number(Value value) {
     return value.kind == VALUE_TENSOR && value.tensor->is_number;
 }
+
+/* VALUE_BOOL, VALUE_INT or VALUE_FLOAT. */
+ValueKind traced_number_kind(Value number);

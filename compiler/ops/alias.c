@@ -1,6 +1,8 @@
 #include "compiler/ops/alias.h"
 
 #include "base/memory.h"
+#include "compiler/ops/emit.h"
+#include "compiler/ops/formula.h"
 #include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
@@ -128,9 +130,44 @@ typedef struct {
 
 typedef ARRAY(Update) Updates;
 
+static DimSet expanded_dims(const Tensor *tensor) {
+    return view_expanded_dims(tensor->view->op, &tensor->view->parent->layout, &tensor->layout);
+}
+
+/* A tensor like `ancestor`, which is above 0 in the elements that `target` shows. */
+static Tensor *mark_written(Builder *builder, const Tensor *target, const Tensor *ancestor) {
+    Tensor *marks = emit_scalar(builder, scalar_int(1), target);
+    for (; target != ancestor; target = target->view->parent) {
+        const View *view = target->view;
+        if (expanded_dims(target)) {
+            marks = emit_reduce(builder, REDUCTION_SUM, marks, expanded_dims(target));
+        } else {
+            Tensor *zeros = emit_scalar(builder, scalar_int(0), view->parent);
+            marks = view_scatter(builder, view->op, &view->attributes, zeros, marks);
+        }
+    }
+    return marks;
+}
+
+/* The parent's value after a write to `target`, which shows at most one copy of each element of
+ * `expanded`. It serves the gradient alone, as its sum would lose the sign of a zero. */
+static Tensor *merge_copies(Builder *builder, const Tensor *target, const Tensor *expanded,
+                            Tensor *value) {
+    if (builder->tracing) {
+        return builder_fail(builder, ERROR_UNTRACEABLE, "a write to part of an expanded tensor");
+    }
+    Tensor *old = expanded->view->parent;
+    Tensor *merged = FORMULA_OVER(
+        builder, expanded_dims(expanded),
+        "value, marks, old -> where(sum(marks) > 0, sum(where(marks > 0, value, 0)), old)", value,
+        mark_written(builder, target, expanded), old);
+    return emit_cast(builder, merged, old->layout.dtype);
+}
+
 /* Lists the new value of each tensor up the chain that cannot be taken again from its parent. */
-static void plan_updates(Builder *builder, Tensor *tensor, Tensor *value, Updates *updates) {
+static void plan_updates(Builder *builder, Tensor *target, Tensor *value, Updates *updates) {
     bool grad_enabled = builder->grad_enabled;
+    Tensor *tensor = target;
     while (!builder->failed) {
         if (is_gradient_root(tensor)) {
             value = copy_like(builder, value, &tensor->layout);
@@ -141,7 +178,9 @@ static void plan_updates(Builder *builder, Tensor *tensor, Tensor *value, Update
             builder->grad_enabled = false;
         }
         const View *view = tensor->view;
-        value = view_scatter(builder, view->op, &view->attributes, view->parent, value);
+        value = expanded_dims(tensor)
+                    ? merge_copies(builder, target, tensor, value)
+                    : view_scatter(builder, view->op, &view->attributes, view->parent, value);
         tensor = view->parent;
     }
     builder->grad_enabled = grad_enabled;

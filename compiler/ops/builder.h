@@ -12,6 +12,10 @@
 /* The kind of error that means "a graph cannot express this": capture breaks the graph there. */
 #define ERROR_UNTRACEABLE "Unsupported"
 
+/* The same, where Python needs the value of an item() that the graph holds, as for a size. PyTorch
+ * allows this under fullgraph, so it breaks the graph even there. */
+#define ERROR_NEEDS_ITEM "NeedsItem"
+
 typedef struct {
     /* Gives `result` its value and history. Its layout and requires_grad are set, and its storage
      * too if it is a view. */

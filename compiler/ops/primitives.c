@@ -76,10 +76,12 @@ static const FormulaOp primitives[PRIMITIVE_COUNT] = {
 
 static const char shared_among_ties[] = "hit = where(x == result, 1, 0); grad / sum(hit) * hit";
 
-/* Dividing the result by a factor gives the product of the others, unless that factor is 0. */
+/* Dividing the result by a factor gives the product of the others, unless some factor is 0. Beside
+ * a single zero, that product is NaN if another factor is not finite, and else 0. */
 static const char product_of_the_others[] =
     "zero = x == 0; rest = prod(where(zero, 1, x)); zeros = sum(where(zero, 1, 0));"
-    "grad * where(zero, where(zeros == 1, rest, 0), result / x)";
+    "wild = where(abs(x) < inf, 0, 1); beside_zero = where(sum(wild) > wild, result, 0);"
+    "grad * where(zeros == 0, result / x, where(zeros > 1, 0, where(zero, rest, beside_zero)))";
 
 static const FormulaOp reductions[REDUCTION_COUNT] = {
     REDUCTION(SUM, "sum", "grad"),

@@ -56,14 +56,19 @@ static void derive_permute(Derivation *derivation) {
         unpermute(derivation->builder, derivation->call.attributes, derivation->gradient);
 }
 
-static void derive_expand(Derivation *derivation) {
-    const Layout *input = &derivation->call.inputs[0]->layout;
-    Attributes sum = {0};
-    for (int dim = 0; dim < input->rank; dim++) {
-        if (input->sizes[dim] == 1 && derivation->gradient->layout.sizes[dim] != 1) {
-            sum.dims |= 1U << dim;
+DimSet view_expanded_dims(const Op *op, const Layout *base, const Layout *view) {
+    DimSet dims = 0;
+    for (int dim = 0; op == &op_expand && dim < base->rank; dim++) {
+        if (base->sizes[dim] == 1 && view->sizes[dim] != 1) {
+            dims |= 1U << dim;
         }
     }
+    return dims;
+}
+
+static void derive_expand(Derivation *derivation) {
+    const Layout *input = &derivation->call.inputs[0]->layout;
+    Attributes sum = {.dims = view_expanded_dims(&op_expand, input, &derivation->gradient->layout)};
     derivation->gradients[0] = derivation->gradient;
     if (sum.dims) {
         derivation->gradients[0] =
@@ -170,17 +175,6 @@ Tensor *view_unsqueeze(Builder *builder, Tensor *tensor, int dim) {
     return view_reshape(builder, tensor, rank, sizes);
 }
 
-/* A write can pass through an expanded tensor only by way of a view of one of its copies. */
-static Tensor *unexpand(Builder *builder, const Tensor *base, Tensor *value) {
-    for (int dim = 0; dim < base->layout.rank; dim++) {
-        if (base->layout.sizes[dim] == 1 && value->layout.sizes[dim] != 1) {
-            return builder_fail(builder, builder->tracing ? ERROR_UNTRACEABLE : "RuntimeError",
-                                "a write to part of an expanded tensor");
-        }
-    }
-    return value;
-}
-
 Tensor *view_scatter(Builder *builder, const Op *op, const Attributes *attributes, Tensor *base,
                      Tensor *value) {
     if (op == &op_permute) {
@@ -192,5 +186,5 @@ Tensor *view_scatter(Builder *builder, const Op *op, const Attributes *attribute
     if (op == &op_slice) {
         return BUILD(builder, &op_slice_scatter, attributes, base, value);
     }
-    return op == &op_expand ? unexpand(builder, base, value) : value;
+    return value;
 }

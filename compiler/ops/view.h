@@ -55,6 +55,10 @@ Attributes copy_attributes(const Layout *like);
 
 Tensor *build_cat(Builder *builder, Tensor *const *pieces, int count, int dim);
 
-/* What `base` holds after `value` is written to the view of it that `op` and `attributes` take. */
+/* The dimensions along which the view that `op` took repeats its base. */
+DimSet view_expanded_dims(const Op *op, const Layout *base, const Layout *view);
+
+/* What `base` holds after `value` is written to the view of it that `op` and `attributes` take. The
+ * view has no expanded dimensions. */
 Tensor *view_scatter(Builder *builder, const Op *op, const Attributes *attributes, Tensor *base,
                      Tensor *value);

@@ -139,6 +139,8 @@ static void tensors_mix_with_python(void **state) {
          "False True [1, 1] 2 [3.0, 4.0, 5.0]\n"},
         {"f'{x.sum():.2f} {x.max()}', int(x[1, 0]), 4 in x, x.max(0).indices.tolist()",
          "15.00 5.0 3 True [1, 1, 1]\n"},
+        {"x.to(float).dtype, x.sum(dtype=int).dtype, torch.ones(1, dtype=bool).dtype",
+         "torch.float64 torch.int64 torch.bool\n"},
         {"isinstance(x, torch.Tensor), isinstance(x.shape, tuple), (2 - x)[0].tolist()",
          "True True [2.0, 1.0, 0.0]\n"},
     };

@@ -51,7 +51,7 @@ static Size slice_part(Request *request, Argument part, Size otherwise) {
     }
     return scalar_to_size(part.kind == ARGUMENT_SCALAR
                               ? part.scalar
-                              : read_item(request, part.tensor, "a tensor's value in a slice"));
+                              : read_setting(request, part.tensor, "a tensor's value in a slice"));
 }
 
 static Size clamp_bound(Size bound, Size extent) {

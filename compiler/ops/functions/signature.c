@@ -234,7 +234,7 @@ static Argument as_scalar(Request *request, Argument argument) {
     if (argument.kind != ARGUMENT_TENSOR) {
         return argument;
     }
-    return argument_scalar(read_item(request, argument.tensor, "a tensor's value as a setting"));
+    return argument_scalar(read_setting(request, argument.tensor, "a tensor's value as a setting"));
 }
 
 static Argument as_tuple_of_scalars(Request *request, Argument argument) {

@@ -73,6 +73,13 @@ Scalar read_item(Request *request, const Tensor *tensor, const char *reason) {
                                                              : scalar_int(0);
 }
 
+Scalar read_setting(Request *request, const Tensor *tensor, const char *reason) {
+    if (tensor->is_number) {
+        builder_fail(request->builder, ERROR_NEEDS_ITEM, "%s", reason);
+    }
+    return read_item(request, tensor, reason);
+}
+
 Argument item_of(Request *request, Tensor *tensor, const char *reason) {
     Builder *builder = request->builder;
     if (!builder->tracing || !builder->keeps_items) {

@@ -24,6 +24,10 @@ bool read_elements(Request *request, const Tensor *tensor, const char *reason,
                    StoredTensor *elements);
 Scalar read_item(Request *request, const Tensor *tensor, const char *reason);
 
+/* As read_item, for a size or a setting. For the result of item() it fails with ERROR_NEEDS_ITEM.
+ */
+Scalar read_setting(Request *request, const Tensor *tensor, const char *reason);
+
 Scalar stored_element(const StoredTensor *elements, int64_t index);
 
 /* The only element, as a Python number: an `is_number` tensor if the builder keeps items. */

@@ -49,6 +49,12 @@ static void writes(void **state) {
          "x.clone().logical_not_().requires_grad]",
          "((float32[2] 0 0, float32[2] 0 0), True)"},
         {"head = ones[:1]; ones.mul_(w); head.sum().backward(); w.grad", "float32[2] 1 0"},
+        /* A write to one copy in an expanded tensor reaches them all. */
+        {"y = x.mul(2); e = y.expand(3, 2); e[1].mul_(w); e.sum().backward(); [x.grad, w.grad]",
+         "(float32[2] 18 -24, float32[2] 6 12)"},
+        {"y = x.mul(2); e = y.expand(3, 2).t().expand(2, 2, 3); e[1, 0, 2] = w[1];"
+         "e.sum().backward(); [x.grad, w.grad]",
+         "(float32[2] 0 12, float32[2] 0 6)"},
     };
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }
@@ -58,6 +64,10 @@ static void gradients_at_edges(void **state) {
         {"torch.autograd.grad(x.clamp(1, 3).add(x.maximum(ones)).add(x.sub(1).abs()).sum(), x)",
          "(float32[2] 0.5 3)"},
         {"torch.autograd.grad(x.sub(1).prod().add(x.sub(1).pow(0).sum()), x)", "(float32[2] 1 0)"},
+        {"y = torch.tensor([inf, 0.0, 3.0], requires_grad=True); torch.autograd.grad(y.prod(), y)",
+         "(float32[3] 0 inf nan)"},
+        {"y = torch.tensor([0.0, 0.0, nan], requires_grad=True); torch.autograd.grad(y.prod(), y)",
+         "(float32[3] 0 0 0)"},
         {"torch.autograd.grad(x.mul(0).add(x.sub(x.detach())).amax(), x)", "(float32[2] 0.5 0.5)"},
         {"torch.autograd.grad(x.sub(x.detach()).std(), x)", "(float32[2] 0 0)"},
         {"F.embedding(torch.tensor([0, 1, 1]), x[:, None], padding_idx=0).sum().backward(); x.grad",
