@@ -25,3 +25,7 @@ bench-compare: all $(BUILD)/known_load ## count the false alarms and misses of `
 
 $(BUILD)/known_load: ci/performance/known_load.c
 	@$(COMPILE) $< -o $@
+
+.PHONY: bench-variants
+bench-variants: all ## time the benchmarks as they are, in bfloat16 and with symbolic sizes
+	@ci/performance/variants.sh $(FUSECHECK) $(FLAGS)

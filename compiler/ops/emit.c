@@ -87,8 +87,8 @@ Tensor *emit_reduce(Builder *builder, Reduction reduction, Tensor *tensor, DimSe
     return BUILD(builder, op_reduction(reduction), &(Attributes){.dims = dims}, tensor);
 }
 
-Tensor *emit_positions(Builder *builder, const Layout *like, int dim, DType dtype) {
-    Attributes line = {.dtype = dtype, .device = like->device, .rank = 1};
+static Tensor *count_along(Builder *builder, const Layout *like, int dim, DType dtype, int mode) {
+    Attributes line = {.dtype = dtype, .device = like->device, .mode = mode, .rank = 1};
     line.sizes[0] = like->sizes[dim];
     Tensor *positions = build(builder, &op_iota, NULL, 0, &line);
     if (like->rank == 1) {
@@ -100,4 +100,13 @@ Tensor *emit_positions(Builder *builder, const Layout *like, int dim, DType dtyp
         sizes[i] = i == dim ? like->sizes[dim] : 1;
     }
     return view_reshape(builder, positions, like->rank, sizes);
+}
+
+Tensor *emit_positions(Builder *builder, const Layout *like, int dim, DType dtype) {
+    return count_along(builder, like, dim, dtype, 0);
+}
+
+Tensor *emit_guarded_positions(Builder *builder, const Layout *like, int dim) {
+    bool is_short = size_holds(like->sizes[dim], RELATION_LE, SHORT_IOTA_LIMIT);
+    return count_along(builder, like, dim, DTYPE_INT64, is_short ? IOTA_IS_SHORT : 0);
 }

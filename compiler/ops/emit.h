@@ -39,3 +39,6 @@ Tensor *emit_reduce(Builder *builder, Reduction reduction, Tensor *tensor, DimSe
 
 /* Each element's index along `dim`. The result broadcasts to `like`, and has its rank. */
 Tensor *emit_positions(Builder *builder, const Layout *like, int dim, DType dtype);
+
+/* The same in int64, with a guard on a symbolic length that lets kernels work in int32. */
+Tensor *emit_guarded_positions(Builder *builder, const Layout *like, int dim);

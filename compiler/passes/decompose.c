@@ -2,6 +2,7 @@
 
 #include "compiler/graph/graph_builder.h"
 #include "compiler/ops/view.h"
+#include "compiler/passes/rounding.h"
 
 typedef struct {
     Pass *pass;
@@ -57,5 +58,6 @@ bool decompose(Context *context, Graph **graph, Error *error) {
     bool ok = builder_take_error(&decomposition.builder.builder, error);
     graph_builder_destroy(&decomposition.builder);
     ARRAY_FREE(&decomposition.operands);
+    skip_needless_rounding(&pass, graph);
     return ok && pass_review(&pass, "graph", *graph, error);
 }

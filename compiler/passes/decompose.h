@@ -1,6 +1,7 @@
 /* Replaces each composite by the operations that compute it, and merges equal nodes.
  *
- * On a joint graph the merging finds what a derivative shares with its forward pass. */
+ * On a joint graph the merging finds what a derivative shares with its forward pass. Last, it
+ * marks the roundings that kernels may skip (rounding.h). */
 #pragma once
 
 #include "compiler/passes/pass.h"

@@ -186,8 +186,29 @@ static bool is_fusible(const Fuser *fuser, const Node *node) {
     return node->op == &op_place || !node_is_kept_unfused(fuser->pass->context, node);
 }
 
+/* By node, whether other work reads it. The caller frees it. */
+static bool *find_read_nodes(const Graph *graph, const int *uses) {
+    bool *is_read = NEW_ARRAY(bool, graph->nodes.count);
+    FOR_EACH(item, &graph->nodes) {
+        const Node *node = *item;
+        for (int i = 0; uses[node->id] && does_work(node) && i < node->input_count; i++) {
+            is_read[node->inputs[i]->base->id] = true;
+        }
+    }
+    return is_read;
+}
+
+/* Using a sum settles which way its kernel reduces. A last step on a sum, such as the cast of a
+ * weight's gradient, is small, so it chooses after the work that has more to lose. */
+static bool only_finishes_a_sum(const Node *node, const bool *is_read) {
+    return !is_read[node->id] && node->op == op_primitive(PRIMITIVE_CAST) &&
+           node->inputs[0]->base->op == op_reduction(REDUCTION_SUM);
+}
+
 static int64_t fuse_vertically(Fuser *fuser) {
     int *uses = graph_count_uses(fuser->graph);
+    bool *is_read = find_read_nodes(fuser->graph, uses);
+    Nodes postponed = {0};
     int64_t count = 0;
     FOR_EACH(item, &fuser->graph->nodes) {
         const Node *node = *item;
@@ -197,12 +218,19 @@ static int64_t fuse_vertically(Fuser *fuser) {
             continue;
         }
         count++;
-        if (is_fusible(fuser, node)) {
-            join_operands(fuser, node);
-        } else {
+        if (!is_fusible(fuser, node)) {
             add_alone(fuser, node, node->op == &op_assemble ? GROUP_ASSEMBLY : GROUP_LIBRARY);
+        } else if (only_finishes_a_sum(node, is_read)) {
+            ARRAY_PUSH(&postponed, *item);
+        } else {
+            join_operands(fuser, node);
         }
     }
+    FOR_EACH(node, &postponed) {
+        join_operands(fuser, *node);
+    }
+    ARRAY_FREE(&postponed);
+    free(is_read);
     free(uses);
     return count;
 }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "compiler/passes/loop_order.h"
 #include "compiler/passes/place.h"
+#include "compiler/passes/rounding.h"
 
 /* By node. The two indices count only while their group is the one being lowered. */
 typedef struct {
@@ -181,20 +182,55 @@ static AxisSet reduced_axes(const Member *member) {
     return axes;
 }
 
+static int convert(Lowering *lowering, int value, DType dtype) {
+    if (lowering->code.items[value].dtype == dtype) {
+        return value;
+    }
+    return add(lowering, (Instruction){.opcode = LOOP_APPLY,
+                                       .dtype = dtype,
+                                       .which = PRIMITIVE_CAST,
+                                       .operands = {value}});
+}
+
+/* Adds the instruction with float32 wherever it has bfloat16. */
+static int add_widened(Lowering *lowering, const Node *node, Instruction instruction) {
+    if (instruction.dtype == DTYPE_BFLOAT16) {
+        instruction.dtype = DTYPE_FLOAT32;
+    }
+    if (node->op == op_primitive(PRIMITIVE_CAST)) {
+        return convert(lowering, instruction.operands[0], instruction.dtype);
+    }
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i]->layout->dtype == DTYPE_BFLOAT16) {
+            instruction.operands[i] = convert(lowering, instruction.operands[i], DTYPE_FLOAT32);
+        }
+    }
+    return add(lowering, instruction);
+}
+
 static void lower_member(Lowering *lowering, const Member *member) {
     const Node *node = member->node;
     Instruction instruction = {
         .opcode = LOOP_APPLY, .dtype = node->layout->dtype, .which = node->op->which};
+
+    /* What is stored is rounded for its users here too, so that all its users agree. */
+    bool stays_wide = !member->stored && (node_may_skip_rounding(node) || node_only_moves(node));
+    bool is_wide = stays_wide && !node_only_moves(node);
     for (int i = 0; i < member_read_count(node); i++) {
         instruction.operands[i] = operand_value(lowering, member, node->inputs[i]);
+        is_wide |=
+            lowering->code.items[instruction.operands[i]].dtype != node->inputs[i]->layout->dtype;
     }
     if (node->op->kind == OP_REDUCTION) {
         instruction.opcode = LOOP_REDUCE;
         instruction.over = reduced_axes(member);
     }
+    int value = node_only_moves(node) ? instruction.operands[0]
+                : is_wide             ? add_widened(lowering, node, instruction)
+                                      : add(lowering, instruction);
     Lowerable *state = &lowering->nodes[node->id];
     state->value_group = lowering->group;
-    state->value = node_only_moves(node) ? instruction.operands[0] : add(lowering, instruction);
+    state->value = stays_wide ? value : convert(lowering, value, node->layout->dtype);
 }
 
 static void store(Lowering *lowering, const Member *member) {

@@ -37,7 +37,17 @@ static Node *slice_of_cat(Graph *graph, const Node *cat, const Attributes *slice
     return NULL;
 }
 
+/* Reading the input again is cheaper than storing a wider copy of it. */
+static bool widens_an_input(const Node *node) {
+    return node->op == op_primitive(PRIMITIVE_CAST) && node->inputs[0]->base->op == &op_input &&
+           dtype_size(node->layout->dtype) > dtype_size(node->inputs[0]->layout->dtype);
+}
+
 Node *fold_slice(Graph *graph, Node *node, const Attributes *slice, const Origins *origins) {
+    if (widens_an_input(node)) {
+        Node *part = fold_slice(graph, node->inputs[0], slice, origins);
+        return graph_add_like(graph, node, &part);
+    }
     if (node->op == &op_cat && node->attributes->dim == slice->dim &&
         node->input_count <= MAX_PIECES && slice->sizes[SLICE_STEP] == 1) {
         Node *inside = slice_of_cat(graph, node, slice, origins);
@@ -96,10 +106,9 @@ static Node *fold_quietly(Graph *graph, const Node *model, Node *const *inputs) 
     if (model->op == &op_cat) {
         return fold_cat(graph, model, inputs);
     }
-    Node *node = NULL;
-    if (model->op == &op_slice_scatter) {
-        node = scatter_as_choice(graph, model, inputs[0], inputs[1]);
-    }
+    Node *node = model->op == &op_slice_scatter
+                     ? scatter_as_choice(graph, model, inputs[0], inputs[1])
+                     : use_short_positions(graph, model, inputs);
     node = node ? node : graph_add_like(graph, model, inputs);
     if (node->op->kind == OP_VIEW) {
         return fold_view(graph, node);

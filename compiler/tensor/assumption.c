@@ -106,11 +106,36 @@ static bool is_proven(Scalar a, Relation relation, Scalar b) {
     }
 }
 
+/* Given that n % k is zero, replaces the symbol n by k * (n // k), so that k pieces add up to it.
+ */
+static void learn_divisor(const Expression *remainder) {
+    if (remainder->form != EXPRESSION_OPERATION || remainder->arithmetic != ARITHMETIC_MOD) {
+        return;
+    }
+    Scalar whole = remainder->operands[0];
+    Scalar divisor = remainder->operands[1];
+    if (!whole.expression || whole.expression->form != EXPRESSION_SYMBOL ||
+        whole.expression->knowledge->replaced || divisor.expression || divisor.value.integer < 2) {
+        return;
+    }
+    Scalar part = scalar_compute(ARITHMETIC_FLOOR_DIV, whole, divisor);
+    Knowledge *knowledge = part.expression->knowledge;
+    int64_t least = whole.expression->knowledge->least;
+    if (least > 0 && knowledge->least < 1) {
+        knowledge->least = 1;
+    }
+    knowledge->is_basic = true;
+    replace(whole.expression, scalar_compute(ARITHMETIC_MUL, divisor, part));
+}
+
 static void learn(Symbols *symbols, Scalar a, Relation relation, Scalar b) {
     Scalar difference;
     if (relation == RELATION_EQ && polynomial_compute(ARITHMETIC_SUB, a, b, &difference)) {
         is_new_question(symbols, b, relation, a);
         unify(difference);
+    }
+    if (relation == RELATION_EQ && !b.expression && b.value.integer == 0) {
+        learn_divisor(a.expression);
     }
     if ((relation == RELATION_GE || relation == RELATION_GT) && !b.expression) {
         a.expression->knowledge->least = b.value.integer + (relation == RELATION_GT);

@@ -158,7 +158,7 @@ Scalar scalar_resolve(Scalar scalar) {
         scalar = scalar.expression->knowledge->replacement;
     }
     const Expression *expression = scalar.expression;
-    if (!expression || expression->form == EXPRESSION_SYMBOL ||
+    if (!expression || expression->form == EXPRESSION_SYMBOL || expression->knowledge->is_basic ||
         expression->depth > MAX_EXPRESSION_DEPTH || !expression->symbols->replacement_count) {
         return scalar;
     }

@@ -38,6 +38,7 @@ typedef enum {
  */
 typedef struct {
     int64_t least; /* INT64_MIN if unknown */
+    bool is_basic; /* stands in the replacement of its own operand, so it is never taken apart */
     bool replaced;
     Scalar replacement;
     size_t resolved_after; /* the count of replacements for which `resolved` is current */

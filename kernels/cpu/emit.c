@@ -6,6 +6,7 @@
 #include "kernels/cpu/cost.h"
 #include "kernels/cpu/emit_reduction.h"
 #include "kernels/cpu/emit_step.h"
+#include "kernels/cpu/short_nan.h"
 #include "kernels/cpu/target.h"
 
 enum {
@@ -286,6 +287,7 @@ void emit_stage(const Pipeline *pipeline, const Stage *stage, const char *name, 
                        .out = &rest,
                        .depth = 1,
                        .sizes_used = NEW_ARRAY(bool, (size_t)kernel->size_count),
+                       .short_nans = find_short_nans(kernel, stage),
                        .copies = 1};
     declare_bounds(&emitter);
     declare_buffers(&emitter);
@@ -307,5 +309,6 @@ void emit_stage(const Pipeline *pipeline, const Stage *stage, const char *name, 
     text_format(out, "%s}\n", rest.bytes);
     text_free(&rest);
     free(emitter.sizes_used);
+    free(emitter.short_nans);
     arena_release(&emitter.strings);
 }

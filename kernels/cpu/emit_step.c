@@ -35,6 +35,9 @@ static const char *load_text(Emitter *emitter, int index, int copy) {
     const char *loaded = NULL;
     if (is_along_vector(emitter, index)) {
         Transfer transfer = transfer_of(emitter, index, copy);
+        if (instruction->dtype == DTYPE_BFLOAT16 && !*transfer.stride && !*transfer.count) {
+            return FORMAT("load_bf16%c(%s)", width, transfer.address);
+        }
         loaded = FORMAT("%s%s(%s%s%s)", *transfer.stride ? "gather" : "load", transfer.suffix,
                         transfer.address, transfer.stride, transfer.count);
     } else {
@@ -61,6 +64,9 @@ static const char *stored_text(Emitter *emitter, int index, int copy) {
     const char *value = value_at_width(emitter, source, copy, width);
     if (emitter->code[source].dtype == DTYPE_BFLOAT16) {
         return FORMAT("encode_narrowed_bf16%c(%s)", width, value);
+    }
+    if (store->dtype == DTYPE_BFLOAT16 && emitter->short_nans[source]) {
+        return FORMAT("encode_short_bf16%c(%s)", width, value);
     }
     const char *coded = encoding_name(store->dtype);
     return coded ? FORMAT("encode_%s%c(%s)", coded, width, value) : value;
@@ -185,7 +191,8 @@ static const char *number_text(Emitter *emitter, int index) {
 
 /* The function that rounds the instruction's result to its half type, or NULL if none is needed.
  * A minimum or maximum needs one for its NaN, which has every bit set. */
-static const char *narrowing(const Instruction *instruction) {
+static const char *narrowing(const Emitter *emitter, int index) {
+    const Instruction *instruction = &emitter->code[index];
     if (!dtype_is_half(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
         return NULL;
     }
@@ -195,13 +202,8 @@ static const char *narrowing(const Instruction *instruction) {
     case PRIMITIVE_WHERE:
     case PRIMITIVE_CHECK_INDEX:
         return NULL;
-    case PRIMITIVE_ADD:
-    case PRIMITIVE_SUB:
-    case PRIMITIVE_MUL:
-    case PRIMITIVE_DIV:
-        return instruction->dtype == DTYPE_BFLOAT16 ? "narrow_arithmetic" : "narrow";
     default:
-        return "narrow";
+        return emitter->short_nans[index] ? "narrow_short" : "narrow";
     }
 }
 
@@ -251,8 +253,8 @@ static void emit_value(Emitter *emitter, Step step, int copy) {
     }
     const char *value = is_interleaved(emitter, index) ? FORMAT("v%d[%d]", index, copy)
                                                        : value_text(emitter, index, copy);
-    if (narrowing(instruction)) {
-        value = FORMAT("%s_%s%c(%s)", narrowing(instruction), encoding_name(instruction->dtype),
+    if (narrowing(emitter, index)) {
+        value = FORMAT("%s_%s%c(%s)", narrowing(emitter, index), encoding_name(instruction->dtype),
                        width, value);
     }
     emit_line(emitter, "%s %s = %s;", type, name, value);

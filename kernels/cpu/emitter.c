@@ -71,8 +71,14 @@ const char *value_at_width(Emitter *emitter, int index, int copy, char width) {
 }
 
 const char *operand_text(Emitter *emitter, int user, int which, int copy) {
-    return value_at_width(emitter, emitter->code[user].operands[which], copy,
-                          width_of(emitter, user));
+    int operand = emitter->code[user].operands[which];
+    char width = width_of(emitter, user);
+    const char *value = value_at_width(emitter, operand, copy, width);
+    bool may_be_long = emitter->code[operand].dtype == DTYPE_FLOAT32 &&
+                       emitter->code[operand].opcode != LOOP_CONSTANT &&
+                       !emitter->short_nans[operand];
+    return emitter->short_nans[user] && may_be_long ? FORMAT("shorten_nan_f32%c(%s)", width, value)
+                                                    : value;
 }
 
 const char *quantity_text(Emitter *emitter, Quantity quantity) {

@@ -17,6 +17,7 @@ typedef struct {
     int depth;
     Arena strings;
     bool *sizes_used;
+    bool *short_nans; /* see short_nan.h */
 
     /* The loop along the vector axis that is being printed. */
     int copies;

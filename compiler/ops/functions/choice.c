@@ -127,8 +127,8 @@ static Tensor *triangle(Request *request) {
         return REFUSE(request, "%s: input tensor must have at least 2 dimensions, but has shape %s",
                       request->definition->name, shape_text(request, layout));
     }
-    Tensor *row = emit_positions(builder, layout, layout->rank - 2, DTYPE_INT64);
-    Tensor *column = emit_positions(builder, layout, layout->rank - 1, DTYPE_INT64);
+    Tensor *row = emit_guarded_positions(builder, layout, layout->rank - 2);
+    Tensor *column = emit_guarded_positions(builder, layout, layout->rank - 1);
     Tensor *offset = emit_binary(builder, PRIMITIVE_SUB, column, row);
     Tensor *diagonal = setting_at(request, 1, offset);
     Tensor *kept = request->definition->which == LOWER

@@ -8,10 +8,17 @@
 #include "compiler/ops/functions/sections.h"
 #include "compiler/ops/library.h"
 
+static Tensor *cast_explicitly(Builder *builder, Tensor *tensor, DType dtype) {
+    Attributes attributes = {.dtype = dtype, .mode = ROUNDING_EXPLICIT};
+    return tensor->layout.dtype == dtype
+               ? tensor
+               : BUILD(builder, op_primitive(PRIMITIVE_CAST), &attributes, tensor);
+}
+
 static Tensor *convert(Request *request, DType dtype, DeviceKind device, bool always_copies) {
     Builder *builder = request->builder;
     Tensor *input = tensor_at(request, 0);
-    Tensor *result = emit_cast(builder, emit_transfer(builder, input, device), dtype);
+    Tensor *result = cast_explicitly(builder, emit_transfer(builder, input, device), dtype);
     return always_copies && result == input ? copy_like(builder, input, &input->layout) : result;
 }
 
@@ -32,7 +39,7 @@ static Tensor *to_other(Request *request) {
 }
 
 static Tensor *to_named_dtype(Request *request) {
-    return emit_cast(request->builder, tensor_at(request, 0), request->definition->which);
+    return cast_explicitly(request->builder, tensor_at(request, 0), request->definition->which);
 }
 
 static Tensor *to_named_device(Request *request) {

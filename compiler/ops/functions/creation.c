@@ -99,7 +99,7 @@ static Tensor *count_up(Request *request, Scalar count) {
     Argument size = argument_scalar(count);
     Layout line = shape_of(request, argument_items(ARGUMENT_TUPLE, &size, 1));
     line.device = device_at(request, RANGE_OPTIONS + 1, request->builder->default_device);
-    return emit_positions(request->builder, &line, 0, DTYPE_INT64);
+    return emit_guarded_positions(request->builder, &line, 0);
 }
 
 static Scalar range_length(Request *request, Scalar start, Scalar end, Scalar step) {

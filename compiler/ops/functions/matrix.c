@@ -187,8 +187,8 @@ static Tensor *mask_scores(Request *request, Tensor *scores) {
     const Layout *layout = &scores->layout;
     Tensor *mask = tensor_at(request, MASK);
     if (flag_at(request, CAUSAL)) {
-        Tensor *row = emit_positions(builder, layout, layout->rank - 2, DTYPE_INT64);
-        Tensor *column = emit_positions(builder, layout, layout->rank - 1, DTYPE_INT64);
+        Tensor *row = emit_guarded_positions(builder, layout, layout->rank - 2);
+        Tensor *column = emit_guarded_positions(builder, layout, layout->rank - 1);
         scores = FORMULA(builder, "x, row, column -> x + where(column <= row, 0, -inf)", scores,
                          row, column);
     }

@@ -58,7 +58,7 @@ SMALL void store_$N($S *to, $T x) {
     __builtin_memcpy(to, &narrow, sizeof *to * $L);
 }
 
-//: stream_x = f32 f64 i32 i64 u16
+//: stream_x = f32 f64 i32 i64
 /* Stores neighbouring vectors, past the cache if `to` has none of the bits of the mask. */
 SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
 #if __AVX2__
@@ -73,8 +73,33 @@ SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
 //: bypass = f32 f64 i32 i64
 #define bypass_$N(to, vector) __asm__("vmovntps %1, %0" : "=m"(*($T *)(to)) : "x"(vector))
 
-//: bypass = u16
-#define bypass_$N(to, vector) __asm__("vmovntdq %1, %0" : "=m"(*(i16x8 *)(to)) : "x"(pack_$N(vector)))
+//: stream_x = u16
+/* Two vectors are packed into one register at a time. */
+SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
+#if __AVX2__ && $K % 2 == 0
+    if (@ % 2 == 0) stream_pair_$N(to + @ * $L, x[@], x[@ | 1], mask);
+#elif __AVX2__ && $L == 8
+    if (!((u64)to & mask)) {
+        bypass_i32h(to + @ * $L, pack_$N(x[@]));
+        return;
+    }
+    store_$N(to + @ * $L, x[@]);
+#else
+    store_$N(to + @ * $L, x[@]);
+#endif
+}
+
+//: stream_pair = u16
+#if __AVX2__
+SMALL void stream_pair_$N($S *to, $T first, $T second, u64 mask) {
+    $T pair;
+    __asm__("vpackusdw %2, %1, %0" : "=x"(pair) : "x"(first), "x"(second));
+#if $L == 8
+    __asm__("vpermq $$0xd8, %0, %0" : "+x"(pair));
+#endif
+    stream_x1_$T((i32 *)to, &pair, mask);
+}
+#endif
 
 //: gather = f32 f64 i32 i64 u8 u16
 SMALL $T gather_$N(const $S *from, i64 stride) {
@@ -156,11 +181,45 @@ SMALL $T decode_$N($I bits) {
     return ($T)(($U)bits << 16);
 }
 
+//: load = bf16
+/* The broadcast is done by the load unit, which leaves one shuffle. */
+SMALL $T load_$N(const u16 *from) {
+#if __AVX2__ && $L == 8
+    typedef struct {
+        u16 lanes[8];
+    } Narrow;
+    const $U places = {0x01008080, 0x03028080, 0x05048080, 0x07068080,
+                       0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080};
+    $T x;
+    __asm__("vbroadcasti128 %1, %0\n\tvpshufb %2, %0, %0"
+            : "=&x"(x)
+            : "m"(*(const Narrow *)from), "xm"(places));
+    return x;
+#else
+    return decode_$N(load_u16$W(from));
+#endif
+}
+
+//: shorten_nan = f32
+/* See kernels/cpu/short_nan.h. */
+SMALL $T shorten_nan_$N($T x) {
+    return select_$N(x != x, splat_$N(NAN), x);
+}
+
+//: round_short = bf16
+/* The high half is the nearest bfloat16, with ties to even. Any NaN must be short. */
+SMALL $U round_short_$N($T x) {
+    return ($U)x + 0x7fff + ((($U)x >> 16) & 1);
+}
+
+//: encode_short = bf16
+SMALL $I encode_short_$N($T x) {
+    return ($I)(round_short_$N(x) >> 16);
+}
+
 //: encode = bf16
 SMALL $I encode_$N($T x) {
-    $U bits = ($U)x;
-    $U rounded = (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
-    return select_$I(x != x, splat_$I(0x7fc0), ($I)rounded);
+    return encode_short_$N(shorten_nan_$T(x));
 }
 
 //: decode = f16
@@ -199,15 +258,17 @@ SMALL $I encode_narrowed_$N($T x) {
     return ($I)(($U)x >> 16);
 }
 
-//: narrow_arithmetic = bf16
-/* Arithmetic on narrowed operands gives only NaNs whose low half is zero, which rounding keeps. */
-SMALL $T narrow_arithmetic_$N($T x) {
-    $U bits = ($U)x;
-    return ($T)((bits + 0x7fff + ((bits >> 16) & 1)) & 0xffff0000);
+//: narrow_short = bf16
+SMALL $T narrow_short_$N($T x) {
+    return ($T)(round_short_$N(x) & 0xffff0000);
 }
 
-//: narrow = f16 bf16
+//: narrow = bf16
+BULKY $T narrow_$N($T x) {
+    return narrow_short_$N(shorten_nan_$T(x));
+}
+
+//: narrow = f16
 BULKY $T narrow_$N($T x) {
     return decode_$N(encode_$N(x));
 }
-

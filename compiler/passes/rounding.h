@@ -1,0 +1,15 @@
+/* Chooses the bfloat16 results that a kernel may keep in float32.
+ *
+ * Eager rounds after every operation, which costs a CPU five instructions each time. That is
+ * skipped only for a result that reaches the outputs through smooth pointwise operations alone.
+ * Comparisons, reductions and matrix products see eager's very bits, so a last bit can neither
+ * change a decision nor add up. An explicit conversion always rounds, and is given a rounded value.
+ *
+ * The choice is made on the joint graph, so that backward recomputes what forward computed. */
+#pragma once
+
+#include "compiler/passes/pass.h"
+
+void skip_needless_rounding(Pass *pass, Graph **graph);
+
+bool node_may_skip_rounding(const Node *node);
