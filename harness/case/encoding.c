@@ -23,6 +23,12 @@ static bool is_printable(uint32_t code) {
     return code == '\n' || code == '\t' || (!is_control && !is_reserved);
 }
 
+static void append_escape(unsigned char byte, Text *out) {
+    static const char digits[] = "0123456789abcdef";
+    const char escape[] = {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
+    text_append_bytes(out, escape, sizeof escape);
+}
+
 void text_append_printable(Text *out, const char *bytes, size_t length) {
     size_t copied = 0;
     for (size_t at = 0; at < length;) {
@@ -34,7 +40,7 @@ void text_append_printable(Text *out, const char *bytes, size_t length) {
         }
         text_append_bytes(out, bytes + copied, at - copied);
         if (code != '\r' || at + 1 == length || bytes[at + 1] != '\n') {
-            text_format(out, "\\x%02x", (unsigned char)bytes[at]);
+            append_escape((unsigned char)bytes[at], out);
         }
         copied = ++at;
     }

@@ -27,4 +27,10 @@ enum {
     MAX_VARIANT_SETTINGS = 100000, /* inputs and params, summed over the variants */
 };
 
+/* The bytes that one scrub rule may walk over: a sum of these two. */
+enum {
+    MAX_SCRUB_STEPS = 1 << 26,
+    MAX_SCRUB_STEPS_PER_BYTE = 256,
+};
+
 #define MAX_INPUT_BYTES ((size_t)4 << 30)

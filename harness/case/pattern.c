@@ -34,9 +34,10 @@ const Pattern *pattern_compile(const char *source, Arena *arena, Error *error) {
     int fault = 0;
     PCRE2_SIZE offset = 0;
     Pattern *pattern = ARENA_NEW(arena, Pattern);
-    pattern->code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
-                                  PCRE2_MULTILINE | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &fault,
-                                  &offset, pcre2_compile_context_create(memory));
+    pattern->code =
+        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                      PCRE2_MULTILINE | PCRE2_UTF | PCRE2_AUTO_CALLOUT | PCRE2_NEVER_BACKSLASH_C,
+                      &fault, &offset, pcre2_compile_context_create(memory));
     if (!pattern->code) {
         report(fault, arena_format(arena, "'%.200s' is not a regular expression", source),
                (Location){0}, error);
@@ -126,8 +127,27 @@ bool scrub_rules_read(const Node *node, Arena *arena, ScrubRules *rules, Error *
     return true;
 }
 
+/* PCRE2 bounds the search from one place, but not the sum over all places, which on a long line can
+ * take hours. So the bytes that a rule walks over are counted. */
+typedef struct {
+    size_t position;
+    size_t steps;
+} Effort;
+
+static int count_steps(pcre2_callout_block *block, void *data) {
+    Effort *effort = data;
+    size_t now = block->current_position;
+    effort->steps += 1 + (now > effort->position ? now - effort->position : 0);
+    effort->position = now;
+    bool is_spent =
+        effort->steps > MAX_SCRUB_STEPS + MAX_SCRUB_STEPS_PER_BYTE * block->subject_length;
+    return is_spent ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
 static bool apply_rule(const ScrubRule *rule, Text *text, Error *error) {
     Matcher matcher = matcher_open(rule->pattern);
+    Effort effort = {0};
+    pcre2_set_callout(matcher.context, count_steps, &effort);
     Text result = {0};
     PCRE2_SIZE size = text->length + 64;
     int status = PCRE2_ERROR_NOMEMORY;

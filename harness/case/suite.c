@@ -170,7 +170,8 @@ static bool compile_built_in_rules(Suite *suite, Error *error) {
         "<address>",
         "(?<![\\w>)\\]])(?:\\.{0,2}|<suite>)/[\\w.@+-]+(?:/[\\w.@+-]+)*(?::\\d+)*",
         "<path>",
-        "(?:[\\w.@+-]+/)*[\\w.@+-]+\\.(?:py|ya?ml|c|h|cpp|cu)\\b(?::\\d+)*",
+        ("(?<![\\w.@+-]|[\\w.@+-]/)" /* or a long word would be searched from each of its letters */
+         "(?:[\\w.@+-]+/)*[\\w.@+-]+\\.(?:py|ya?ml|c|h|cpp|cu)\\b(?::\\d+)*"),
         "<path>",
         "\\b\\d{4}-\\d\\d-\\d\\d[T ]?|\\b\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?Z?",
         "<time>",

@@ -88,6 +88,19 @@ static const Scenario limits[] = {
      "fusecheck run",
      2,
      {"with 'y', the inputs pass the limit"}},
+    {"a scrub rule that would search for ever is refused",
+     "printf '%0400000d.x' 0 >cases/out\n"
+     "put cases/a.yaml 'command: cat out' 'scrub: [\"[0-9]+[.][yz]\"]'",
+     "fusecheck update",
+     2,
+     {"cases/a.yaml:2:9: the scrub rule cannot be applied: match limit"}},
+    {"a long word does not keep a failure from being signed",
+     "printf '%0400000d.x\\n' 0 >cases/out; put golden/scripted/a.log old\n"
+     "put cases/a.yaml \"command: sh -c 'cat out; echo \\$\\$.py'\"\n"
+     "! quietly fusecheck run --json base.json",
+     "fusecheck run --baseline base.json | tail -2",
+     0,
+     {"1 already broken"}},
     {"a filter that gives up on a name does not drop the case",
      "put cases/aaaaaaaa-b.yaml 'command: x'",
      "fusecheck list --filter '(*LIMIT_MATCH=5)^(a+)+b'",
