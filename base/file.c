@@ -23,7 +23,7 @@ static bool refuse_size(const char *path, size_t limit, Error *error) {
 }
 
 /* A pipe or a device does not tell its size beforehand, so the bytes are counted as well. */
-static bool read_all(int descriptor, const char *path, size_t limit, Text *out, Error *error) {
+bool file_read_rest(int descriptor, const char *path, size_t limit, Text *out, Error *error) {
     char chunk[16384];
     size_t total = 0;
     for (;;) {
@@ -57,8 +57,9 @@ bool file_read(const char *path, size_t limit, Text *out, Error *error) {
     if (descriptor < 0) {
         return error_system(error, "cannot read %s", path);
     }
-    bool ok = is_surely_larger(descriptor, limit) ? refuse_size(path, limit, error)
-                                                  : read_all(descriptor, path, limit, out, error);
+    bool ok = is_surely_larger(descriptor, limit)
+                  ? refuse_size(path, limit, error)
+                  : file_read_rest(descriptor, path, limit, out, error);
     close(descriptor);
     return ok;
 }

@@ -7,6 +7,9 @@
 /* Appends the file's bytes to `out`. A file of more than `limit` bytes is an error. */
 bool file_read(const char *path, size_t limit, Text *out, Error *error);
 
+/* The same for what is left of an open file. `path` is for messages. */
+bool file_read_rest(int descriptor, const char *path, size_t limit, Text *out, Error *error);
+
 /* Replaces the file so that a reader, or a crash, finds either all old bytes or all new ones.
  * Ctrl-C waits until the draft is gone. */
 bool file_write_atomically(const char *path, const void *bytes, size_t size, Error *error);

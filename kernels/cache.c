@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -64,11 +65,30 @@ void cache_close(Cache *cache) {
     cache->folder = NULL;
 }
 
-/* Entries are run as code, so nobody else may be able to put one in place. */
-static bool is_trusted(const char *path) {
+static bool has_trusted_owner(const struct stat *status) {
+    return status->st_uid == geteuid() || status->st_uid == 0;
+}
+
+/* A folder that its group may write is common, and harmless, as each entry is checked too. */
+static bool is_trusted(const char *folder) {
     struct stat status;
-    return stat(path, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0) &&
-           !(status.st_mode & S_IWOTH);
+    return stat(folder, &status) == 0 && has_trusted_owner(&status) && !(status.st_mode & S_IWOTH);
+}
+
+/* Entries are run as code, so nobody else may have written one. The check is of the open file,
+ * which cannot be swapped afterwards. */
+static bool read_entry(const char *path, size_t limit, Text *contents) {
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    struct stat status;
+    Error ignored;
+    bool is_read = fstat(descriptor, &status) == 0 && has_trusted_owner(&status) &&
+                   !(status.st_mode & (S_IWGRP | S_IWOTH)) &&
+                   file_read_rest(descriptor, path, limit, contents, &ignored);
+    close(descriptor);
+    return is_read;
 }
 
 static char *entry_path(const Cache *cache, CacheKey key) {
@@ -97,9 +117,7 @@ bool cache_load(const Cache *cache, CacheKey key, Text *contents) {
         return false;
     }
     char *path = entry_path(cache, key);
-    Error ignored;
-    bool hit = is_trusted(path) && file_read(path, cache->limit_bytes, contents, &ignored) &&
-               strip_trailer(key, contents);
+    bool hit = read_entry(path, cache->limit_bytes, contents) && strip_trailer(key, contents);
     if (hit) {
         utimensat(AT_FDCWD, path, NULL, 0);
     } else {
@@ -157,6 +175,12 @@ static void evict(const Cache *cache) {
 
 /* The checksum finds a write that a crash cut short, so there is no need to wait for the disk. */
 static void write_entry(const char *path, const void *bytes, size_t size, Trailer trailer) {
+    /* Signals wait, so that Ctrl-C leaves no draft. */
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+
     Text draft = {0};
     text_format(&draft, "%s.XXXXXX", path);
     int descriptor = mkostemp(draft.bytes, O_CLOEXEC);
@@ -168,6 +192,7 @@ static void write_entry(const char *path, const void *bytes, size_t size, Traile
         }
     }
     text_free(&draft);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 void cache_store(const Cache *cache, CacheKey key, const void *bytes, size_t size) {

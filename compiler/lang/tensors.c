@@ -18,6 +18,7 @@ typedef struct {
     Interpreter *interpreter;
     const Function *function;
     Arena arena;
+    uint64_t copies; /* the product of the lengths of the containers around the one in hand */
 } Conversion;
 
 static bool to_argument(Conversion *conversion, Value value, Argument *argument, Error *error);
@@ -32,14 +33,20 @@ static bool to_arguments(Conversion *conversion, const Value *values, size_t cou
     return true;
 }
 
+/* Lists that share their rows can stand for far more items than memory holds. Rows are taken to be
+ * alike, as a tensor's are, so that the first one already tells. */
 static bool to_container(Conversion *conversion, const Object *object, ArgumentKind kind,
                          Argument *argument, Error *error) {
-    if (!interpreter_descend(conversion->interpreter, error)) {
+    uint64_t copies = conversion->copies;
+    if (!object_check_count(copies * object->count, error) ||
+        !interpreter_descend(conversion->interpreter, error)) {
         return false;
     }
     Argument *items = ARENA_ARRAY(&conversion->arena, Argument, object->count);
     *argument = (Argument){.kind = kind, .items = items, .count = object->count};
+    conversion->copies = copies * object->count;
     bool converted = to_arguments(conversion, object->items, object->count, items, error);
+    conversion->copies = copies;
     interpreter_ascend(conversion->interpreter);
     return converted;
 }
@@ -136,7 +143,7 @@ static Value from_argument(Heap *heap, const Argument *argument) {
 
 bool tensor_call(Interpreter *interpreter, const Function *function, const Invocation *invocation,
                  Value *result, Error *error) {
-    Conversion conversion = {.interpreter = interpreter, .function = function};
+    Conversion conversion = {.interpreter = interpreter, .function = function, .copies = 1};
     size_t selves = invocation->self != NULL;
     size_t positional = selves + invocation->count;
     size_t keyword_count = invocation->keyword_count;

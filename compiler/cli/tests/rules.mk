@@ -2,3 +2,14 @@
 
 check-random: $(BUILD)/test/compiler/cli/tests/random_test ## run COUNT random programs from seed FIRST, on real kernels
 	RANDOM_FIRST=$(or $(FIRST),0) RANDOM_COUNT=$(or $(COUNT),20000) RANDOM_NATIVE_EVERY=1 $<
+
+FAULTS_SCRIPT := compiler/cli/tests/faults.sh
+.PHONY: fusec-faults lint-fusec-faults
+
+unit: fusec-faults
+fusec-faults: $(FUSEC)
+	@BUILD_DIR=$(BUILD) SANITIZED=$(SANITIZE) $(FAULTS_SCRIPT)
+
+lint: lint-fusec-faults
+lint-fusec-faults:
+	shellcheck $(FAULTS_SCRIPT)

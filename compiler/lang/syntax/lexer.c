@@ -217,12 +217,11 @@ static bool take_operator(Lexer *lexer, Token *token, Error *error) {
     if (is_one_of(*text, "()[]{}+-*/%@&|^~<>=,:;.")) {
         return track_bracket(lexer, *text, error) && take(lexer, token, TOKEN_FIXED, 1);
     }
-    int length = 1;
-    while (!utf8_starts_character(text[length])) {
-        length++;
-    }
-    return script_error(lexer->script, lexer->place, error, "invalid character '%.*s'", length,
-                        text);
+    /* The number tells a no-break space, or another unseen character, from what it looks like. */
+    uint32_t code = 0;
+    size_t length = utf8_decode(text, strnlen(text, 4), &code);
+    return script_error(lexer->script, lexer->place, error, "invalid character '%.*s' (U+%04X)",
+                        code < ' ' ? 0 : (int)length, text, (unsigned)code);
 }
 
 static bool take_line_end(Lexer *lexer, Token *token, Error *error) {

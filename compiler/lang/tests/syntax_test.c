@@ -71,6 +71,7 @@ static void mistakes_are_located(void **state) {
         {"x = \xe2\x80\x9c"
          "a",
          "1:5", "invalid character"},
+        {"x\xc2\xa0= 1", "1:2", "invalid character '\xc2\xa0' (U+00A0)"},
         {"x = 1__0", "1:5", "invalid number"},
         {"x = 0x", "1:5", "invalid number"},
         {"x = 012", "1:5", "a decimal integer cannot"},

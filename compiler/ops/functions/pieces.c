@@ -6,6 +6,7 @@
 
 enum {
     MAX_PIECES = 1 << 24,
+    MAX_TRACED_PIECES = 1000000, /* one call must not take a graph far past its own limit */
 };
 
 typedef struct {
@@ -34,6 +35,9 @@ static Cutter cutter_start(Request *request, Argument dim) {
 static int64_t cutter_plan(Cutter *cutter, int64_t count) {
     if (count > MAX_PIECES) {
         REFUSE(cutter->request, "%" PRId64 " pieces are over the limit of %d", count, MAX_PIECES);
+    } else if (count > MAX_TRACED_PIECES && cutter->request->builder->tracing) {
+        builder_fail(cutter->request->builder, ERROR_UNTRACEABLE,
+                     "a tensor is cut into more than %d pieces", MAX_TRACED_PIECES);
     }
     count = cutter->request->builder->failed ? 0 : count;
     cutter->pieces = ARENA_ARRAY(cutter->request->arena, Argument, (size_t)count);
