@@ -61,7 +61,11 @@ static const char *wide_encoding(const char *bytes, size_t size) {
 static bool convert(const char *encoding, const char *bytes, size_t size, Text *out, Error *error) {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1) {
-        return error_system(error, "the file is %s, which cannot be converted", encoding);
+        /* errno does not tell the two apart. */
+        return error_set(
+            error,
+            "the file is %s, and iconv either lacks that or is out of memory; save it as UTF-8",
+            encoding);
     }
     char *next = (char *)bytes;
     bool ok = true;
