@@ -16,6 +16,7 @@ typedef enum {
     VERDICT_EAGER,    /* it runs eagerly, and so do its callees */
     VERDICT_RAISES,   /* the same, to raise for real the error that tracing met */
     VERDICT_FAILED,
+    VERDICT_RETRACE, /* nothing is decided, and the next trace will do better */
 } Verdict;
 
 typedef struct {
@@ -84,6 +85,13 @@ static Verdict install(Compilation *compilation, Tracing *trace, const GraphBrea
     return VERDICT_COMPILED;
 }
 
+/* After a break that is allowed, a view and its base can be two inputs, through no fault of the
+ * program's. */
+static bool offends_fullgraph(const Frame *frame, const GraphBreak *graph_break) {
+    bool is_resumed = frame->position > 0;
+    return !graph_break->needs_item && !(is_resumed && graph_break->overlapping[0]);
+}
+
 static Verdict refuse_break(const Compilation *compilation, const GraphBreak *graph_break,
                             Error *error) {
     Interpreter *interpreter = compilation->interpreter;
@@ -103,7 +111,7 @@ static Verdict handle_break(Compilation *compilation, const GraphBreak *graph_br
     Interpreter *interpreter = compilation->interpreter;
     const Frame *frame = compilation->frame;
     report_break(interpreter, frame, graph_break, &compilation->capture->reported_breaks);
-    if (wants_fullgraph(interpreter) && !graph_break->needs_item) {
+    if (wants_fullgraph(interpreter) && offends_fullgraph(frame, graph_break)) {
         return refuse_break(compilation, graph_break, error);
     }
     bool skips = graph_break->in_loop;
@@ -118,8 +126,9 @@ static Verdict handle_break(Compilation *compilation, const GraphBreak *graph_br
         return VERDICT_SKIPPED;
     }
     Tracing *trace = tracing_new(interpreter, frame, &compilation->cache->history);
-    Verdict verdict = VERDICT_RAISES;
-    if (tracing_run(trace, skips ? 0 : graph_break->steps, error) == TRACING_FINISHED) {
+    TracingResult result = tracing_run(trace, skips ? 0 : graph_break->steps, error);
+    Verdict verdict = result == TRACING_MISLED ? VERDICT_RETRACE : VERDICT_RAISES;
+    if (result == TRACING_FINISHED) {
         trace->entry->ending = skips ? ENDING_SKIP : ENDING_BREAK;
         if (overlaps) {
             tracing_require_overlap(trace, graph_break);
@@ -136,10 +145,12 @@ static Verdict trace_frame(Compilation *compilation, Error *error) {
     report_start(interpreter, compilation->frame);
     Tracing *trace = tracing_new(interpreter, compilation->frame, &compilation->cache->history);
     TracingResult result = tracing_run(trace, TRACING_TO_THE_END, error);
-    Verdict verdict = result == TRACING_FINISHED ? install(compilation, trace, NULL, error)
-                      : result == TRACING_BROKE
-                          ? handle_break(compilation, &trace->graph_break, error)
-                          : VERDICT_RAISES;
+    Verdict verdict = result == TRACING_MISLED ? VERDICT_RETRACE : VERDICT_RAISES;
+    if (result == TRACING_FINISHED) {
+        verdict = install(compilation, trace, NULL, error);
+    } else if (result == TRACING_BROKE) {
+        verdict = handle_break(compilation, &trace->graph_break, error);
+    }
     if (verdict == VERDICT_RAISES) {
         report_failure(interpreter, compilation->frame, error);
     }
@@ -174,6 +185,9 @@ static Verdict handle_miss(Capture *capture, FrameCache *cache, const Frame *fra
     }
     Verdict verdict = graph_count < RECOMPILE_LIMIT ? trace_frame(&compilation, error)
                                                     : hit_limit(&compilation, error);
+    if (verdict == VERDICT_RETRACE) {
+        verdict = trace_frame(&compilation, error);
+    }
     log_set_compile_id(log, outer_id);
     return verdict;
 }
@@ -253,6 +267,7 @@ static bool run_frame(Capture *capture, Frame *frame, Error *error) {
             return run_uncompiled(interpreter, frame, error);
         case VERDICT_RAISES:
             return run_to_error(capture, frame, error);
+        case VERDICT_RETRACE: /* handle_miss never gives it */
         case VERDICT_FAILED:
             return false;
         }

@@ -10,6 +10,7 @@
 typedef struct {
     Map observations;
     Arena arena;
+    bool reads_positions; /* see the builder's */
 } History;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "compiler/capture/tracing.h"
 
 #include "base/memory.h"
+#include "compiler/ops/alias.h"
 
 static void add_guard(Tracing *trace, Guard guard) {
     ARRAY_PUSH(&trace->entry->guards.guards, guard);
@@ -14,6 +15,7 @@ Tracing *tracing_new(Interpreter *interpreter, const Frame *frame, History *hist
     trace->entry = entry_new();
     trace->tracer = tracer_new(&interpreter->eager, trace->entry->guards.symbols);
     tracer_builder(trace->tracer)->keeps_items = interpreter->compiling & COMPILE_FULLGRAPH;
+    tracer_builder(trace->tracer)->reads_positions = history->reads_positions;
     trace->globals = ARENA_ARRAY(&trace->arena, Value, interpreter->globals.count);
 
     const Builder *eager = &interpreter->eager;
@@ -145,6 +147,7 @@ static TracingResult run_frame(Tracing *trace, size_t steps, Error *error) {
     trace->entry->ending = frame->returned ? ENDING_RETURN : ENDING_BREAK;
     trace->entry->steps = trace->steps;
     tracing_write_journal(trace);
+    alias_check_escapes(trace->interpreter->builder, trace->outputs.items, trace->outputs.count);
     return TRACING_FINISHED;
 }
 
@@ -160,6 +163,10 @@ TracingResult tracing_run(Tracing *trace, size_t steps, Error *error) {
     interpreter->builder = tracer_builder(trace->tracer);
 
     TracingResult result = run_frame(trace, steps, error);
+    if (interpreter->builder->copy_shows) {
+        trace->history->reads_positions = true;
+        result = TRACING_MISLED;
+    }
     phase_count(&phase, "instructions", trace->instructions);
     phase_count(&phase, "guards", (int64_t)trace->entry->guards.guards.count);
 

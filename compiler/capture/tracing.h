@@ -86,6 +86,7 @@ typedef enum {
     TRACING_FINISHED,
     TRACING_BROKE,
     TRACING_RAISED,
+    TRACING_MISLED, /* it must be dropped; the history now tells the next one how to do better */
 } TracingResult;
 
 Tracing *tracing_new(Interpreter *interpreter, const Frame *frame, History *history);

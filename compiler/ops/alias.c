@@ -91,7 +91,39 @@ static void retake(Builder *builder, Tensor *tensor) {
     builder->recorded_origin = origin;
 }
 
+void alias_note_copied_view(Tensor *copy, const Tensor *source) {
+    Storage *original =
+        source->storage->copied_from ? source->storage->copied_from : source->storage;
+    copy->storage->copied_from = storage_retain(original);
+    copy->storage->copied_version = original->version;
+}
+
+static bool is_outdated_copy(const Storage *storage) {
+    return storage && storage->copied_from &&
+           storage->copied_from->version != storage->copied_version;
+}
+
+void alias_check_escapes(Builder *builder, Tensor *const *outputs, size_t count) {
+    Map held = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!outputs[i]->storage->copied_from) {
+            map_put_pointer(&held, outputs[i]->storage, outputs[i]->storage);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        Storage *copy = outputs[i]->storage;
+        if (copy->copied_from) {
+            const Storage *holder = map_get_pointer(&held, copy->copied_from);
+            builder->copy_shows |= copy->copied_from->holds_input || is_outdated_copy(copy) ||
+                                   (holder && holder != copy);
+            map_put_pointer(&held, copy->copied_from, copy);
+        }
+    }
+    map_free(&held);
+}
+
 void alias_refresh(Builder *builder, Tensor *tensor) {
+    builder->copy_shows |= is_outdated_copy(tensor->storage);
     if (!is_stale(tensor) || builder->failed) {
         return;
     }
@@ -216,6 +248,7 @@ void alias_write(Builder *builder, Tensor *target, Tensor *value) {
                 adopt_without_gradient(builder, update->tensor, update->value);
             }
         }
+        builder->copy_shows |= target->storage->copied_from != NULL;
         target->storage->version++;
         alias_refresh(builder, target);
     }

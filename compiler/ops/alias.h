@@ -27,3 +27,10 @@ Tensor *alias_root(Tensor *tensor);
 
 /* For t_ and its kin: the tensor becomes `view`, which has just been taken of it in one step. */
 void alias_become_view(Builder *builder, Tensor *tensor, Tensor *view);
+
+/* Marks the fresh stand-in `copy` as what an eager run has for a view of `source`. Writing to it,
+ * or using it after a write to its source, then sets the builder's `copy_shows`. */
+void alias_note_copied_view(Tensor *copy, const Tensor *source);
+
+/* So does a copy among the graph's outputs, if the program can reach its source in another way. */
+void alias_check_escapes(Builder *builder, Tensor *const *outputs, size_t count);

@@ -38,6 +38,10 @@ struct Builder {
     bool tracing;     /* its tensors are stand-ins */
     bool keeps_items; /* while tracing, item() gives an `is_number` tensor and does not break */
 
+    /* While tracing; see Storage.copied_from. */
+    bool reads_positions; /* a 0-d index breaks the graph, so that its result is a real view */
+    bool copy_shows;      /* the program could tell a copy from the view, so the trace is wrong */
+
     /* The program's settings. The eager builder holds the real ones. */
     bool grad_enabled;
     DeviceKind default_device;

@@ -22,6 +22,7 @@ typedef enum {
     ARGUMENT_SHAPE,          /* torch.Size */
     ARGUMENT_VALUES_INDICES, /* the named tuple of max, min, sort and topk */
     ARGUMENT_SLICE,          /* start, stop and step */
+    ARGUMENT_DICT,           /* each key, followed by its value */
 } ArgumentKind;
 
 typedef struct Argument {

@@ -35,6 +35,7 @@ void storage_release(Storage *storage) {
     if (storage->device) {
         storage->device->methods->release(storage->device, storage->data, storage->bytes);
     }
+    storage_release(storage->copied_from);
     free(storage);
 }
 

@@ -14,7 +14,7 @@ struct Op;
 
 typedef struct Snapshot Snapshot;
 
-typedef struct {
+typedef struct Storage {
     int references;
     Device *device; /* NULL for a stand-in */
     void *data;
@@ -23,6 +23,11 @@ typedef struct {
     Snapshot *snapshot;  /* borrowed; see ops/snapshot.h */
     bool holds_input;    /* of a graph that is being traced */
     bool is_from_replay; /* it holds an output of a routine that runs as a CUDA graph */
+
+    /* For the stand-in of x[i] with a 0-d tensor i, which is a view in an eager run but a copy in a
+     * graph: the storage of x, retained, and its version then. */
+    struct Storage *copied_from;
+    uint64_t copied_version;
 } Storage;
 
 /* The arguments of an operation that are not tensors. Each operation says which it uses; the rest

@@ -141,6 +141,7 @@ static void tensors_mix_with_python(void **state) {
          "15.00 5.0 3 True [1, 1, 1]\n"},
         {"x.to(float).dtype, x.sum(dtype=int).dtype, torch.ones(1, dtype=bool).dtype",
          "torch.float64 torch.int64 torch.bool\n"},
+        {"torch.testing.assert_close({'a': x, 'b': [1]}, {'b': [1], 'a': x + 1e-7})", "None\n"},
         {"isinstance(x, torch.Tensor), isinstance(x.shape, tuple), (2 - x)[0].tolist()",
          "True True [2.0, 1.0, 0.0]\n"},
     };
@@ -153,6 +154,21 @@ static void tensors_mix_with_python(void **state) {
         free(transcript);
         text_free(&source);
     }
+}
+
+static void tensor_errors_have_pytorchs_kinds(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {
+        {"torch.testing.assert_close({'a': 1}, {'a': 2})", "AssertionError: Tensor-likes"},
+        {"torch.testing.assert_close({'a': 1}, {'b': 1})", "AssertionError: The keys"},
+        {"torch.testing.assert_close({}, {'b': 1})", "AssertionError: The keys"},
+        {"torch.tensor({'a': 1})", "TypeError"},
+        {"torch.ones(2)[{'a': 1}]", "IndexError"},
+        {"torch.ones(0, 2).amax(0)", "IndexError"},
+        {"torch.ones(0, 2).max()", "RuntimeError"},
+        {"torch.ones(2) & 1", "NotImplementedError"},
+    };
+    expect_errors(rows, COUNT(rows));
 }
 
 static size_t count_objects(const Heap *heap) {
@@ -205,6 +221,7 @@ int main(void) {
         cmocka_unit_test(limits_give_errors),
         cmocka_unit_test(a_traceback_shows_each_frame),
         cmocka_unit_test(tensors_mix_with_python),
+        cmocka_unit_test(tensor_errors_have_pytorchs_kinds),
         cmocka_unit_test(collection_frees_only_what_is_unreachable),
         cmocka_unit_test(cycles_do_not_keep_tensors),
     };

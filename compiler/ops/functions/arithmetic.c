@@ -57,9 +57,9 @@ static Tensor *add(Request *request) {
 static Tensor *subtract(Request *request) {
     if (number_kind(request->arguments[0]) == SCALAR_BOOL ||
         number_kind(request->arguments[1]) == SCALAR_BOOL) {
-        return REFUSE(request,
-                      "Subtraction, the `-` operator, with a bool tensor is not supported. "
-                      "Use `^`, `~` or logical_not() instead.");
+        return builder_fail(request->builder, "NotImplementedError",
+                            "Subtraction, the `-` operator, with a bool tensor is not supported. "
+                            "Use `^`, `~` or logical_not() instead.");
     }
     return add_scaled(request, PRIMITIVE_SUB);
 }

@@ -180,8 +180,33 @@ static Tensor *number_as_tensor(Request *request, Argument number) {
     return tensor_literal(request, number, dtype, DEVICE_CPU);
 }
 
+static void compare(Request *request, Argument actual, Argument expected);
+
+static void compare_dicts(Request *request, Argument actual, Argument expected) {
+    Map wanted = {0};
+    for (size_t i = 0; i < expected.count; i += 2) {
+        map_put_string(&wanted, expected.items[i].string, (void *)&expected.items[i + 1]);
+    }
+    for (size_t i = 0; i < actual.count && !request->builder->failed; i += 2) {
+        const Argument *value = map_get_string(&wanted, actual.items[i].string);
+        if (value) {
+            compare(request, actual.items[i + 1], *value);
+        } else {
+            ASSERTION_FAILS(request, "The keys of the mappings do not match: '%s' is unexpected",
+                            actual.items[i].string);
+        }
+    }
+    if (actual.count != expected.count) {
+        ASSERTION_FAILS(request, "The keys of the mappings do not match: got %zu, expected %zu",
+                        actual.count / 2, expected.count / 2);
+    }
+    map_free(&wanted);
+}
+
 static void compare(Request *request, Argument actual, Argument expected) {
-    if (argument_is_sequence(actual) && argument_is_sequence(expected)) {
+    if (actual.kind == ARGUMENT_DICT && expected.kind == ARGUMENT_DICT) {
+        compare_dicts(request, actual, expected);
+    } else if (argument_is_sequence(actual) && argument_is_sequence(expected)) {
         if (actual.count != expected.count) {
             ASSERTION_FAILS(request, "The length of the sequences mismatch: %zu != %zu",
                             actual.count, expected.count);
@@ -195,8 +220,9 @@ static void compare(Request *request, Argument actual, Argument expected) {
         Tensor *first = number_as_tensor(request, actual);
         compare_tensors(request, first, number_as_tensor(request, expected));
     } else if (actual.kind != ARGUMENT_NONE || expected.kind != ARGUMENT_NONE) {
-        builder_fail(request->builder, "TypeError",
-                     "assert_close compares two tensors, two numbers, or two sequences of them");
+        builder_fail(
+            request->builder, "TypeError",
+            "assert_close compares two tensors, two numbers, or two sequences or dicts of them");
     }
 }
 

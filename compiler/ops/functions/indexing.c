@@ -14,7 +14,9 @@
 typedef struct {
     Request *request;
     Tensor *view;
-    int dim; /* of `view`, which the next index applies to */
+    bool assigns;
+    bool copies; /* an index is of a kind that makes eager PyTorch copy */
+    int dim;     /* of `view`, which the next index applies to */
 
     int tensor_count;
     Argument tensors[MAX_RANK];
@@ -98,7 +100,12 @@ static void take_tensor(Subscript *subscript, Tensor *index) {
                   dtype_name(index->layout.dtype));
     } else if (index->layout.rank == 0 && !request->builder->tracing) {
         take_position(subscript, read_item(request, index, NULL));
+    } else if (index->layout.rank == 0 &&
+               (subscript->assigns || request->builder->reads_positions)) {
+        builder_fail(request->builder, ERROR_NEEDS_ITEM,
+                     "a tensor's value as the position of a view");
     } else {
+        subscript->copies |= index->layout.rank > 0;
         subscript->tensors[subscript->tensor_count] = argument_tensor(index);
         subscript->tensor_dims[subscript->tensor_count++] = subscript->dim++;
     }
@@ -109,15 +116,25 @@ static bool adds_dimension(Argument index) {
            (index.kind == ARGUMENT_SCALAR && index.scalar.kind == SCALAR_BOOL);
 }
 
+/* A bool is a mask over a new dimension of size 1. Reading gathers that, as any mask would. */
+static void take_bool(Subscript *subscript, bool keeps) {
+    Builder *builder = subscript->request->builder;
+    subscript->view = view_unsqueeze(builder, subscript->view, subscript->dim);
+    if (subscript->assigns || builder->failed) {
+        subscript->view = view_slice(builder, subscript->view, subscript->dim++, 0, keeps, 1);
+        return;
+    }
+    Layout line = {.device = subscript->view->layout.device, .rank = 1, .sizes = {keeps}};
+    take_tensor(subscript, build_constant(builder, scalar_int(0), DTYPE_INT64, &line));
+}
+
 static void take_index(Subscript *subscript, Argument index) {
     Request *request = subscript->request;
     Builder *builder = request->builder;
-    if (adds_dimension(index)) {
-        subscript->view = view_unsqueeze(builder, subscript->view, subscript->dim);
-        if (index.kind == ARGUMENT_SCALAR && !index.scalar.value.integer) {
-            subscript->view = view_slice(builder, subscript->view, subscript->dim, 0, 0, 1);
-        }
-        subscript->dim++;
+    if (index.kind == ARGUMENT_NONE) {
+        subscript->view = view_unsqueeze(builder, subscript->view, subscript->dim++);
+    } else if (adds_dimension(index)) {
+        take_bool(subscript, index.scalar.value.integer);
     } else if (index.kind == ARGUMENT_SCALAR && index.scalar.kind == SCALAR_INT) {
         take_position(subscript, index.scalar);
     } else if (index.kind == ARGUMENT_SLICE) {
@@ -136,14 +153,14 @@ static void take_index(Subscript *subscript, Argument index) {
 }
 
 /* Takes the view, and leaves the tensors among the indices for later. */
-static Subscript apply_subscript(Request *request) {
+static Subscript apply_subscript(Request *request, bool assigns) {
     Tensor *input = tensor_at(request, 0);
     const Argument *key = &request->arguments[1];
     bool is_tuple = key->kind == ARGUMENT_TUPLE || key->kind == ARGUMENT_SHAPE;
     const Argument *indices = is_tuple ? key->items : key;
     size_t count = is_tuple ? key->count : 1;
 
-    Subscript subscript = {.request = request, .view = input};
+    Subscript subscript = {.request = request, .view = input, .assigns = assigns};
     int64_t skipped = input->layout.rank;
     for (size_t i = 0; i < count; i++) {
         skipped -= !adds_dimension(indices[i]) && indices[i].kind != ARGUMENT_ELLIPSIS;
@@ -226,7 +243,7 @@ static Tensor *merge_indexed_dims(const Subscript *subscript, int *merged) {
 
 static Tensor *get_item(Request *request) {
     Builder *builder = request->builder;
-    Subscript subscript = apply_subscript(request);
+    Subscript subscript = apply_subscript(request, false);
     if (builder->failed || subscript.tensor_count == 0) {
         Tensor *input = tensor_at(request, 0);
         return subscript.view == input ? view_transpose(builder, input, 0, 0) : subscript.view;
@@ -234,7 +251,11 @@ static Tensor *get_item(Request *request) {
     Tensor *index = combine_indices(&subscript);
     int dim;
     Tensor *source = merge_indexed_dims(&subscript, &dim);
-    return select_slices(builder, source, dim, index);
+    Tensor *selected = select_slices(builder, source, dim, index);
+    if (!subscript.copies && !builder->failed) {
+        alias_note_copied_view(selected, subscript.view);
+    }
+    return selected;
 }
 
 /* The value may have more dimensions than its target, if they are leading ones of size 1. */
@@ -258,7 +279,7 @@ static bool is_same_view(const Tensor *target, Argument value) {
 
 static Argument set_item(Request *request) {
     Builder *builder = request->builder;
-    Subscript subscript = apply_subscript(request);
+    Subscript subscript = apply_subscript(request, true);
     if (subscript.tensor_count > 0) {
         builder_fail(builder, builder->tracing ? ERROR_UNTRACEABLE : "NotImplementedError",
                      "assignment through a tensor of indices is not supported");

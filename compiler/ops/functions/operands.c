@@ -30,8 +30,8 @@ DType floating_dtype(DType dtype) {
 void check_dtype(Request *request, DType dtype, unsigned takes) {
     static const unsigned kinds[] = {TAKES_BOOL, TAKES_INTEGER, TAKES_FLOAT};
     if (!(takes & kinds[dtype_kind(dtype)])) {
-        REFUSE(request, "%s is not implemented for %s", request->definition->name,
-               dtype_name(dtype));
+        builder_fail(request->builder, "NotImplementedError", "%s is not implemented for %s",
+                     request->definition->name, dtype_name(dtype));
     }
 }
 

@@ -136,8 +136,9 @@ static DimSet nonempty_dims(Request *request) {
     const Layout *input = &tensor_at(request, 0)->layout;
     DimSet dims = reduced_dims(request);
     if (reduced_count(input, dims) == 0) {
-        REFUSE(request, "%s cannot reduce over a dimension of size 0, and the shape is %s",
-               request->definition->name, shape_text(request, input));
+        builder_fail(request->builder, is_given(request, 1) ? "IndexError" : "RuntimeError",
+                     "%s cannot reduce over a dimension of size 0, and the shape is %s",
+                     request->definition->name, shape_text(request, input));
     }
     return dims;
 }

@@ -91,7 +91,7 @@ const char *argument_type_name(Argument argument) {
         [ARGUMENT_TENSOR] = "Tensor",     [ARGUMENT_ELLIPSIS] = "ellipsis",
         [ARGUMENT_LIST] = "list",         [ARGUMENT_TUPLE] = "tuple",
         [ARGUMENT_SHAPE] = "torch.Size",  [ARGUMENT_VALUES_INDICES] = "tuple",
-        [ARGUMENT_SLICE] = "slice",
+        [ARGUMENT_SLICE] = "slice",       [ARGUMENT_DICT] = "dict",
     };
     return argument_is_number(argument) ? scalars[number_kind(argument)] : others[argument.kind];
 }
