@@ -1,16 +1,59 @@
-//: exp exp2 expm1 log log2 log1p sin cos tanh erf = f64
-/* float64 goes to the C library, which the host has loaded, a lane at a time. */
+//: exp = f64
+/* The Taylor series to the 13th power, in two chains. The reduction and the scaling are those of
+ * float32's, below. */
+BULKY $T exp_$N($T x) {
+    const f64 shift = 0x1.8p52 + 2046;
+    $T r = at_most_$N(at_least_$N(x, splat_$N(-1416)), splat_$N(710));
+    $T shifted = r * 1.4426950408889634 + shift;
+    $T n = shifted - shift;
+    r = r - n * 0x1.62e42ffp-1 + n * 4.2009150726810846e-11;
+    $T square = r * r;
+    $T even = square * (1.0 / 479001600) + 1.0 / 3628800;
+    $T odd = square * (1.0 / 6227020800) + 1.0 / 39916800;
+    even = even * square + 1.0 / 40320;
+    odd = odd * square + 1.0 / 362880;
+    even = even * square + 1.0 / 720;
+    odd = odd * square + 1.0 / 5040;
+    even = even * square + 1.0 / 24;
+    odd = odd * square + 1.0 / 120;
+    even = even * square + 1.0 / 2;
+    odd = odd * square + 1.0 / 6;
+    $T sum = (odd * r + even) * square + r + 1;
+    $U half = ($U)shifted >> 1;
+    return sum * ($T)(half << 52) * ($T)((($U)shifted - half) << 52);
+}
+
+//: exp2 expm1 log log2 log1p sin cos tanh erf = f64
+/* The rest of float64 goes to the C library, which the host has loaded, a lane at a time. */
 BULKY $T $0_$N($T x) {
 #define LANE(lane) __builtin_$0(x[lane])
     return ($T){EACH_$W(LANE)};
 #undef LANE
 }
 
-//: fmod = f32 f64
-BULKY $T fmod_$N($T a, $T b) {
+//: fmod_by_lane = f32 f64
+RARE $T fmod_by_lane_$N($T a, $T b) {
 #define LANE(lane) __builtin_fmod$f(a[lane], b[lane])
     return ($T){EACH_$W(LANE)};
 #undef LANE
+}
+
+//: fmod = f64
+#define fmod_$N fmod_by_lane_$N
+
+//: fmod = f32
+/* A small quotient is right or one too large, and a fused multiply-add gives its rest exactly. */
+BULKY $T fmod_$N($T a, $T b) {
+#if __AVX2__ || __aarch64__
+    $T dividend = abs_$N(a);
+    $T divisor = abs_$N(b);
+    $T quotient = trunc_$N(dividend / divisor);
+    if (!any_$I(~((quotient < 0x1p23f) & (divisor < (f32)INFINITY)))) {
+        $T rest = fma_$N(-quotient, divisor, dividend);
+        return with_sign_$N(select_$N(rest < 0, rest + divisor, rest), a);
+    }
+#endif
+    return fmod_by_lane_$N(a, b);
 }
 
 //: pow = f64

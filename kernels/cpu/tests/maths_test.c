@@ -127,10 +127,63 @@ static void powers_stay_within_their_bound(void **state) {
     assert_true(worst <= 2);
 }
 
+static void float64_exp_stays_within_its_bound(void **state) {
+    (void)state;
+    Error error;
+    Device *device = device_open(DEVICE_CPU, &error);
+    Sample sample = sample_new("exp", (int64_t[]){POWER_COUNT, 0}, 0);
+    int input = sample_load(&sample, DTYPE_FLOAT64, sample_dense(&sample, 1));
+    sample_output(&sample, sample_apply(&sample, PRIMITIVE_EXP, input, 0, 0));
+    double *x = sample.buffers.items[0].data;
+    for (int i = 0; i < POWER_COUNT; i++) {
+        x[i] = (double)i / POWER_COUNT * 1460.1 - 750.4;
+    }
+    assert_true(sample_run(&sample, device, &error));
+    double worst = 0;
+    for (int i = 0; i < POWER_COUNT; i++) {
+        double exact = exp(x[i]);
+        double got = ((double *)sample.buffers.items[1].data)[i];
+        double ulps = fabs(got - exact) / (nextafter(exact, INFINITY) - exact);
+        worst = ulps <= worst ? worst : ulps;
+        assert_false(isnan(ulps));
+    }
+    sample_free(&sample);
+    device->methods->close(device);
+    assert_true(worst <= 1);
+}
+
+/* Dividends lie at and beside multiples of the divisor, where a rounded quotient is wrong. */
+static void fmod_is_exact(void **state) {
+    (void)state;
+    Error error;
+    Device *device = device_open(DEVICE_CPU, &error);
+    Sample sample = sample_new("fmod", (int64_t[]){POWER_COUNT, 0}, 0);
+    int dividend = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
+    int divisor = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
+    sample_output(&sample, sample_apply(&sample, PRIMITIVE_FMOD, dividend, divisor, 0));
+    float *a = sample.buffers.items[0].data;
+    float *b = sample.buffers.items[1].data;
+    for (int i = 0; i < POWER_COUNT; i++) {
+        int exponent = (int)sample_random(&sample, 240) - 170;
+        b[i] = ldexpf((float)(sample_random(&sample, 1 << 23) + (1 << 23)), exponent);
+        a[i] = b[i] * (float)sample_random(&sample, 2 << (i / 64 % 26)) * (i % 2 ? 1.0F : -1.0F);
+        a[i] = i % 3 ? nextafterf(a[i], i % 3 == 1 ? INFINITY : -INFINITY) : a[i];
+    }
+    assert_true(sample_run(&sample, device, &error));
+    for (int i = 0; i < POWER_COUNT; i++) {
+        float got = ((float *)sample.buffers.items[2].data)[i];
+        assert_true(error_in_ulps(got, fmodf(a[i], b[i])) == 0);
+    }
+    sample_free(&sample);
+    device->methods->close(device);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_stay_within_their_bounds),
         cmocka_unit_test(powers_stay_within_their_bound),
+        cmocka_unit_test(float64_exp_stays_within_its_bound),
+        cmocka_unit_test(fmod_is_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
