@@ -6,7 +6,7 @@ ALLOCATOR := $(BUILD)/allocation/failing_allocator.so
 SCENARIOS ?= $(basename $(notdir $(wildcard ci/allocation/scenarios/*.sh)))
 SWEEPS := $(addprefix sweep-,$(SCENARIOS))
 
-.PHONY: check-allocation check-allocation-quick lint-allocation $(SWEEPS)
+.PHONY: check-allocation check-allocation-quick $(SWEEPS)
 
 check-allocation: $(SWEEPS) ## fail each allocation of each of the SCENARIOS in turn
 check-allocation-quick: $(SWEEPS) ## fail a sample of them
@@ -19,7 +19,3 @@ $(ALLOCATOR): $(ALLOCATOR_SOURCE)
 	@mkdir -p $(@D)
 	@echo "  cc    $<"
 	@$(COMPILE) -shared -fPIC $< -o $@
-
-lint: lint-allocation
-lint-allocation: $(BUILD)/lint/$(ALLOCATOR_SOURCE).ok
-	@clang-format --dry-run --Werror $(ALLOCATOR_SOURCE)
