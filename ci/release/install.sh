@@ -30,4 +30,7 @@ done
 install -D -m 644 -t "$prefix/share/fusecheck" docs/case.schema.json
 install -D -m 644 -t "$prefix/share/doc/fusecheck" LICENSE docs/*.*
 install -D -m 644 -t "$prefix/share/doc/fusecheck/shards" ci/shards/*
+find examples -type f ! -path '*/.*' ! -name '*.pyc' | while read -r file; do
+    install -D -m 644 "$file" "$prefix/share/doc/fusecheck/$file"
+done
 echo "installed fusec and fusecheck in $prefix/bin"

@@ -2,6 +2,7 @@
 #include "harness/measure/bench.h"
 #include "base/clock.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/conclude.h"
 #include "harness/cli/figures.h"
 #include "harness/judge/check.h"
 #include "harness/measure/bench_report.h"

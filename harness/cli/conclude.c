@@ -1,4 +1,5 @@
-/* The end of a run: the summary, the report files and the exit status. */
+#include "harness/cli/conclude.h"
+
 #include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -7,7 +8,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "harness/case/path.h"
-#include "harness/cli/workspace.h"
 #include "harness/report/formats.h"
 
 const Option report_options[] = {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "harness/cli/conclude.h"
 #include "harness/judge/ending.h"
 #include "harness/judge/triage.h"
 #include "harness/measure/scaling.h"

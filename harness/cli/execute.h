@@ -3,6 +3,7 @@
 
 #include "harness/cli/workspace.h"
 #include "harness/judge/check.h"
+#include "harness/report/results.h"
 
 /* -j */
 extern const Option job_options[];

@@ -3,6 +3,7 @@
 
 #include "harness/cli/workspace.h"
 #include "harness/measure/lab.h"
+#include "harness/report/results.h"
 #include "harness/run/runner.h"
 #include "harness/run/scratch.h"
 

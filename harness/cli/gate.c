@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/conclude.h"
 #include "harness/cli/figures.h"
 #include "harness/measure/checkout.h"
 #include "harness/measure/gate.h"

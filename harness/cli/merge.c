@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/conclude.h"
 #include "harness/cli/workspace.h"
 #include "harness/judge/triage.h"
 #include "harness/report/baseline.h"

@@ -5,3 +5,7 @@ $(filter $(BUILD)/test/harness/cli/%,$(addsuffix .run,$(TESTS))): $(FUSECHECK)
 lint: lint-test-scripts
 lint-test-scripts:
 	shellcheck harness/cli/tests/*.sh
+
+.PHONY: bench-growth
+bench-growth: all ## measure fusecheck on suites of a usual size, and of ten times that
+	@ci/performance/harness_growth.sh $(BUILD)/bin

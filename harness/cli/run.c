@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/conclude.h"
 #include "harness/cli/execute.h"
 #include "harness/cli/last_failures.h"
 #include "harness/judge/triage.h"

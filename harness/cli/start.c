@@ -9,6 +9,7 @@
 #include "harness/cli/draft.h"
 #include "harness/cli/workspace.h"
 #include "harness/judge/ending.h"
+#include "harness/report/results.h"
 #include "harness/run/runner.h"
 
 static const char settings[] = "# The settings of this suite. Every key is optional.\n"
@@ -85,7 +86,9 @@ static Status init(const Invocation *invocation, Error *error) {
               create(case_path, example, &arena, error);
     Status status = ok ? update_case(invocation, folder, driver, case_path, error) : STATUS_MISUSE;
     if (status == STATUS_OK) {
-        puts("`fusecheck run` checks the suite, and `fusecheck new FILE.py` drafts a case.");
+        printf(
+            "In %s, `fusecheck run` checks the suite, and `fusecheck new FILE.py` drafts a case.\n",
+            string_equal(folder, ".") ? "this folder" : folder);
     }
     arena_release(&arena);
     return status;
@@ -119,7 +122,7 @@ static Status observe(const Workspace *workspace, const Case *test, Arena *arena
     Status status = STATUS_MISUSE;
     if (!judge_ending(test, &observation, &outcome)) {
         print_findings(&outcome);
-        error_set(error, "no case is drafted from a script that fails");
+        error_set(error, "no case is drafted, since the script did not run to its end");
     } else if (!observation_count(&observation, EVENT_GRAPH, CALL_ANY) &&
                !observation_count(&observation, EVENT_SKIPPED_FRAME, CALL_ANY)) {
         error_set(error, "%s compiled nothing; it must call a function under torch.compile",

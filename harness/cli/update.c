@@ -4,6 +4,7 @@
 
 #include "harness/case/path.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/conclude.h"
 #include "harness/cli/execute.h"
 #include "harness/judge/golden.h"
 

@@ -3,7 +3,7 @@
 
 #include "harness/case/catalog.h"
 #include "harness/cli/options.h"
-#include "harness/report/console.h"
+#include "harness/judge/outcome.h"
 
 /* --driver */
 extern const Option driver_options[];
@@ -11,14 +11,8 @@ extern const Option driver_options[];
 /* --oracle */
 extern const Option oracle_options[];
 
-/* --baseline, --fail-on-flaky */
-extern const Option triage_options[];
-
 /* --filter, --tag, --failed, --shard */
 extern const Option selection_options[];
-
-/* --json, --junit, --html, --markdown */
-extern const Option report_options[];
 
 typedef struct {
     const Invocation *invocation;
@@ -44,20 +38,3 @@ Status workspace_with_cases(const Invocation *invocation,
 
 /* The command line that runs `verb` on just this case. It lives in the outcome. */
 const char *workspace_command_for(const Workspace *workspace, const char *verb, Outcome *outcome);
-
-/* Prints the causes, and under GitHub Actions their annotations. */
-void results_show_causes(const Console *console, const Results *results);
-
-/* Prints the causes and the summary, writes the reports, and returns the status of the whole. */
-Status results_conclude(const Invocation *invocation, const Results *results, Error *error);
-
-/* --verbose */
-extern const Option verbose_options[];
-
-Console console_for(const Invocation *invocation);
-
-/* Whether a report that shows details was asked for. */
-bool reports_want_details(const Invocation *invocation);
-
-/* Writes the files that the report options name. */
-bool reports_write(const Invocation *invocation, const Results *results, Error *error);

@@ -78,6 +78,11 @@ const char *oracle_consult(const Checker *checker, const Case *test, const Input
     RunOptions options = {.is_eager = true, .wants_results = true, .inputs = inputs};
     if (!runner_observe(checker->oracle, test, &options, &eager)) {
         report_bad_ending(test, &eager, comparison.oracle, outcome);
+    } else if (observation_count(&eager, EVENT_GRAPH, CALL_ANY)) {
+        observation_fail(
+            &eager, ENDING_BROKEN,
+            "the driver compiled a graph, so the compiler would be compared with itself");
+        report_bad_ending(test, &eager, comparison.oracle, outcome);
     } else if (!is_foreign(checker) || !(abstention = reason_to_abstain(&comparison))) {
         compare(&comparison);
     }

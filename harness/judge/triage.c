@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/map.h"
 #include "harness/case/encoding.h"
 
 static const char *normalise(const Suite *suite, const char *cause, Arena *arena) {
@@ -16,6 +17,12 @@ static const char *normalise(const Suite *suite, const char *cause, Arena *arena
     return arena_take(arena, &text);
 }
 
+/* The diff less its labels, or the whole log if a note says that the diff is not all there. */
+static const char *golden_changes(const Outcome *outcome) {
+    bool is_partial = *outcome->diff == '\\' || strstr(outcome->diff, "\n\\");
+    return is_partial ? outcome->log : line_next(line_next(outcome->diff));
+}
+
 void triage_sign(const Suite *suite, Outcome *outcome) {
     Arena *arena = &outcome->arena;
     FOR_EACH(finding, &outcome->findings) {
@@ -24,7 +31,7 @@ void triage_sign(const Suite *suite, Outcome *outcome) {
     if (outcome->diff && outcome->findings.count) {
         /* The golden's finding comes last, and its cause names only the first change. */
         Finding *golden = &ARRAY_LAST(&outcome->findings);
-        const char *changes = normalise(suite, line_next(line_next(outcome->diff)), arena);
+        const char *changes = normalise(suite, golden_changes(outcome), arena);
         golden->signature = arena_format(arena, "%s (%016" PRIx64 ")", golden->signature,
                                          XXH64(changes, strlen(changes), 0));
     }
@@ -47,26 +54,51 @@ void triage_expected_failure(const Case *test, Outcome *outcome) {
     }
 }
 
-static bool has_finding(const Outcome *outcome, const char *signature) {
-    FOR_EACH(finding, &outcome->findings) {
-        if (signature && finding->signature && string_equal(finding->signature, signature)) {
-            return true;
+/* The findings of a baseline that are not yet matched. Each stands for one of its signature. */
+typedef struct {
+    Arena arena;
+    Map counts;
+} Known;
+
+static Known known_of(const Outcome *before) {
+    Known known = {0};
+    if (!before || !verdict_is_failure(before->verdict)) {
+        return known;
+    }
+    FOR_EACH(finding, &before->findings) {
+        if (finding->signature) {
+            MapEntry *entry =
+                map_entry(&known.counts, finding->signature, strlen(finding->signature));
+            entry->value = entry->value ? entry->value : ARENA_NEW(&known.arena, size_t);
+            ++*(size_t *)entry->value;
         }
     }
-    return false;
+    return known;
 }
 
-static bool was_found_before(const Outcome *before, const Finding *finding) {
-    return before && verdict_is_failure(before->verdict) && has_finding(before, finding->signature);
+static bool known_take(Known *known, const Finding *finding) {
+    size_t *left = finding->signature ? map_get_string(&known->counts, finding->signature) : NULL;
+    if (!left || !*left) {
+        return false;
+    }
+    --*left;
+    return true;
+}
+
+static void known_free(Known *known) {
+    map_free(&known->counts);
+    arena_release(&known->arena);
 }
 
 /* An old failure must not hide a new one beside it, so every finding has to be known. */
 bool triage_by_baseline(const Outcome *before, Outcome *outcome) {
     bool is_known =
         outcome->findings.count && verdict_is_failure(outcome->verdict) && !outcome->is_misuse;
+    Known known = known_of(before);
     FOR_EACH(finding, &outcome->findings) {
-        is_known = is_known && was_found_before(before, finding);
+        is_known = is_known && known_take(&known, finding);
     }
+    known_free(&known);
     if (is_known) {
         outcome->triage = TRIAGE_BASELINE;
         outcome->reason = "it fails in the same way in the baseline";
@@ -88,15 +120,16 @@ static const FlakyRule *find_flaky_rule(const Suite *suite, const char *signatur
  * the others meet one too, were in the baseline, or merely follow from the first. */
 static const FlakyRule *find_excuse(const Suite *suite, const Outcome *before, Outcome *outcome) {
     const FlakyRule *first = NULL;
+    bool is_excused = true;
+    Known known = known_of(before);
     FOR_EACH(finding, &outcome->findings) {
         const FlakyRule *rule =
             find_flaky_rule(suite, normalise(suite, finding->cause, &outcome->arena));
-        if (!rule && !finding->is_consequence && !was_found_before(before, finding)) {
-            return NULL;
-        }
+        is_excused &= rule || finding->is_consequence || known_take(&known, finding);
         first = first ? first : rule;
     }
-    return first;
+    known_free(&known);
+    return is_excused ? first : NULL;
 }
 
 void triage_classify(const Suite *suite, const char *unstable, const Outcome *before,

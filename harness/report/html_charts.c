@@ -53,6 +53,19 @@ static double logarithm_at(json_t *numbers, size_t index) {
     return log10(fmax(json_number_value(json_array_get(numbers, index)), 1e-12));
 }
 
+static void close_scaling_plot(json_t *scaling, Text *out) {
+    text_append(out, "</svg><figcaption>");
+    append_xml_string(json_text(scaling, "metric"), out);
+    text_append(out, *json_text(scaling, "phase") ? " of " : "");
+    append_xml_string(json_text(scaling, "phase"), out);
+    text_append(out, " by size, log-log.");
+    if (json_is_number(json_object_get(scaling, "exponent"))) {
+        text_format(out, " Exponent %.2f.", json_amount(scaling, "exponent"));
+    }
+    text_format(out, " Dashed: the limit, %.2f.</figcaption></figure>\n",
+                json_amount(scaling, "max_exponent"));
+}
+
 void html_scaling_plot(json_t *scaling, Text *out) {
     json_t *sizes = json_object_get(scaling, "sizes");
     json_t *values = json_object_get(scaling, "values");
@@ -93,15 +106,7 @@ void html_scaling_plot(json_t *scaling, Text *out) {
         }
         text_format(out, "<circle cx=%.1f cy=%.1f r=3.5 />\n", left, top);
     }
-    text_append(out, "</svg><figcaption>");
-    append_xml_string(json_text(scaling, "metric"), out);
-    text_append(out, *json_text(scaling, "phase") ? " of " : "");
-    append_xml_string(json_text(scaling, "phase"), out);
-    text_append(out, " by size, log-log.");
-    if (json_is_number(json_object_get(scaling, "exponent"))) {
-        text_format(out, " Exponent %.2f.", json_amount(scaling, "exponent"));
-    }
-    text_format(out, " Dashed: the limit, %.2f.</figcaption></figure>\n", limit);
+    close_scaling_plot(scaling, out);
 }
 
 /* Phases of a driver that gives no start are laid end to end. */

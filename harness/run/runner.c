@@ -193,12 +193,23 @@ const Hello *runner_hello(Runner *runner, const Case *test, Observation *failure
                                                                                     : NULL;
 }
 
+static bool mentions_name(const char *program, const char *name) {
+    for (const char *at = program; *at;) {
+        size_t length = name_length(at);
+        if (length == strlen(name) && memcmp(at, name, length) == 0) {
+            return true;
+        }
+        at += length ? length : 1;
+    }
+    return false;
+}
+
 /* A param that only sizes inputs is no business of the program's. */
 static bool only_sizes_inputs(const Case *test, const Param *param) {
     FOR_EACH(input, &test->inputs) {
         for (size_t i = 0; input->shape && i < input->shape->children.count; i++) {
             if (string_equal(input->shape->children.items[i].text, param->name)) {
-                return !strstr(test->program, param->name);
+                return !mentions_name(test->program, param->name);
             }
         }
     }

@@ -72,6 +72,18 @@ static const Scenario excuses[] = {
      "fusecheck run",
      1,
      {"!FLAKY"}},
+    {"a failure of the baseline excuses one like it, and not two",
+     "put cases/a.yaml 'command: echo a' 'golden: false' 'expect: {log: {absent: [a]}}'\n"
+     "! quietly fusecheck run --json base.json; sed -i 's/\\[a/[a, a/' cases/a.yaml",
+     "fusecheck run --baseline base.json",
+     1,
+     {"!already broken"}},
+    {"a further change to a golden is new, even without diff",
+     "put cases/a.yaml 'command: /usr/bin/seq 3'; put golden/scripted/a.log 0 2 3",
+     "PATH=$BUILD_DIR/bin; quietly fusecheck run --json base.json\n"
+     "echo 'command: /usr/bin/seq 4' >cases/a.yaml; fusecheck run --baseline base.json",
+     1,
+     {"cannot run diff", "!already broken"}},
     {"an expected error does not excuse an eager run that stopped sooner",
      "put cases/a.yaml 'calls: [f(), f()]' 'expect: {error: late}' 'golden: false' 'program: |' "
      "\\\n"
@@ -111,6 +123,12 @@ static const Scenario empty_checks[] = {
      "fusecheck run",
      2,
      {"the case checks nothing"}},
+    {"an eager run that compiles is no oracle",
+     "put cases/a.yaml 'program: mode=compiled; graph mul; returns 1' 'calls: [f()]' 'golden: "
+     "false'",
+     "fusecheck run",
+     1,
+     {"the eager run: the driver compiled a graph"}},
     {"a second file of settings is not passed over",
      "put cases/a.yaml 'command: echo'; put fusecheck.yml 'defaults: {expect: {exit: 1}}'",
      "fusecheck list",

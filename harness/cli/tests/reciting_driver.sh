@@ -22,10 +22,14 @@ while read -r request <&3 && [ -z "$fails" ]; do
     kernel_count=$(($kernels)) work_count=$(($work))
     [ "$kernel_count" = 1 ] || steps="$steps, $steps"
     say call '"index": 0'
-    say graph '"id": "0/0", "function": "f", "file": "f.py", "line": 1, "operations": []'
-    say plan '"id": "0/0", "direction": "forward", "differentiable": [], "steps":' "[$steps]"
+    graphs=0
+    if [ "${request#*'"mode":"eager"'}" = "$request" ]; then
+        graphs=1
+        say graph '"id": "0/0", "function": "f", "file": "f.py", "line": 1, "operations": []'
+        say plan '"id": "0/0", "direction": "forward", "differentiable": [], "steps":' "[$steps]"
+    fi
     say phase '"name": "fuse", "seconds":' "${n}e-3," '"work":' "$work_count"
     say result '"index": 0, "structure": "None", "outputs": 0'
     say timing '"index": 0, "first_seconds": 1, "seconds":' "$seconds"
-    say 'done' '"graphs": 1, "plans": 1, "operations": [], "peak_bytes":' "$peak"
+    say 'done' "\"graphs\": $graphs, \"plans\": $graphs," '"operations": [], "peak_bytes":' "$peak"
 done

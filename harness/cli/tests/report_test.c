@@ -196,6 +196,14 @@ static const Scenario formats[] = {
      "fusecheck run --html h && cat h",
      0,
      {"<svg", "differentiable group", "&lt;x&amp;amp;&gt;", "a &lt; b", "!http:"}},
+    {"a graph's arrows follow what each of fusec's steps reads",
+     "put cases/a.yaml 'program: |' '  import torch' '  f = torch.compile(lambda x: (x @ x) @ "
+     "(x.t() @ x))' \\\n"
+     "'inputs: {x: {shape: [2, 2]}}' 'calls: [f(x)]' 'golden: false'",
+     "quietly fusecheck run --driver fusec --html h; echo arrows; grep -o 's[0-9]&#45;&gt;s[0-9]' "
+     "h",
+     0,
+     {"arrows\ns0&#45;&gt;s2\ns1&#45;&gt;s2\n", "!gt;s1"}},
     {"a missing Graphviz is named",
      "put cases/a.yaml 'program: fused mul' 'expect: {graphs: 1}' 'golden: false'\n"
      "quietly fusecheck run --json j",

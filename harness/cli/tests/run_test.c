@@ -101,6 +101,13 @@ static const Scenario verdicts[] = {
      "fusecheck update && cat golden/scripted/a.log",
      0,
      {"[a b; $(c)]\n"}},
+    {"a param that only sizes inputs is kept from the program, whatever its letters",
+     "put cases/a.yaml 'program: |' '  import torch' '  f = torch.compile(lambda x, y=None: -x)' "
+     "\\\n"
+     "'inputs: {x: {shape: [N]}}' 'params: {N: 2}' 'calls: [f(x)]' 'golden: false'",
+     "fusecheck run --driver fusec",
+     0,
+     {"1 passed"}},
     {"another driver can be the oracle",
      "put cases/a.yaml 'program: graph mul; returns ${OTHER:-2}' 'calls: [f()]' 'golden: false'",
      "fusecheck run && fusecheck run --oracle other",
