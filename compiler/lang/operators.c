@@ -229,20 +229,13 @@ static bool contains(Interpreter *interpreter, Value container, Value item, bool
 
 /* ---- Joining and repeating ---- */
 
-static bool join_strings(const String *first, int64_t repeats, const char *last, Value *result,
+static bool join_strings(const String *first, int64_t repeats, const String *last, Value *result,
                          Error *error) {
-    size_t last_length = strlen(last);
-    if (first->length && (uint64_t)repeats > (STRING_MAX_BYTES - last_length) / first->length) {
+    if (first->length && (uint64_t)repeats > (STRING_MAX_BYTES - last->length) / first->length) {
         return error_raise(error, "MemoryError", "a string may have at most %d bytes",
                            STRING_MAX_BYTES);
     }
-    Text text = {0};
-    for (int64_t i = 0; first->length && i < repeats; i++) {
-        text_append_bytes(&text, first->bytes, first->length);
-    }
-    text_append_bytes(&text, last, last_length);
-    *result = value_substring(text.bytes, text.length);
-    text_free(&text);
+    *result = value_joined_strings(first, (size_t)repeats, last);
     return true;
 }
 
@@ -285,7 +278,7 @@ static bool repeat(Interpreter *interpreter, Value sequence, Value count, Value 
     }
     repeats = repeats < 0 ? 0 : repeats;
     return sequence.kind == VALUE_STRING
-               ? join_strings(sequence.string, repeats, "", result, error)
+               ? join_strings(sequence.string, repeats, &(String){0}, result, error)
                : join_sequences(interpreter, sequence.object, repeats, NULL, result, error);
 }
 
@@ -296,7 +289,7 @@ static bool is_repeatable(Value value) {
 static bool operate_on_sequences(Interpreter *interpreter, Operator operation, Value left,
                                  Value right, Value *result, Error *error) {
     if (operation == OPERATOR_ADD && left.kind == VALUE_STRING && right.kind == VALUE_STRING) {
-        return join_strings(left.string, 1, right.string->bytes, result, error);
+        return join_strings(left.string, 1, right.string, result, error);
     }
     if (operation == OPERATOR_ADD && same_sequence_type(left, right)) {
         return join_sequences(interpreter, left.object, 1, right.object, result, error);

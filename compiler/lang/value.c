@@ -22,14 +22,30 @@ Scalar value_scalar(Value number) {
                     .expression = number.expression};
 }
 
-Value value_substring(const char *text, size_t length) {
+static String *string_new(size_t length) {
     String *string = memory_new(1, sizeof(String) + length + 1);
     string->references = 1;
     string->length = length;
+    return string;
+}
+
+Value value_substring(const char *text, size_t length) {
+    String *string = string_new(length);
     for (size_t i = 0; i < length; i++) {
         string->bytes[i] = text[i];
         string->characters += utf8_starts_character(text[i]);
     }
+    return (Value){.kind = VALUE_STRING, .string = string};
+}
+
+Value value_joined_strings(const String *first, size_t repeats, const String *last) {
+    size_t start_of_last = first->length * repeats;
+    String *string = string_new(start_of_last + last->length);
+    string->characters = first->characters * repeats + last->characters;
+    for (size_t start = 0; start < start_of_last; start += first->length) {
+        memcpy(string->bytes + start, first->bytes, first->length);
+    }
+    memcpy(string->bytes + start_of_last, last->bytes, last->length);
     return (Value){.kind = VALUE_STRING, .string = string};
 }
 

@@ -164,6 +164,9 @@ Scalar value_scalar(Value number);
 Value value_string(const char *text);
 Value value_substring(const char *text, size_t length);
 
+/* `first`, that many times, and then `last`. */
+Value value_joined_strings(const String *first, size_t repeats, const String *last);
+
 /* Returns its argument. */
 static inline Value value_retain(Value value) {
     if (value_is_object(value)) {

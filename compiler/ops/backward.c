@@ -2,6 +2,7 @@
 
 #include "compiler/ops/alias.h"
 #include "compiler/ops/emit.h"
+#include "compiler/ops/record.h"
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
 
@@ -139,11 +140,32 @@ static bool prepare_arguments(Pass *pass, const Task *task) {
     return reached;
 }
 
-static void run_task(Pass *pass, const Task *task, bool retain) {
-    const TapeNode *node = task->node;
-    if (!task->runs || !prepare_arguments(pass, task)) {
-        return;
+/* Whether the caller's reference is the only way to the tensor's memory. */
+static bool is_private(Tensor *tensor) {
+    if (tensor->references > 1 || tensor->requires_grad) {
+        return false;
     }
+    alias_forget_parent(tensor);
+    return tensor->storage->references == 1 && !tensor->storage->snapshot;
+}
+
+/* Adds the gradient of a slice to just that part of what its base has gathered, if that is the
+ * pass's own. Otherwise a loop over the rows of a tensor would cost the whole tensor for each. */
+static bool deliver_to_slice(Pass *pass, const Task *task) {
+    Builder *builder = pass->builder;
+    const Attributes *slice = record_slice(task->node);
+    Tensor *whole = slice ? slot_of(pass, task->node->edges[0])->gradient : NULL;
+    if (!whole || !layout_is_dense(&whole->layout) || !is_private(whole)) {
+        return false;
+    }
+    size_t mark = builder_mark(builder);
+    Tensor *part = BUILD(builder, &op_slice, slice, whole);
+    alias_write(builder, part, emit_binary(builder, PRIMITIVE_ADD, part, task->slots[0].gradient));
+    builder_release(builder, mark);
+    return true;
+}
+
+static void run_rule(Pass *pass, const TapeNode *node, bool retain) {
     BackwardCall call = {pass->builder, pass->output_gradients.items, pass->wanted.items,
                          pass->input_gradients.items, retain};
     Error error;
@@ -156,6 +178,16 @@ static void run_task(Pass *pass, const Task *task, bool retain) {
             deliver(pass, node->edges[i], call.input_gradients[i]);
         }
         tensor_release(call.input_gradients[i]);
+    }
+}
+
+static void run_task(Pass *pass, const Task *task, bool retain) {
+    const TapeNode *node = task->node;
+    if (!task->runs || !prepare_arguments(pass, task)) {
+        return;
+    }
+    if (!deliver_to_slice(pass, task)) {
+        run_rule(pass, node, retain);
     }
     for (Slot *slot = task->slots; slot < task->slots + node->output_count; slot++) {
         if (!slot->requested) {
@@ -177,15 +209,6 @@ static void pass_run(Pass *pass, const Backward *backward) {
     for (size_t i = pass->tasks.count; i > 0 && !pass->builder->failed; i--) {
         run_task(pass, &pass->tasks.items[i - 1], backward->retain);
     }
-}
-
-/* Whether the caller's reference is the only way to the tensor's memory. */
-static bool is_private(Tensor *tensor) {
-    if (tensor->references > 1 || tensor->requires_grad) {
-        return false;
-    }
-    alias_forget_parent(tensor);
-    return tensor->storage->references == 1 && !tensor->storage->snapshot;
 }
 
 void backward_add_to_grad(Builder *builder, Tensor *tensor, Tensor *gradient) {

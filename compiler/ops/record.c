@@ -1,6 +1,7 @@
 #include "compiler/ops/record.h"
 
 #include "base/memory.h"
+#include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
 
 enum {
@@ -123,4 +124,9 @@ void record_result_stored(const Tensor *result, const Tensor *target) {
         storage_release(watch->storage);
         *watch = watch_storage(target->storage);
     }
+}
+
+const Attributes *record_slice(const TapeNode *node) {
+    const Record *record = node->state;
+    return node->rule == &rule && record->op == &op_slice ? &record->attributes : NULL;
 }

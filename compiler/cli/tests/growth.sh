@@ -42,6 +42,10 @@ shape_tape() {
     printf '%s\n' 'y = x.requires_grad_()' "for i in range($1): y = y.sin()" 'y.sum().backward()'
 }
 
+shape_tensor_rows() {
+    echo "sum(torch.ones($1, 4, requires_grad=True)).sum().backward()"
+}
+
 shape_graph_nodes() {
     printf '%s\n' 'def f(x):' "    for i in range($1): x = x.sin()" '    return x' \
         'torch.compile(f)(x)'

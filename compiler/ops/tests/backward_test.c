@@ -27,6 +27,12 @@ static void passes(void **state) {
         {"y = x.exp(); [torch.autograd.grad(y.mul(2).sum(), [y, w], allow_unused=True), x.grad]",
          "((float32[2] 2 2, None), None)"},
         {"torch.autograd.grad([x.mul(2), x.sum()], x, [ones, None])", "(float32[2] 3 3)"},
+        /* Adding the gradient of a slice must spoil neither a seed nor a gradient that is shared.
+         */
+        {"[torch.autograd.grad([x[:1], x], x, [ones[:1], ones]), ones]",
+         "((float32[2] 2 1), float32[2] 1 1)"},
+        {"torch.autograd.grad(x[1:].sum().add(x.add(w).mul(2).sum()), [x, w])",
+         "(float32[2] 2 3, float32[2] 2 2)"},
         /* Only what leads to an input runs, so the spoilt result of exp does not matter. */
         {"y = x.exp(); y.detach().zero_(); torch.autograd.grad(y.add(w).sum(), w)",
          "(float32[2] 1 1)"},
@@ -122,12 +128,29 @@ static void a_long_history_needs_no_deep_stack(void **state) {
     assert_int_equal(bench->context->devices[DEVICE_CPU]->live_bytes, 0);
 }
 
+static void rows_share_one_gradient(void **state) {
+    enum {
+        BYTES = 100 * 100 * sizeof(float)
+    };
+    Bench *bench = *state;
+    Tensor *total =
+        bench_tensor(bench, "torch.stack(torch.ones(100, 100, requires_grad=True).unbind()).sum()");
+    Tensor *seed = bench_tensor(bench, "torch.ones([])");
+    Device *cpu = bench->context->devices[DEVICE_CPU];
+    size_t before = cpu->peak_bytes = cpu->live_bytes;
+    backward_accumulate(&bench->builder, &(Backward){&total, &seed, .root_count = 1});
+    assert_false(bench->builder.failed);
+    assert_in_range(cpu->peak_bytes - before, BYTES, 2 * BYTES - 1);
+    bench_clear(bench);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes),
         cmocka_unit_test(writes),
         cmocka_unit_test(gradients_at_edges),
         cmocka_unit_test(errors),
+        cmocka_unit_test(rows_share_one_gradient),
         cmocka_unit_test(a_long_history_needs_no_deep_stack),
     };
     return cmocka_run_group_tests(tests, bench_open, bench_close);
