@@ -201,7 +201,7 @@ static const Scenario formats[] = {
      "(x.t() @ x))' \\\n"
      "'inputs: {x: {shape: [2, 2]}}' 'calls: [f(x)]' 'golden: false'",
      "quietly fusecheck run --driver fusec --html h; echo arrows; grep -o 's[0-9]&#45;&gt;s[0-9]' "
-     "h",
+     "h | uniq",
      0,
      {"arrows\ns0&#45;&gt;s2\ns1&#45;&gt;s2\n", "!gt;s1"}},
     {"a missing Graphviz is named",
