@@ -65,6 +65,19 @@ static const char *color_of(const Outcome *outcome) {
     return verdict_is_failure(outcome->verdict) && outcome->triage == TRIAGE_NEW ? red : yellow;
 }
 
+/* These lines come while a CI runner still obeys "##[", wherever in a line that stands. */
+static void paint_inert(const Console *console, const char *color, const char *before,
+                        const char *text) {
+    Text line = {0};
+    text_append(&line, before);
+    for (; *text && *text != '\n'; text++) {
+        text_append(&line, *text == '[' && string_ends_with(line.bytes, "##") ? "\\" : "");
+        text_append_char(&line, *text);
+    }
+    paint(console, color, "%s", line.bytes);
+    text_free(&line);
+}
+
 void console_outcome(Console *console, const Outcome *outcome) {
     if (outcome->verdict == VERDICT_PASS && !console->is_verbose) {
         return;
@@ -76,9 +89,9 @@ void console_outcome(Console *console, const Outcome *outcome) {
     }
     console_clear_progress(console);
     paint(console, color_of(outcome), "%-7s", label);
-    paint(console, NULL, " %s", outcome->name);
+    paint_inert(console, NULL, " ", outcome->name);
     if (outcome->reason) {
-        paint(console, dim, ": %.*s", (int)strcspn(outcome->reason, "\n"), outcome->reason);
+        paint_inert(console, dim, ": ", outcome->reason);
     }
     fputc('\n', console->stream);
     fflush(console->stream);
