@@ -6,6 +6,6 @@ lint: lint-test-scripts
 lint-test-scripts:
 	shellcheck harness/cli/tests/*.sh
 
-.PHONY: bench-growth
-bench-growth: all ## measure fusecheck on suites of a usual size, and of ten times that
+.PHONY: bench-suites
+bench-suites: all ## measure fusecheck on suites of a usual size, and of ten times that
 	@ci/performance/harness_growth.sh $(BUILD)/bin
