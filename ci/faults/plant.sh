@@ -42,13 +42,19 @@ run_likely_tests() {
         quiet_make check CASES="$try"
         return
     fi
-    local targets=()
-    for source in "$try".c "$try"/*_test.c; do
-        if [ -e "$source" ]; then
-            targets+=("build/test/${source%.c}.run")
+    local test targets=()
+    for test in "$try".c "$try"/*_test.c; do
+        if [ -e "$test" ]; then
+            targets+=("build/test/${test%.c}.run")
         fi
     done
     quiet_make "${targets[@]}"
+}
+
+# The name of a case or a unit test, or the target of a test that crashed.
+first_failure() {
+    sed -n -E 's/^(FAIL|ERROR|\[  FAILED  \]) +([a-z][^ ]*).*/\2/p
+        s/^make.*\*\*\* \[.*: (.*)\].*/\1/p' check.log | sed -n 1p
 }
 
 plant() {
@@ -60,10 +66,8 @@ plant() {
     if ! quiet_make all; then
         echo "'$fault' does not build; see $PWD/check.log" >&2
         exit 2
-    elif ! run_likely_tests; then
-        verdict="caught by $try"
-    elif ! quiet_make check; then
-        verdict="caught elsewhere"
+    elif ! run_likely_tests || ! quiet_make check; then
+        verdict="caught by $(first_failure)"
     else
         verdict=MISSED
         missed=$((missed + 1))
