@@ -163,7 +163,10 @@ static void signal_child(pid_t pid, int number) {
     }
 }
 
+/* A member that this process has adopted counts until it is waited for. */
 static bool group_has_ended(pid_t group) {
+    while (waitpid(-group, NULL, WNOHANG) > 0) {
+    }
     return kill(-group, 0) != 0;
 }
 

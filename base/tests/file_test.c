@@ -53,6 +53,7 @@ static const char *awaited_path;
 static volatile sig_atomic_t was_in_place;
 
 /* Stands in for the C library's, so that the signal comes while the draft exists. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int fdatasync(int descriptor) {
     (void)descriptor;
     return awaited_path ? raise(SIGINT) : 0;

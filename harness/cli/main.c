@@ -13,10 +13,12 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/help.h"
 #include "harness/run/scratch.h"
+#include "harness/run/strays.h"
 
 static void exit_for_memory(size_t bytes) {
     fprintf(stderr, "fusecheck: out of memory (%zu more bytes were needed)\n", bytes);
     process_stop_all();
+    strays_stop();
     scratch_remove_all();
     _exit(STATUS_MISUSE);
 }
@@ -61,6 +63,7 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+    strays_adopt();
 
     Error error = {0};
     Invocation invocation = {0};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "harness/run/strays.h"
 
 void interrupt_open(Interrupt *interrupt) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
@@ -22,6 +23,7 @@ void interrupt_open(Interrupt *interrupt) {
 }
 
 void interrupt_close(Interrupt *interrupt) {
+    strays_stop();
     if (interrupt->descriptor >= 0) {
         close(interrupt->descriptor);
     }

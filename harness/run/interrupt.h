@@ -1,7 +1,8 @@
 /* Orderly Ctrl-C. While an Interrupt is open, SIGINT, SIGTERM and SIGHUP are held back and make
  * `descriptor` readable, so that every wait can end and every child and file be cleaned away.
  *
- * Open it before any thread starts. Closing it lets a held signal through, which ends the process.
+ * Open it before any thread starts. Closing it ends any child that is left, and then lets a held
+ * signal through, which ends the process.
  */
 #pragma once
 

@@ -32,6 +32,18 @@ static const Scenario signals[] = {
      "fusecheck run; fusecheck compare --timeout 0.1 'sh cases/tool' true",
      2,
      {"TIMEOUT a", "ran out of time"}},
+    {"a descendant that leaves its process group ends with the run",
+     "put cases/tool 'sleep 50 &' 'echo $! >../pid' wait\n"
+     "put cases/a.yaml \"command: sh -c 'setsid sh tool & wait'\"",
+     "fusecheck run & " AWAIT_PID "kill $!; wait $!; kill $(cat pid)",
+     1,
+     {"No such process"}},
+    {"but a child that fusecheck was merely handed lives on",
+     SOUND_CASE,
+     "sh -c 'sleep 50 & echo $! >pid; exec fusecheck run' && grep -o '(sleep) [RS]' /proc/$(cat "
+     "pid)/stat",
+     0,
+     {"1 passed", "(sleep)"}},
     {"the next run clears away the folder of one that was killed",
      HANGING_CASE SOUND_CASE,
      "fusecheck run hang & " AWAIT_PID "kill -KILL $! $(cat pid); wait; ls $TMPDIR\n"
