@@ -1,3 +1,4 @@
+/* The fusec program. All else is a library, which never exits. */
 #include <stdlib.h>
 
 #include "base/memory.h"

@@ -7,13 +7,6 @@
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
 
-Tensor *alias_root(Tensor *tensor) {
-    while (tensor->view) {
-        tensor = tensor->view->parent;
-    }
-    return tensor;
-}
-
 void alias_forget_parent(Tensor *tensor) {
     if (tensor->view) {
         tensor_release(tensor->view->parent);

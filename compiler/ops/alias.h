@@ -22,9 +22,6 @@ void alias_refresh(Builder *builder, Tensor *tensor);
 /* Makes a view of a temporary own the memory, so that the user gets a tensor that is no view. */
 void alias_forget_parent(Tensor *tensor);
 
-/* The tensor at the top of the chain of views. */
-Tensor *alias_root(Tensor *tensor);
-
 /* For t_ and its kin: the tensor becomes `view`, which has just been taken of it in one step. */
 void alias_become_view(Builder *builder, Tensor *tensor, Tensor *view);
 

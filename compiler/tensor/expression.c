@@ -84,7 +84,8 @@ static int64_t operation_least(Arithmetic arithmetic, Scalar a, Scalar b) {
     }
 }
 
-Scalar expression_operation(Arithmetic arithmetic, Scalar a, Scalar b) {
+/* An atom that applies the arithmetic, with no simplification. */
+static Scalar expression_operation(Arithmetic arithmetic, Scalar a, Scalar b) {
     Symbols *symbols = (a.expression ? a.expression : b.expression)->symbols;
     PairKey key = pair_key(a, (int)arithmetic, b);
     MapEntry *entry = map_entry(&symbols->interned, &key, sizeof key);

@@ -87,15 +87,11 @@ Scalar expression_scalar(const Expression *expression);
 /* Gives a slot to a copy of the draft. */
 const Expression *expression_add(Symbols *symbols, Expression draft);
 
-/* An atom that applies the arithmetic, with no simplification. */
-Scalar expression_operation(Arithmetic arithmetic, Scalar a, Scalar b);
-
 /* Computes on constants. Returns false, with a zero, on integer overflow or division by zero. */
 bool arithmetic_apply(Arithmetic arithmetic, Scalar a, Scalar b, Scalar *result);
 
 int term_degree(const Term *term);
 void polynomial_of(Scalar integer, Polynomial *polynomial);
-Scalar polynomial_scalar(Symbols *symbols, const Polynomial *polynomial);
 
 /* Add, subtract, multiply, floor-divide or take the remainder. False if the result is no
  * polynomial, or too large a one. */

@@ -141,7 +141,7 @@ static int polynomial_depth(const Polynomial *polynomial) {
     return deepest + 1;
 }
 
-Scalar polynomial_scalar(Symbols *symbols, const Polynomial *polynomial) {
+static Scalar polynomial_scalar(Symbols *symbols, const Polynomial *polynomial) {
     const Term *first = &polynomial->terms[0];
     if (polynomial->count == 0) {
         return scalar_int(0);

@@ -99,7 +99,8 @@ void parser_refuse(Parser *parser, Place place, const char *construct) {
     stop(parser);
 }
 
-void parser_refuse_foreign(Parser *parser) {
+/* Refuses the current token if it is a keyword or operator that the language lacks. */
+static void parser_refuse_foreign(Parser *parser) {
     static const char *const foreign[][2] = {
         {"class", "'class' definitions"},
         {"try", "'try' statements"},

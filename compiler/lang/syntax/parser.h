@@ -29,9 +29,6 @@ void parser_fail(Parser *parser, Place place, const char *format, ...)
 void parser_fail_expecting(Parser *parser, const char *expected);
 void parser_refuse(Parser *parser, Place place, const char *construct);
 
-/* Refuses the current token if it is a keyword or operator that the language lacks. */
-void parser_refuse_foreign(Parser *parser);
-
 /* A node that starts at the current token, or with `first` as its first child. */
 Syntax *parser_node(Parser *parser, SyntaxKind kind);
 Syntax *parser_wrap(Parser *parser, SyntaxKind kind, Syntax *first);
