@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "kernels/cpu/emit.h"
 #include "kernels/cpu/pool.h"
 #include "kernels/cpu/prelude.h"
@@ -123,7 +124,7 @@ static bool build_missing(Batch *batch, Timers *timers, Error *error) {
     }
     TIMED_PHASE(phase, timers, "cc");
     Cache cache = cache_open();
-    Toolchain toolchain = {target.compiler, target.flags, &cache, pool_core_count()};
+    Toolchain toolchain = {target.compiler, target.flags, &cache, process_usable_cores()};
     size_t count = file_count(batch, (size_t)toolchain.jobs);
     Text *files = NEW_ARRAY(Text, count);
     SharedObject **objects = NEW_ARRAY(SharedObject *, count);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "kernels/cpu/target.h"
 
 /* Long enough to bridge the interpreter's work between two kernels. */
@@ -202,14 +203,9 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
-int pool_core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 int pool_default_thread_count(void) {
     const char *setting = getenv("OMP_NUM_THREADS");
     long count = setting ? strtol(setting, NULL, 10) : 0;
-    count = count < 1 ? pool_core_count() : count;
+    count = count < 1 ? process_usable_cores() : count;
     return count < POOL_MAX_THREADS ? (int)count : POOL_MAX_THREADS;
 }

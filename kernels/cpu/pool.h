@@ -30,8 +30,5 @@ void pool_free(Pool *pool);
 /* Returns when every task has run. One thread at a time may call it. */
 void pool_run(Pool *pool, const Job *job);
 
-/* The number of cores that the process may use. */
-int pool_core_count(void);
-
 /* $OMP_NUM_THREADS, else the number of cores. */
 int pool_default_thread_count(void);

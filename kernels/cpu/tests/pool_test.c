@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 
 #include "base/tests/testing.h"
 
@@ -77,7 +78,7 @@ static void the_environment_sets_the_thread_count(void **state) {
     setenv("OMP_NUM_THREADS", "100000", 1);
     assert_int_equal(pool_default_thread_count(), POOL_MAX_THREADS);
     setenv("OMP_NUM_THREADS", "many", 1);
-    assert_in_range(pool_default_thread_count(), 1, pool_core_count());
+    assert_in_range(pool_default_thread_count(), 1, process_usable_cores());
 }
 
 int main(void) {
