@@ -49,7 +49,7 @@ static Node *expand(void *state, Graph *graph, const Node *node, Node *const *in
     return result ? result : graph_add_like(graph, node, inputs);
 }
 
-bool decompose(Context *context, Graph **graph, Error *error) {
+bool decompose(Context *context, Graph **graph, bool is_whole, Error *error) {
     PASS(pass, context, "decompose");
     Decomposition decomposition = {.pass = &pass};
     graph_builder_init(&decomposition.builder, context, NULL);
@@ -58,6 +58,8 @@ bool decompose(Context *context, Graph **graph, Error *error) {
     bool ok = builder_take_error(&decomposition.builder.builder, error);
     graph_builder_destroy(&decomposition.builder);
     ARRAY_FREE(&decomposition.operands);
-    skip_needless_rounding(&pass, graph);
+    if (is_whole) {
+        skip_needless_rounding(&pass, graph);
+    }
     return ok && pass_review(&pass, "graph", *graph, error);
 }

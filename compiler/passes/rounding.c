@@ -45,7 +45,7 @@ static Need need_of_operands(const Node *node, Need own) {
         return own;
     }
     if (is_cast(node) && dtype_is_floating(node->layout->dtype)) {
-        return node->attributes->mode == ROUNDING_EXPLICIT ? NEEDS_ROUNDING : NEEDS_NOTHING;
+        return node->attributes->mode == ROUNDING_EXPLICIT ? NEEDS_ROUNDING : own;
     }
     return is_smooth(node) ? NEEDS_NOTHING : NEEDS_EAGER_BITS;
 }

@@ -4,6 +4,7 @@
  * skipped only for a result that reaches the outputs through smooth pointwise operations alone.
  * Comparisons, reductions and matrix products see eager's very bits, so a last bit can neither
  * change a decision nor add up. An explicit conversion always rounds, and is given a rounded value.
+ * So is any conversion whose result is an output, such as that of item().
  *
  * The choice is made on the joint graph, so that backward recomputes what forward computed. */
 #pragma once

@@ -22,7 +22,7 @@ typedef struct {
     const Layout **layouts;
     Node **images;
     Nodes caller_inputs;
-    bool may_overwrite; /* whether kernels may store straight into inputs */
+    bool is_whole; /* one routine computes it all, so kernels may store straight into inputs */
 } Compilation;
 
 static void describe_boundaries(Compilation *compilation) {
@@ -94,7 +94,7 @@ static Placement *choose_placements(Compilation *compilation, const Segment *seg
         if (strides) {
             placements[i].strides = graph_store_layout(forward->store, *strides);
         }
-        if (!compilation->may_overwrite || !boundary->write) {
+        if (!compilation->is_whole || !boundary->write) {
             continue;
         }
         size_t input = written_input(compilation, boundary->write - 1)->input - 1;
@@ -118,7 +118,8 @@ static int count_differentiable(const Program *program) {
 }
 
 /* Leaves the forward graph in place of the group's. */
-static bool differentiate(Program *program, Part *part, Graph **graph, Error *error) {
+static bool differentiate(const Compilation *compilation, Part *part, Graph **graph, Error *error) {
+    Program *program = compilation->program;
     Context *context = program->context;
     Differentiable *group = NEW(Differentiable);
     group->index = count_differentiable(program);
@@ -127,7 +128,8 @@ static bool differentiate(Program *program, Part *part, Graph **graph, Error *er
 
     Cut cut = {0};
     bool ok =
-        autodiff(context, *graph, &group->eager_saves, error) && decompose(context, graph, error) &&
+        autodiff(context, *graph, &group->eager_saves, error) &&
+        decompose(context, graph, compilation->is_whole, error) &&
         cut_joint_graph(context, *graph, part->inputs.count, part->outputs.count, &cut, error);
     group->backward = cut.backward;
     graph_replace(graph, cut.forward);
@@ -141,8 +143,8 @@ static bool compile_routine(Compilation *compilation, const Segment *segment, Pa
     FOR_EACH(output, &part->outputs) {
         needs_gradients |= output->requires_grad;
     }
-    if (!(needs_gradients ? differentiate(program, part, &graph, error)
-                          : decompose(program->context, &graph, error))) {
+    if (!(needs_gradients ? differentiate(compilation, part, &graph, error)
+                          : decompose(program->context, &graph, compilation->is_whole, error))) {
         graph_free(graph);
         return false;
     }
@@ -189,8 +191,8 @@ static bool compile_parts(Program *program, Error *error) {
     describe_boundaries(&compilation);
     Segments segments = {0};
     bool ok = partition(program->context, traced, &segments, error);
-    compilation.may_overwrite = segments.count == 1 && !segments.items[0].on_tape;
-    if (compilation.may_overwrite) {
+    compilation.is_whole = segments.count == 1 && !segments.items[0].on_tape;
+    if (compilation.is_whole) {
         add_written_inputs(&compilation, &segments.items[0]);
     }
     for (size_t i = 0; ok && i < segments.count; i++) {

@@ -91,7 +91,7 @@ static Cut differentiate(GraphFixture *f) {
     size_t input_count = f->graph->inputs.count;
     size_t output_count = f->graph->outputs.count;
     assert_true(autodiff(f->context, f->graph, &saves, &error));
-    assert_true(decompose(f->context, &f->graph, &error));
+    assert_true(decompose(f->context, &f->graph, true, &error));
     assert_true(cut_joint_graph(f->context, f->graph, input_count, output_count, &cut, &error));
     eager_saves_free(&saves);
     return cut;
