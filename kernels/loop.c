@@ -1,6 +1,6 @@
 #include "kernels/loop.h"
 
-#include <inttypes.h>
+#include <stddef.h>
 
 AxisSet kernel_axes(const Kernel *kernel) {
     return (1U << kernel->axis_count) - 1;
@@ -122,92 +122,21 @@ int64_t kernel_traffic(const Kernel *kernel) {
     return bytes;
 }
 
-static void print_quantity(Quantity quantity, Text *out) {
-    if (quantity.parameter) {
-        text_format(out, "s%" PRId64, quantity.parameter - 1);
-    } else {
-        text_format(out, "%" PRId64, quantity.value);
+Kernel kernel_copy_without_code(const Kernel *kernel) {
+    Kernel copy = {.axis_count = kernel->axis_count,
+                   .reduced = kernel->reduced,
+                   .size_count = kernel->size_count,
+                   .scalar_count = kernel->scalar_count};
+    for (int axis = 0; axis < MAX_AXES; axis++) {
+        copy.extents[axis] = kernel->extents[axis];
     }
-}
-
-static void print_address(const Kernel *kernel, const Access *access, Text *out) {
-    const char *separator = "";
-    text_append_char(out, '[');
-    for (int axis = 0; axis < kernel->axis_count; axis++) {
-        if (!quantity_is(access->strides[axis], 0)) {
-            text_format(out, "%si%d", separator, axis);
-            if (!quantity_is(access->strides[axis], 1)) {
-                text_append_char(out, '*');
-                print_quantity(access->strides[axis], out);
-            }
-            separator = " + ";
-        }
+    FOR_EACH(dtype, &kernel->buffers) {
+        ARRAY_PUSH(&copy.buffers, *dtype);
     }
-    if (!*separator || !quantity_is(access->offset, 0)) {
-        text_append(out, separator);
-        print_quantity(access->offset, out);
+    FOR_EACH(access, &kernel->accesses) {
+        ARRAY_PUSH(&copy.accesses, *access);
     }
-    text_append_char(out, ']');
-}
-
-static void print_value(const Kernel *kernel, const Instruction *instruction, Text *out) {
-    switch (instruction->opcode) {
-    case LOOP_LOAD:
-        text_format(out, "b%" PRId64, kernel->accesses.items[instruction->which].buffer);
-        print_address(kernel, &kernel->accesses.items[instruction->which], out);
-        break;
-    case LOOP_INDEX:
-        text_append(out, "index");
-        print_address(kernel, &kernel->accesses.items[instruction->which], out);
-        break;
-    case LOOP_CONSTANT:
-        if (dtype_is_floating(instruction->dtype)) {
-            text_append_double(out, instruction->constant.real);
-        } else {
-            text_format(out, "%" PRId64, instruction->constant.integer);
-        }
-        break;
-    case LOOP_SCALAR:
-        text_format(out, "scalar%d", instruction->which);
-        break;
-    case LOOP_REDUCE:
-        text_format(out, "%s v%d over", reduction_name(instruction->which),
-                    instruction->operands[0]);
-        for (int axis = 0; axis < kernel->axis_count; axis++) {
-            if (axis_in(instruction->over, axis)) {
-                text_format(out, " i%d", axis);
-            }
-        }
-        break;
-    default:
-        text_append(out, primitive_info[instruction->which].name);
-        for (int i = 0; i < instruction_operand_count(instruction); i++) {
-            text_format(out, "%s v%d", i ? "," : "", instruction->operands[i]);
-        }
-        break;
-    }
-}
-
-void kernel_print(const Kernel *kernel, Text *out) {
-    text_append(out, schedule_name(kernel_schedule(kernel)));
-    for (int axis = 0; axis < kernel->axis_count; axis++) {
-        text_format(out, "%s i%d < ", axis ? "," : " for", axis);
-        print_quantity(kernel->extents[axis], out);
-    }
-    text_append(out, ":\n");
-    FOR_EACH(instruction, &kernel->code) {
-        if (instruction->opcode == LOOP_STORE) {
-            const Access *access = &kernel->accesses.items[instruction->which];
-            text_format(out, "  b%" PRId64, access->buffer);
-            print_address(kernel, access, out);
-            text_format(out, " = v%d", instruction->operands[0]);
-        } else {
-            text_format(out, "  v%td: %s = ", instruction - kernel->code.items,
-                        dtype_name(instruction->dtype));
-            print_value(kernel, instruction, out);
-        }
-        text_append_char(out, '\n');
-    }
+    return copy;
 }
 
 void kernel_free(Kernel *kernel) {

@@ -55,9 +55,9 @@ typedef struct {
     LoopOpcode opcode;
     DType dtype;
     int which;
-    int operands[3]; /* earlier instructions */
-    AxisSet varies;  /* set by kernel_add */
-    AxisSet over;    /* the operand need not vary along all of these */
+    int operands[PRIMITIVE_MAX_OPERANDS]; /* earlier instructions */
+    AxisSet varies;                       /* set by kernel_add */
+    AxisSet over;                         /* the operand need not vary along all of these */
     Number constant;
 } Instruction;
 
@@ -128,4 +128,7 @@ int64_t kernel_traffic(const Kernel *kernel);
 bool kernel_verify(const Kernel *kernel, Error *error);
 
 void kernel_print(const Kernel *kernel, Text *out);
+/* The same box, buffers and accesses, in a kernel that the caller frees. */
+Kernel kernel_copy_without_code(const Kernel *kernel);
+
 void kernel_free(Kernel *kernel);

@@ -17,6 +17,10 @@ enum {
     TAKES_ANY = TAKES_BOOL | TAKES_NUMBER,
 };
 
+enum {
+    PRIMITIVE_MAX_OPERANDS = 3,
+};
+
 /* id, name, operands, dtypes taken */
 #define PRIMITIVES(X)                                                                              \
     X(ADD, "add", 2, TAKES_NUMBER)                                                                 \

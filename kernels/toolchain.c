@@ -38,6 +38,11 @@ typedef struct {
     int files[FILE_COUNT];
 } Build;
 
+const char *toolchain_default_program(void) {
+    const char *program = getenv("FUSEC_CC");
+    return program && *program ? program : "cc";
+}
+
 /* A compiler is known by its file, since asking it for its version would cost a process. */
 static void add_program(CacheKey *key, const char *program) {
     const char *folders = strchr(program, '/') ? NULL : getenv("PATH");

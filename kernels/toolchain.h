@@ -13,6 +13,9 @@ typedef struct {
     int jobs; /* how many compilers may run at once */
 } Toolchain;
 
+/* $FUSEC_CC, else cc. */
+const char *toolchain_default_program(void);
+
 typedef struct SharedObject SharedObject;
 
 /* Makes objects[i] from sources[i]. After a failure no object is left loaded. */

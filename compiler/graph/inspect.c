@@ -81,10 +81,7 @@ static const char *primitive_flaw(const Node *node) {
     int first = primitive == PRIMITIVE_WHERE;
     int last = node->input_count - 1 - (primitive == PRIMITIVE_CHECK_INDEX);
     DType dtype = node->inputs[first]->layout->dtype;
-    unsigned kind = dtype_is_floating(dtype) ? TAKES_FLOAT
-                    : dtype == DTYPE_BOOL    ? TAKES_BOOL
-                                             : TAKES_INTEGER;
-    if (!(primitive_info[primitive].takes & kind)) {
+    if (!primitive_takes(primitive, dtype)) {
         return "its primitive does not take that dtype";
     }
     for (int i = 0; i < node->input_count; i++) {

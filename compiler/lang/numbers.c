@@ -44,10 +44,9 @@ bool number_compare(Value left, Relation relation, Value right) {
     }
     long double a = exactly(left);
     long double b = exactly(right);
-    const bool answers[] = {[RELATION_EQ] = a == b,
-                            [RELATION_NE] = a != b,
-                            [RELATION_LT] = a<b, [RELATION_LE] = a <= b, [RELATION_GT] = a> b,
-                            [RELATION_GE] = a >= b};
+    const bool answers[] = {
+        [RELATION_EQ] = (a == b), [RELATION_NE] = (a != b), [RELATION_LT] = (a < b),
+        [RELATION_LE] = (a <= b), [RELATION_GT] = (a > b),  [RELATION_GE] = (a >= b)};
     return answers[relation];
 }
 

@@ -2,10 +2,6 @@
 
 #include "compiler/ops/view.h"
 
-enum {
-    MAX_PRIMITIVE_OPERANDS = 3,
-};
-
 Size reduced_count(const Layout *layout, DimSet dims) {
     Size count = 1;
     for (int dim = 0; dim < layout->rank; dim++) {
@@ -34,7 +30,7 @@ static Layout broadcast_shape(Tensor *const *operands, int count) {
 Tensor *emit_primitive(Builder *builder, Primitive primitive, Tensor *const *operands) {
     int count = primitive_info[primitive].operand_count;
     Layout shape = broadcast_shape(operands, count);
-    Tensor *expanded[MAX_PRIMITIVE_OPERANDS];
+    Tensor *expanded[PRIMITIVE_MAX_OPERANDS];
     for (int i = 0; i < count; i++) {
         expanded[i] = emit_broadcast(builder, operands[i], &shape);
     }
@@ -42,7 +38,7 @@ Tensor *emit_primitive(Builder *builder, Primitive primitive, Tensor *const *ope
 }
 
 Tensor *emit_binary(Builder *builder, Primitive primitive, Tensor *left, Tensor *right) {
-    return emit_primitive(builder, primitive, (Tensor *[MAX_PRIMITIVE_OPERANDS]){left, right});
+    return emit_primitive(builder, primitive, (Tensor *[PRIMITIVE_MAX_OPERANDS]){left, right});
 }
 
 Tensor *emit_where(Builder *builder, Tensor *condition, Tensor *chosen, Tensor *other) {

@@ -91,7 +91,7 @@ const Op *op_reduction(Reduction reduction);
 /* The `mode` of a primitive; see passes/rounding.h. */
 enum {
     ROUNDING_EXPLICIT = 1, /* a cast that the program itself asked for */
-    ROUNDING_OPTIONAL,
+    ROUNDING_OPTIONAL,     /* a kernel may keep this bfloat16 result in float32 */
 };
 
 /* `scalar` everywhere, converted to the dtype. All strides are 0: only one element exists. The

@@ -4,7 +4,6 @@
 #include "compiler/passes/simplify.h"
 
 enum {
-    MAX_OPERANDS = 3,
     ALL_DIMS = (1 << MAX_RANK) - 1,
 };
 
@@ -67,7 +66,7 @@ static Node *distribute(void *state, Graph *graph, const Node *node, Node *const
     Node *pieces[MAX_PIECES];
     for (int piece = 0; piece < cat->input_count; piece++) {
         slice.sizes[SLICE_LENGTH] = cat->inputs[piece]->layout->sizes[dim];
-        Node *operands[MAX_OPERANDS];
+        Node *operands[PRIMITIVE_MAX_OPERANDS];
         for (int i = 0; i < node->input_count; i++) {
             operands[i] =
                 inputs[i] == cat ? cat->inputs[piece] : fold_slice(graph, inputs[i], &slice, NULL);

@@ -4,7 +4,6 @@
 #include "compiler/passes/simplify.h"
 
 enum {
-    MAX_OPERANDS = 3,
     MAX_HEIGHT = 32, /* how far a slice moves; it bounds the recursion below */
     MAX_COVERAGE = 2 /* overlapping slices may compute an element this many times */
 };
@@ -87,7 +86,7 @@ static Node *take_slice(Hoisting *hoisting, Graph *graph, Node *node, const Node
     const void *key[] = {node, slice->attributes};
     Node *made = map_get(&hoisting->slices, key, sizeof key);
     if (!made) {
-        Node *operands[MAX_OPERANDS];
+        Node *operands[PRIMITIVE_MAX_OPERANDS];
         for (int i = 0; i < node->input_count; i++) {
             operands[i] = take_slice(hoisting, graph, node->inputs[i], slice, height + 1);
         }

@@ -271,8 +271,8 @@ static Group *largest_group(const Trial *trial) {
 static bool is_costly(const Node *node) {
     int primitive = node->op->which;
     return node->op->kind == OP_POINTWISE &&
-           ((primitive >= PRIMITIVE_EXP && primitive <= PRIMITIVE_ERF) ||
-            primitive == PRIMITIVE_POW || primitive == PRIMITIVE_UNIFORM);
+           (primitive_is_transcendental(primitive) || primitive == PRIMITIVE_POW ||
+            primitive == PRIMITIVE_UNIFORM);
 }
 
 static void add_member(Fusion *fusion, Group *group, const Node *node, Sequence axes) {

@@ -69,19 +69,7 @@ static void plan_library_call(Planner *planner, const Group *group) {
 }
 
 static Kernel copy_kernel(const Kernel *kernel) {
-    Kernel copy = {.axis_count = kernel->axis_count,
-                   .reduced = kernel->reduced,
-                   .size_count = kernel->size_count,
-                   .scalar_count = kernel->scalar_count};
-    for (int axis = 0; axis < MAX_AXES; axis++) {
-        copy.extents[axis] = kernel->extents[axis];
-    }
-    FOR_EACH(buffer, &kernel->buffers) {
-        ARRAY_PUSH(&copy.buffers, *buffer);
-    }
-    FOR_EACH(access, &kernel->accesses) {
-        ARRAY_PUSH(&copy.accesses, *access);
-    }
+    Kernel copy = kernel_copy_without_code(kernel);
     FOR_EACH(instruction, &kernel->code) {
         ARRAY_PUSH(&copy.code, *instruction);
     }

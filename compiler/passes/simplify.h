@@ -24,8 +24,7 @@ Node *fold_slice(Graph *graph, Node *node, const Attributes *slice, const Origin
 /* The slice_scatter `model` on these operands as a `where`, or NULL if it is better left alone. */
 Node *scatter_as_choice(Graph *graph, const Node *model, Node *base, Node *value);
 
-/* The comparison or cast `model` on these operands redone in int32, or NULL if that might differ.
- */
+/* The comparison or cast `model` on these operands in int32, or NULL if that might differ. */
 Node *use_short_positions(Graph *graph, const Node *model, Node *const *inputs);
 
 /* f(cat(a, b), c) becomes cat(f(a, front of c), f(b, back of c)). */

@@ -7,6 +7,8 @@
 enum {
     /* A plan event carries the source of this many different kernels, for reports to show. */
     MAX_SOURCES = 16,
+    /* Of one buffer, for each load. All of them could make a report quadratic. */
+    MAX_WRITERS = 16,
 };
 
 static json_t *operations_json(const Origin *const *origins, size_t count) {
@@ -90,9 +92,8 @@ static json_t *trace_reads(const Plan *plan, const Step *step, int index, Writer
         Writers *own = &writers[step->buffers[kernel->accesses.items[instruction->which].buffer]];
         bool wrote_it = own->count && ARRAY_LAST(own) == index;
         if (!wrote_it && instruction->opcode == LOOP_LOAD) {
-            /* Enough to draw; all of them could make the report quadratic. */
             add_reads(reads, &(Writers){own->items,
-                                        own->count < MAX_SOURCES ? own->count : MAX_SOURCES, 0});
+                                        own->count < MAX_WRITERS ? own->count : MAX_WRITERS, 0});
         } else if (!wrote_it) {
             ARRAY_PUSH(own, index);
         }

@@ -107,7 +107,7 @@ static bool is_proven(Scalar a, Relation relation, Scalar b) {
 }
 
 /* Given that n % k is zero, replaces the symbol n by k * (n // k), so that k pieces add up to it.
- */
+ * The quotient may be 1, so unlike n it is fit for a shape only after size_settle. */
 static void learn_divisor(const Expression *remainder) {
     if (remainder->form != EXPRESSION_OPERATION || remainder->arithmetic != ARITHMETIC_MOD) {
         return;

@@ -142,21 +142,12 @@ static int rewrite_instruction(Rewriter *rewriter, int index) {
 }
 
 static void copy_declarations(Kernel *kernel, const Kernel *source, AxisSet axes) {
-    *kernel = (Kernel){.axis_count = source->axis_count,
-                       .reduced = source->reduced & axes,
-                       .size_count = source->size_count,
-                       .scalar_count = source->scalar_count};
-    for (int axis = 0; axis < source->axis_count; axis++) {
-        kernel->extents[axis] = source->extents[axis];
-    }
-    FOR_EACH(dtype, &source->buffers) {
-        ARRAY_PUSH(&kernel->buffers, *dtype);
-    }
-    FOR_EACH(access, &source->accesses) {
-        ARRAY_PUSH(&kernel->accesses, *access);
+    *kernel = kernel_copy_without_code(source);
+    kernel->reduced &= axes;
+    FOR_EACH(access, &kernel->accesses) {
         for (int axis = 0; axis < MAX_AXES; axis++) {
             if (!axis_in(axes, axis)) {
-                ARRAY_LAST(&kernel->accesses).strides[axis] = (Quantity){0};
+                access->strides[axis] = (Quantity){0};
             }
         }
     }

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "kernels/toolchain.h"
 
 enum {
     GUESSED_CACHE_BYTES = 16 << 20,
@@ -60,9 +61,8 @@ static InstructionSet supported_set(void) {
 }
 
 bool target_find(Target *target, Error *error) {
-    const char *compiler = getenv("FUSEC_CC");
     const char *limit = getenv("FUSEC_CPU_ISA");
-    *target = (Target){.compiler = compiler && *compiler ? compiler : "cc"};
+    *target = (Target){.compiler = toolchain_default_program()};
     size_t count = 0;
     for (; count < COUNT(common_flags); count++) {
         target->flags[count] = common_flags[count];

@@ -23,8 +23,7 @@ typedef struct {
     int line_count;
 } Script;
 
-/* Accepts whatever text_decode does. The script lives in
- * `arena`, and so does the name in an error. */
+/* Accepts whatever text_decode does. The script lives in `arena`, as does the name in an error. */
 const Script *script_new(Arena *arena, const char *name, const char *bytes, size_t size,
                          Error *error);
 

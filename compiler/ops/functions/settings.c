@@ -55,21 +55,11 @@ static Argument cuda_synchronize(Request *request) {
     return argument_none();
 }
 
-static Argument mark_dynamic(Request *request) {
-    Tensor *tensor = tensor_at(request, 0);
-    if (!breaks_graph(request, "torch._dynamo.mark_dynamic()")) {
-        DimSet dims = dims_of(request, request->arguments[1], tensor->layout.rank);
-        tensor->marked_dynamic |= request->builder->failed ? 0 : dims;
-    }
-    return argument_none();
-}
-
 static const Definition definitions[] = {
     {"set_num_threads", TORCH, "int count", .value = set_num_threads},
     {"set_default_device", TORCH, "device? device", .value = set_default_device},
     {"cuda.is_available", TORCH, "", .value = cuda_is_available},
     {"cuda.synchronize", TORCH, "device? device=None", .value = cuda_synchronize},
-    {"_dynamo.mark_dynamic", TORCH, "Tensor t, ints index", .value = mark_dynamic},
 };
 
 const Section setting_section = SECTION("Settings", definitions);

@@ -239,9 +239,7 @@ static void creation_and_conversion(void **state) {
         {"x.requires_grad = True; x.grad = m[0]; x.sum().backward(); torch.autograd.grad(x.sum(), "
          "x)",
          "(float32[3] 1 1 1)"},
-        {"[torch.set_num_threads(1), torch.set_default_device('cpu'), "
-         "torch._dynamo.mark_dynamic(x, 0)]",
-         "(None, None, None)"},
+        {"[torch.set_num_threads(1), torch.set_default_device('cpu')]", "(None, None)"},
     };
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }

@@ -3,23 +3,6 @@
 #include "base/memory.h"
 #include "kernels/cuda/emit/flow.h"
 
-static Kernel copy_without_code(const Kernel *kernel) {
-    Kernel copy = {.axis_count = kernel->axis_count,
-                   .reduced = kernel->reduced,
-                   .size_count = kernel->size_count,
-                   .scalar_count = kernel->scalar_count};
-    for (int axis = 0; axis < kernel->axis_count; axis++) {
-        copy.extents[axis] = kernel->extents[axis];
-    }
-    FOR_EACH(dtype, &kernel->buffers) {
-        ARRAY_PUSH(&copy.buffers, *dtype);
-    }
-    FOR_EACH(access, &kernel->accesses) {
-        ARRAY_PUSH(&copy.accesses, *access);
-    }
-    return copy;
-}
-
 static int add_access(Kernel *kernel, Access access) {
     ARRAY_PUSH(&kernel->accesses, access);
     return (int)kernel->accesses.count - 1;
@@ -72,7 +55,7 @@ static int take_snapshot(Kernel *kernel, Access access, Snapshots *snapshots) {
 }
 
 Kernel rewrite_normalise(const Kernel *kernel, Snapshots *snapshots) {
-    Kernel result = copy_without_code(kernel);
+    Kernel result = kernel_copy_without_code(kernel);
     result.reduced = axes_to_reduce(kernel);
     bool *written = NEW_ARRAY(bool, kernel->buffers.count);
     FOR_EACH(instruction, &kernel->code) {
@@ -134,9 +117,9 @@ static int detach_sum(const Kernel *kernel, Detachment detachment, int term, Ker
 
 void rewrite_detach_sums(const Kernel *kernel, Detachment detachment, Kernel *first,
                          Kernel *second) {
-    *first = copy_without_code(kernel);
+    *first = kernel_copy_without_code(kernel);
     first->size_count += kernel->axis_count + 1;
-    *second = copy_without_code(first);
+    *second = kernel_copy_without_code(first);
     second->reduced = kernel_axes(kernel) & ~kernel->reduced;
     for (int axis = 0; detachment == DETACH_PARTIALS && axis < kernel->axis_count; axis++) {
         if (axis_in(second->reduced, axis)) {

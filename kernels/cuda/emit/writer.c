@@ -151,7 +151,7 @@ const char *writer_expression(Writer *writer, int index) {
     default:
         break;
     }
-    const char *operands[3] = {0};
+    const char *operands[PRIMITIVE_MAX_OPERANDS] = {0};
     for (int i = 0; i < instruction_operand_count(instruction); i++) {
         operands[i] = writer_value(writer, instruction->operands[i]);
     }

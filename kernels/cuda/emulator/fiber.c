@@ -42,9 +42,10 @@ ON_FIBER __attribute__((noinline)) static void enter(void (*function)(void), cha
     setcontext(&context);
 }
 
-ON_FIBER void fiber_start(Place *from, void (*function)(void), char *stack,
-                          size_t stack_bytes){SAVE_AND(from, enter(function, stack, stack_bytes))}
+ON_FIBER void fiber_start(Place *from, void (*function)(void), char *stack, size_t stack_bytes) {
+    SAVE_AND(from, enter(function, stack, stack_bytes));
+}
 
 ON_FIBER void fiber_switch(Place *from, Place *to) {
-    SAVE_AND(from, jump(to))
+    SAVE_AND(from, jump(to));
 }

@@ -43,8 +43,7 @@ static CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     Text source = {0};
     text_format(&source, "%s%s%s", boundary, builtins, (const char *)image);
     Cache cache = cache_open();
-    const char *compiler = getenv("FUSEC_CC");
-    Toolchain toolchain = {compiler && *compiler ? compiler : "cc", flags, &cache, .jobs = 1};
+    Toolchain toolchain = {toolchain_default_program(), flags, &cache, .jobs = 1};
     SharedObject *object = NULL;
     Error error;
     if (!toolchain_build(&toolchain, &source, 1, &object, &error)) {
