@@ -4,6 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CASES ?=
+TEST_SECONDS ?= 900
 
 # WERROR=1 makes warnings errors. SANITIZE=address,undefined needs a BUILD folder of its own.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
@@ -106,10 +107,10 @@ $(eval $(call test_rule,kernels base))
 $(eval $(call test_rule,compiler kernels base))
 $(eval $(call test_rule,harness base))
 
-# Tests run from the root of the tree, and find the programs through BUILD_DIR.
+# Tests run from the root of the tree, and find the programs through BUILD_DIR. One that hangs fails.
 .PHONY: $(addsuffix .run,$(TESTS))
 $(addsuffix .run,$(TESTS)): %.run: %
-	@BUILD_DIR=$(abspath $(BUILD)) $<
+	@BUILD_DIR=$(abspath $(BUILD)) timeout --foreground --verbose $(TEST_SECONDS) $<
 
 # The object stands for the source and every header that it includes.
 $(BUILD)/lint/%.c.ok: $(BUILD)/obj/%.o .clang-tidy

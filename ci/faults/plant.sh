@@ -33,7 +33,7 @@ verify() {
 }
 
 quiet_make() {
-    make -j"$(nproc)" BUILD=build WERROR= "$@" >>check.log 2>&1
+    make -j"$(nproc)" BUILD=build WERROR= TEST_SECONDS=120 "$@" >>check.log 2>&1
 }
 
 # Everything here is a part of `make check`, so if this fails, that does.
