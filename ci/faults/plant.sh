@@ -53,7 +53,7 @@ run_likely_tests() {
 
 # The name of a case or a unit test, or the target of a test that crashed.
 first_failure() {
-    sed -n -E 's/^(FAIL|ERROR|\[  FAILED  \]) +([a-z][^ ]*).*/\2/p
+    sed -n -E 's/^(FAIL|ERROR|\[  FAILED  \]) +([a-z][^ :]*)$/\2/p
         s/^make.*\*\*\* \[.*: (.*)\].*/\1/p' check.log | sed -n 1p
 }
 

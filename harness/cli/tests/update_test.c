@@ -25,6 +25,18 @@ static const Scenario checks[] = {
      1,
      {"--- golden/scripted/a.log (expected)", "+++ this run (found)", "\033[31m-two",
       "\033[32m+one"}},
+    {"a line past the end of the golden fails",
+     "put cases/a.yaml 'command: seq 2'\n"
+     "put golden/scripted/a.log 1",
+     "fusecheck run",
+     1,
+     {"+2"}},
+    {"so does a log that stops short of it",
+     "put cases/a.yaml 'command: seq 1'\n"
+     "put golden/scripted/a.log 1 2",
+     "fusecheck run",
+     1,
+     {"-2"}},
     {"a golden may come back from Windows",
      "put cases/a.yaml 'command: echo one'\n"
      "mkdir -p golden/scripted\n"

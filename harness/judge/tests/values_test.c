@@ -120,6 +120,10 @@ static void results_are_compared(void **state) {
     record(&runs[1], &rows[0].eager, "T");
     runs[0].results.items->sizes[0] = 1;
     check(*state, "", runs, compare_results, "shapes", "an output has the wrong shape");
+    record(&runs[0], &rows[0].eager, "T");
+    record(&runs[1], &rows[0].eager, "T");
+    runs[0].results.items->sizes[runs[0].results.items->rank++] = 1;
+    check(*state, "", runs, compare_results, "ranks", "an output has the wrong shape");
     record(&runs[0], &rows[0].eager, "[T]");
     record(&runs[1], &rows[0].eager, "(T,)");
     check(*state, "", runs, compare_results, "structures", "a result has the wrong structure");
