@@ -11,11 +11,12 @@ lint: lint-faults
 lint-faults:
 	ci/faults/plant.sh --verify
 
-# Counts from an earlier run would hide lines that no test reaches any more.
+# Counts from an earlier run would hide lines that no test reaches any more. The tests of a
+# full disk leave no room for counts either, which is not worth a message.
 coverage: ## measure the line coverage of `make check`, and write build/coverage/index.html
 	@ci/setup.sh install coverage
 	@mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
-	$(MAKE) BUILD=build/coverage CFLAGS='-O1 --coverage' check
+	GCOV_ERROR_FILE=/dev/null $(MAKE) BUILD=build/coverage CFLAGS='-O1 --coverage' check
 	gcovr build/coverage --exclude '.*/tests/' --gcov-ignore-parse-errors --print-summary \
 	    --fail-under-line $(LEAST_COVERAGE) --txt build/coverage/files.txt \
 	    --html-details build/coverage/index.html
