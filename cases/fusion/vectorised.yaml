@@ -14,6 +14,6 @@ logs: output_code
 expect:
   kernels: {forward: 1}
   log:
-    contains: ["LANES = LANES_v", "LANES) {", "load_f32v("]
+    contains: ["LANES = LANES_z", "LANES) {", "load_f32z("]
     absent: ["i64 count"]
 golden: false

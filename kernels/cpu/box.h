@@ -24,7 +24,8 @@ typedef struct {
 typedef unsigned (*StageFunction)(const Box *box);
 
 enum {
-    MAX_LANES = 8,
+    MAX_LANES = 16,  /* the most that width z has */
+    USUAL_LANES = 8, /* the most that the others have, and what the cost model assumes */
     MAX_UNROLL = 4,
     /* Boxes start at multiples of this along the vector axis. */
     VECTOR_QUANTUM = MAX_LANES * MAX_UNROLL,

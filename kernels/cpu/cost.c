@@ -63,7 +63,7 @@ static bool lanes_lie_apart(const Kernel *kernel, const Access *access, int axis
 int packing_axis(const Kernel *kernel, const Access *access, int axis) {
     for (int dense = 0; dense < kernel->axis_count; dense++) {
         if (dense != axis && quantity_is(access->strides[dense], 1) &&
-            planned_extent(kernel, dense) >= MAX_LANES) {
+            planned_extent(kernel, dense) >= USUAL_LANES) {
             return lanes_lie_apart(kernel, access, axis) ? dense : NONE;
         }
     }
@@ -84,7 +84,7 @@ static int access_cost(const Kernel *kernel, const Instruction *instruction, int
 
 static double cost_along(const Kernel *kernel, const Placement *placements, int axis) {
     int64_t extent = planned_extent(kernel, axis);
-    int64_t vectors = (extent + MAX_LANES - 1) / MAX_LANES;
+    int64_t vectors = (extent + USUAL_LANES - 1) / USUAL_LANES;
     double total = 0;
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &kernel->code.items[i];
@@ -98,7 +98,7 @@ static double cost_along(const Kernel *kernel, const Placement *placements, int 
             each_run =
                 (double)vectors * (moves ? access_cost(kernel, instruction, axis) : each_run);
             each_run += instruction->opcode == LOOP_STORE ? COST_OF_LOOP : 0;
-            each_run += moves && extent % MAX_LANES ? COST_OF_PART_VECTOR : 0;
+            each_run += moves && extent % USUAL_LANES ? COST_OF_PART_VECTOR : 0;
             each_run += axis_in(instruction->over, axis) ? COST_OF_LANE_FOLD : 0;
         }
         total += each_run * planned_points(kernel, domain & ~(1U << axis));

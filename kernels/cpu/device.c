@@ -104,6 +104,6 @@ Device *cpu_device_open(void) {
     cpu->pool = pool_new();
     cpu->multiplier = (Multiplier){.allocator = &cpu->allocator, .pool = cpu->pool};
     cpu->launcher =
-        (Launcher){&cpu->allocator, cpu->pool, .cache_bytes = target_cache_bytes() / 4 * 3};
+        (Launcher){&cpu->allocator, cpu->pool, .streaming_bytes = target_streaming_bytes()};
     return &cpu->device;
 }

@@ -55,7 +55,7 @@ static void each_reduction(Emitter *emitter, const Nest *nest, void (*emit)(Emit
 static int unroll_factor(const Emitter *emitter, const Nest *nest) {
     int copies = nest->cost <= LIGHT_NEST ? MAX_UNROLL : nest->cost <= HEAVY_NEST ? 2 : 1;
     while (copies > 1 &&
-           copies * MAX_LANES > planned_extent(emitter->kernel, emitter->stage->vector_axis)) {
+           copies * USUAL_LANES > planned_extent(emitter->kernel, emitter->stage->vector_axis)) {
         copies /= 2;
     }
     return emitter->stage->hot ? copies : 1;
@@ -77,11 +77,9 @@ static const char *prefetch_distance(Emitter *emitter, const Instruction *load) 
 }
 
 static void emit_prefetches(Emitter *emitter, const Instruction *load) {
-    int vector_bytes =
-        (emitter->stage->wide ? MAX_LANES / 2 : MAX_LANES) * (int)dtype_size(load->dtype);
-    for (int copy = 0; copy < emitter->copies; copy += CACHE_LINE / vector_bytes) {
-        emit_line(emitter, "PREFETCH(%s + %s);", buffer_address(emitter, load, copy),
-                  prefetch_distance(emitter, load));
+    for (int copy = 0; copy < emitter->copies; copy++) {
+        emit_line(emitter, "PREFETCH(%s + %s, %d);", buffer_address(emitter, load, copy),
+                  prefetch_distance(emitter, load), copy);
     }
 }
 
@@ -108,19 +106,23 @@ static void emit_vector_loop(Emitter *emitter, const Nest *nest, const char *end
     emit_line(emitter, "}");
 }
 
+static int most_lanes(const Stage *stage) {
+    return stage->width == 'z' ? MAX_LANES : USUAL_LANES;
+}
+
 static bool is_ragged(const Emitter *emitter) {
     Quantity extent = emitter->kernel->extents[emitter->stage->vector_axis];
-    return extent.parameter || extent.value % MAX_LANES;
+    return extent.parameter || extent.value % most_lanes(emitter->stage);
 }
 
 /* A loop of full vectors, and one for what it leaves. Either goes if the other can do it all. */
 static void emit_vector_loops(Emitter *emitter, const Nest *nest, const char *end, int copies) {
     Quantity extent = emitter->kernel->extents[emitter->stage->vector_axis];
     bool ragged = is_ragged(emitter);
-    if (!ragged || (emitter->stage->hot && (extent.parameter || extent.value > MAX_LANES))) {
+    if (!ragged || (emitter->stage->hot && (extent.parameter || extent.value > USUAL_LANES))) {
         emit_vector_loop(emitter, nest, end, copies, false);
     }
-    if (ragged || extent.value % (copies * MAX_LANES)) {
+    if (ragged || extent.value % (copies * most_lanes(emitter->stage))) {
         emit_vector_loop(emitter, nest, end, 1, ragged);
     }
 }
@@ -165,7 +167,7 @@ static void emit_runs(Emitter *emitter, const Nest *nest) {
     int vectors = MAX_DEPTH * copies;
     const Instruction *aligned = store_to_align(emitter, nest);
     bool cut = aligned || (sums_along_vector(emitter, nest) &&
-                           !has_few_points(emitter->kernel, 1U << axis, vectors * MAX_LANES));
+                           !has_few_points(emitter->kernel, 1U << axis, vectors * USUAL_LANES));
     const char *index = FORMAT("i%d", axis);
     const char *end = FORMAT("end%d", axis);
     emit_line(emitter, "{");
@@ -300,7 +302,7 @@ void emit_stage(const Pipeline *pipeline, const Stage *stage, const char *name, 
     emit_line(&emitter, "return faults;");
 
     text_format(out, "%sunsigned %s(const Box *box) {\n", stage->hot ? "HOT " : "", name);
-    text_format(out, "    enum { LANES = LANES_%c };\n", stage_width(stage));
+    text_format(out, "    enum { LANES = LANES_%c };\n", stage->width);
     for (int size = 0; size < kernel->size_count; size++) {
         if (emitter.sizes_used[size]) {
             text_format(out, "    const i64 s%d = box->sizes[%d];\n", size, size);

@@ -8,7 +8,7 @@ static const char *identity_text(Emitter *emitter, const Instruction *reduction)
 static const char *combiner(Emitter *emitter, const Instruction *reduction) {
     static const char *const names[REDUCTION_COUNT] = {"add", "mul", "maximum", "minimum"};
     return FORMAT("%s_%s", names[reduction->which],
-                  vector_type(emitter, reduction->dtype, stage_width(emitter->stage)));
+                  vector_type(emitter, reduction->dtype, emitter->stage->width));
 }
 
 static const char *total_type(const Instruction *reduction) {
@@ -32,7 +32,7 @@ static void emit_add_to_total(Emitter *emitter, int index, const char *value) {
 /* The copies are combined pairwise, so that an iteration waits on the accumulator only once. */
 static void emit_accumulate_run(Emitter *emitter, int index) {
     const Instruction *reduction = &emitter->code[index];
-    char width = stage_width(emitter->stage);
+    char width = emitter->stage->width;
     const char *type = vector_type(emitter, reduction->dtype, width);
     const char *combine = combiner(emitter, reduction);
     const char *terms[MAX_UNROLL] = {NULL};
@@ -56,7 +56,7 @@ void emit_accumulate(Emitter *emitter, int index) {
     if (stage_is_along_vector(emitter->stage, reduction->over)) {
         emit_accumulate_run(emitter, index);
     } else if (is_along_vector(emitter, index)) {
-        const char *type = vector_type(emitter, reduction->dtype, stage_width(emitter->stage));
+        const char *type = vector_type(emitter, reduction->dtype, emitter->stage->width);
         for (int copy = 0; copy < emitter->copies; copy++) {
             const char *address =
                 slot_address(emitter, emitter->stage->placements[index].slot, copy);
@@ -80,7 +80,7 @@ void emit_reduction_start(Emitter *emitter, int index) {
                   identity_text(emitter, reduction));
         return;
     }
-    const char *type = vector_type(emitter, reduction->dtype, stage_width(stage));
+    const char *type = vector_type(emitter, reduction->dtype, stage->width);
     int axis = stage->vector_axis;
     emit_line(emitter, "for (i64 i%d = begin%d; i%d < end%d; i%d += LANES) {", axis, axis, axis,
               axis, axis);
@@ -93,7 +93,7 @@ void emit_reduction_start(Emitter *emitter, int index) {
 void emit_run_start(Emitter *emitter, int index) {
     const Instruction *reduction = &emitter->code[index];
     if (stage_is_along_vector(emitter->stage, reduction->over)) {
-        const char *type = vector_type(emitter, reduction->dtype, stage_width(emitter->stage));
+        const char *type = vector_type(emitter, reduction->dtype, emitter->stage->width);
         emit_line(emitter, "%s run%d = splat_%s(%s);", type, index, type,
                   identity_text(emitter, reduction));
     }
@@ -102,7 +102,7 @@ void emit_run_start(Emitter *emitter, int index) {
 void emit_run_end(Emitter *emitter, int index, bool only_run) {
     const Instruction *reduction = &emitter->code[index];
     if (stage_is_along_vector(emitter->stage, reduction->over)) {
-        const char *type = vector_type(emitter, reduction->dtype, stage_width(emitter->stage));
+        const char *type = vector_type(emitter, reduction->dtype, emitter->stage->width);
         const char *value =
             FORMAT("across_%s(%s, run%d)", type, combiner(emitter, reduction), index);
         if (only_run && pipeline_is_local(emitter->pipeline, reduction)) {

@@ -25,7 +25,7 @@ static Transfer transfer_of(Emitter *emitter, int index, int copy) {
         .count = partial ? ", count" : "",
         .suffix = FORMAT("%s_%s%c", partial ? "_part" : "",
                          memory_type(emitter->kernel->buffers.items[access->buffer]),
-                         stage_width(emitter->stage)),
+                         emitter->stage->width),
     };
 }
 
@@ -78,7 +78,7 @@ static void emit_stream(Emitter *emitter, int index) {
     for (int copy = 1; copy < emitter->copies; copy++) {
         values = FORMAT("%s, %s", values, stored_text(emitter, index, copy));
     }
-    char width = stage_width(emitter->stage);
+    char width = emitter->stage->width;
     emit_line(emitter, "%s v%d[] = {%s};",
               vector_type(emitter, encoding_name(store->dtype) ? DTYPE_INT32 : store->dtype, width),
               index, values);
@@ -233,7 +233,7 @@ static void emit_interleaved(Emitter *emitter, int index) {
     for (int copy = 1; copy < emitter->copies; copy++) {
         operands = FORMAT("%s, %s", operands, operand_text(emitter, index, 0, copy));
     }
-    char width = stage_width(emitter->stage);
+    char width = emitter->stage->width;
     emit_line(emitter, "f32%c v%d[] = {%s};", width, index, operands);
     emit_line(emitter, "%s_x%d_f32%c(v%d);", primitive_info[emitter->code[index].which].name,
               emitter->copies, width, index);

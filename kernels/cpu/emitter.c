@@ -38,19 +38,13 @@ const char *encoding_name(DType dtype) {
     return types[dtype].coded;
 }
 
-char stage_width(const Stage *stage) {
-    return stage->wide ? 'h' : 'v';
-}
-
 bool is_along_vector(const Emitter *emitter, int index) {
     return stage_is_along_vector(emitter->stage, emitter->code[index].varies);
 }
 
 char width_of(const Emitter *emitter, int index) {
-    if (is_along_vector(emitter, index)) {
-        return stage_width(emitter->stage);
-    }
-    return emitter->stage->has_wide ? 'h' : 'v';
+    const Stage *stage = emitter->stage;
+    return stage->has_wide && !is_along_vector(emitter, index) ? 'h' : stage->width;
 }
 
 const char *vector_type(Emitter *emitter, DType dtype, char width) {

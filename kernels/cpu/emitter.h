@@ -36,8 +36,7 @@ const char *lane_type(DType dtype);
 const char *memory_type(DType dtype);
 const char *encoding_name(DType dtype);
 
-/* A width is 'v' or 'h'. The stage's is that of the values that vary along its vector axis. */
-char stage_width(const Stage *stage);
+/* A width is 'z', 'v' or 'h'. */
 char width_of(const Emitter *emitter, int index);
 const char *vector_type(Emitter *emitter, DType dtype, char width);
 

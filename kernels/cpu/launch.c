@@ -239,7 +239,7 @@ static bool run_stage(const Launcher *launcher, const Pipeline *pipeline, const 
     tiling_choose(&run.tiling, pipeline, stage, box->sizes);
     int64_t tasks = run.tiling.task_count;
     if (point_product(&run.tiling.extents, stage->axes) * stage->point_bytes >
-        launcher->cache_bytes) {
+        launcher->streaming_bytes) {
         run.box.stream_mask = STREAM_ALIGNMENT - 1;
     }
     Job job = {run_task, &run, tasks,

@@ -10,7 +10,7 @@ typedef struct {
     Allocator *allocator;
     Pool *pool;
     int thread_count;
-    int64_t cache_bytes; /* a stage that moves more than this streams its results to memory */
+    int64_t streaming_bytes; /* a stage that moves more than this streams its results to memory */
 } Launcher;
 
 bool launcher_run(const Launcher *launcher, const Pipeline *pipeline, const Launch *launch,

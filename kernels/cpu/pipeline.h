@@ -69,7 +69,7 @@ typedef struct {
     AxisSet whole; /* the axes that every box spans; the source has their bounds */
     int point_cost;
     int point_bytes; /* loaded and stored by the accesses that have all its axes */
-    bool wide;       /* 64-bit values vary along the vector axis, so it has half the lanes */
+    char width;      /* of the values that vary along the vector axis; see prelude/base.inc */
     bool has_wide;   /* any value has 64 bits */
     bool hot;        /* worth the C compiler's time */
     bool streams;

@@ -62,7 +62,7 @@ static const ElementType *find_type(const char *name, const char *end) {
 static bool parse_instance(Word identifier, Instance *instance) {
     const char *joint = memrchr(identifier.start, '_', identifier.length);
     const char *width = identifier.start + identifier.length - 1;
-    if (!joint || (*width != 'v' && *width != 'h')) {
+    if (!joint || !strchr("zvh", *width)) {
         return false;
     }
     Word name = {identifier.start, (size_t)(joint - identifier.start)};
@@ -92,7 +92,7 @@ static Word find_template(const Instance *instance) {
 
 static void append_placeholder(const Instance *instance, char letter, Text *out) {
     char width = instance->width;
-    const char *mask = width == 'v' ? "i32" : "i64";
+    const char *mask = width == 'h' ? "i64" : "i32";
     const char *lane = instance->type->lane ? instance->type->lane : mask;
     bool wide = lane[1] == '6';
     switch (letter) {
@@ -119,7 +119,7 @@ static void append_placeholder(const Instance *instance, char letter, Text *out)
     case 'X':
     case 'Y':
         text_append(out, wide ? "pd" : "ps");
-        text_append(out, letter == 'X' && (wide || width == 'v') ? "256" : "");
+        text_append(out, letter == 'X' && (wide || width != 'h') ? "256" : "");
         break;
     case 'K':
         text_format(out, "%d", instance->copies);

@@ -4,7 +4,7 @@
  * and for which element types. A use such as floor_f32v, of a name, a type and a width, brings in
  * one instance, so a file of kernels holds only the helpers that it needs. Within a template:
  *
- *   $0 the name             $N type and width, as in f32v     $W the width, v or h
+ *   $0 the name             $N type and width, as in f32v     $W the width: z, v or h
  *   $S the type in memory   $T its vector in registers        $E one lane of $T
  *   $I, $U, $F the signed, unsigned and floating vectors that have the shape of $T
  *   $L the number of lanes  $f the C library's suffix         $$ a dollar sign

@@ -10,6 +10,7 @@ enum {
     HOT_COST_LIMIT = 1500,   /* a longer body is slow to compile and overflows the decoded cache */
     CACHED_POINTS = 1 << 18, /* so few are neither streamed nor prefetched */
     SHORT_AXIS = 1 << 12,    /* an innermost axis that is never cut */
+    LONG_RUN = 128,          /* shorter ones lose more to 512-bit tails and folds than they gain */
 };
 
 static void mark_needed(Planner *planner) {
@@ -75,19 +76,26 @@ static bool is_main_traffic(const Planner *planner, int index) {
            (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE);
 }
 
+static bool has_long_runs(const Planner *planner) {
+    int axis = planner->stage->vector_axis;
+    return axis != NONE && planned_extent(planner->kernel, axis) >= LONG_RUN;
+}
+
 static void weigh(Planner *planner) {
     Stage *stage = planner->stage;
+    bool wide_varies = false;
     for (int i = 0; i < planner->count; i++) {
         const Instruction *instruction = &planner->code[i];
         if (planner->placements[i].needed) {
             bool varies = stage_is_along_vector(stage, instruction_domain(instruction));
             int size = (int)dtype_size(instruction->dtype);
             stage->has_wide |= size == 8;
-            stage->wide |= size == 8 && varies;
+            wide_varies |= size == 8 && varies;
             stage->point_cost += varies ? instruction_cost(instruction) : 0;
             stage->point_bytes += is_main_traffic(planner, i) ? size : 0;
         }
     }
+    stage->width = (char)(wide_varies ? 'h' : has_long_runs(planner) ? 'z' : 'v');
     stage->hot = stage->point_cost && stage->point_cost <= HOT_COST_LIMIT &&
                  !has_few_points(planner->kernel, stage->axes, HOT_WORK / stage->point_cost);
 }
@@ -109,7 +117,7 @@ static void choose_whole_axes(Planner *planner) {
     } else {
         int axis = last_axis(stage->axes);
         bool deep = stage->has_local && !axis_in(kernel->reduced, axis);
-        if (has_few_points(kernel, 1U << axis, deep ? VECTOR_QUANTUM : SHORT_AXIS)) {
+        if (has_few_points(kernel, 1U << axis, deep ? USUAL_LANES * MAX_UNROLL : SHORT_AXIS)) {
             stage->whole = 1U << axis;
         }
     }

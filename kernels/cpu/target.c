@@ -17,8 +17,7 @@ typedef enum {
     ISA_COUNT,
 } InstructionSet;
 
-/* Each set adds to those before it. AVX-512 brings its registers and 64-bit operations, and keeps
- * the vectors at 256 bits. */
+/* Each set adds to those before it. */
 static const struct {
     const char *name;
     const char *flags[4];
@@ -83,11 +82,25 @@ bool target_find(Target *target, Error *error) {
 }
 
 /* The system's word is taken, as cpuid counts the caches of a whole socket on some processors. */
-int64_t target_cache_bytes(void) {
+static int64_t largest_cache_bytes(void) {
     Text size = {0};
     Error ignored;
     file_read("/sys/devices/system/cpu/cpu0/cache/index3/size", 64, &size, &ignored);
     int64_t kibibytes = strtoll(text_string(&size), NULL, 10);
     text_free(&size);
     return kibibytes > 0 ? kibibytes << 10 : GUESSED_CACHE_BYTES;
+}
+
+/* On Skylake servers and their refreshes, one core streams no faster than it stores. */
+static bool streams_slowly(void) {
+#if defined(__x86_64__)
+    return __builtin_cpu_is("skylake-avx512") || __builtin_cpu_is("cascadelake") ||
+           __builtin_cpu_is("cooperlake");
+#else
+    return false;
+#endif
+}
+
+int64_t target_streaming_bytes(void) {
+    return streams_slowly() ? INT64_MAX : largest_cache_bytes() / 4 * 3;
 }

@@ -18,5 +18,5 @@ typedef struct {
 /* $FUSEC_CPU_ISA, which may be baseline, avx2 or avx512, limits the instruction set. */
 bool target_find(Target *target, Error *error);
 
-/* The size of the largest cache, or a guess. */
-int64_t target_cache_bytes(void);
+/* How many bytes a stage must move before it gains by storing its results past the cache. */
+int64_t target_streaming_bytes(void);

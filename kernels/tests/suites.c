@@ -48,12 +48,18 @@ static const int64_t awkward_integers[COUNT(awkward_reals)] = {1,
                                                                -5,
                                                                0};
 
-/* The last integer is 0, which a divisor leaves out. */
+enum {
+    AWKWARD_COUNT = COUNT(awkward_reals),
+    LONG_ROW = 7 * AWKWARD_COUNT, /* for backends that keep their widest vectors for long rows */
+};
+
+/* The values repeat. The last integer is 0, which a divisor leaves out. */
 static int load_awkward(Sample *sample, DType dtype, int axis) {
     int load = sample_load(sample, dtype, sample_dense(sample, 1U << axis));
     for (int64_t i = 0; i < sample_extent(sample, axis); i++) {
-        Number value = dtype_is_floating(dtype) ? (Number){.real = awkward_reals[i]}
-                                                : (Number){.integer = awkward_integers[i]};
+        int64_t which = i % AWKWARD_COUNT;
+        Number value = dtype_is_floating(dtype) ? (Number){.real = awkward_reals[which]}
+                                                : (Number){.integer = awkward_integers[which]};
         value.integer =
             dtype == DTYPE_INT64 && value.integer == INT64_MIN + 1 ? INT64_MIN : value.integer;
         dtype_store(dtype, ARRAY_LAST(&sample->buffers).data, i, value);
@@ -66,15 +72,14 @@ static bool is_inexact(Primitive primitive, DType dtype) {
            (primitive == PRIMITIVE_POW && dtype_is_floating(dtype));
 }
 
-static Sample primitives_sample(DType dtype, bool inexact) {
+static Sample primitives_sample(DType dtype, int64_t columns, bool inexact) {
     static const double tolerances[DTYPE_COUNT][2] = {[DTYPE_FLOAT16] = {0x1p-10, 0x1p-14},
                                                       [DTYPE_BFLOAT16] = {0x1p-7, FLT_MIN},
                                                       [DTYPE_FLOAT32] = {1e-6, FLT_MIN},
                                                       [DTYPE_FLOAT64] = {1e-15, DBL_MIN}};
-    int64_t count = COUNT(awkward_reals);
     bool divides_integers = dtype == DTYPE_INT32 || dtype == DTYPE_INT64;
     Sample sample =
-        sample_new(dtype_name(dtype), (int64_t[]){count - divides_integers, count, 0}, 0);
+        sample_new(dtype_name(dtype), (int64_t[]){AWKWARD_COUNT - divides_integers, columns, 0}, 0);
     sample.tolerance = inexact ? tolerances[dtype][0] : 0;
     sample.floor = tolerances[dtype][1];
     int first = load_awkward(&sample, dtype, 1);
@@ -93,8 +98,8 @@ static Sample primitives_sample(DType dtype, bool inexact) {
 }
 
 /* Kept apart from those to 64 bits, the others run at a backend's widest vectors. */
-static Sample casts_sample(DType from, bool wide) {
-    Sample sample = sample_new(dtype_name(from), (int64_t[]){COUNT(awkward_reals), 0}, 0);
+static Sample casts_sample(DType from, int64_t count, bool wide) {
+    Sample sample = sample_new(dtype_name(from), (int64_t[]){count, 0}, 0);
     int value = load_awkward(&sample, from, 0);
     for (DType to = 0; to < DTYPE_COUNT; to++) {
         if (wide || dtype_size(to) < 8) {
@@ -105,8 +110,7 @@ static Sample casts_sample(DType from, bool wide) {
 }
 
 static Sample uniform_sample(void) {
-    Sample sample =
-        sample_new("uniform", (int64_t[]){COUNT(awkward_reals), COUNT(awkward_reals), 0}, 0);
+    Sample sample = sample_new("uniform", (int64_t[]){AWKWARD_COUNT, AWKWARD_COUNT, 0}, 0);
     int key = load_awkward(&sample, DTYPE_INT64, 0);
     int index = load_awkward(&sample, DTYPE_INT64, 1);
     for (DType dtype = DTYPE_FLOAT32; dtype <= DTYPE_FLOAT64; dtype++) {
@@ -129,15 +133,22 @@ static Sample extremes_sample(int64_t rows, int64_t columns, AxisSet over) {
     return sample;
 }
 
+static void add_primitives(Samples *samples, DType dtype, int64_t columns) {
+    ARRAY_PUSH(samples, primitives_sample(dtype, columns, false));
+    if (dtype_is_floating(dtype)) {
+        ARRAY_PUSH(samples, primitives_sample(dtype, columns, true));
+    }
+    ARRAY_PUSH(samples, casts_sample(dtype, columns, false));
+}
+
 bool suite_primitives(Device *device, Error *error) {
     Samples samples = {0};
     for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        ARRAY_PUSH(&samples, primitives_sample(dtype, false));
-        if (dtype_is_floating(dtype)) {
-            ARRAY_PUSH(&samples, primitives_sample(dtype, true));
+        add_primitives(&samples, dtype, AWKWARD_COUNT);
+        if (dtype_size(dtype) < 8) {
+            add_primitives(&samples, dtype, LONG_ROW);
         }
-        ARRAY_PUSH(&samples, casts_sample(dtype, false));
-        ARRAY_PUSH(&samples, casts_sample(dtype, true));
+        ARRAY_PUSH(&samples, casts_sample(dtype, AWKWARD_COUNT, true));
     }
     ARRAY_PUSH(&samples, uniform_sample());
     for (AxisSet over = 1; over <= 3; over++) {

@@ -20,7 +20,7 @@ SMALL $I live_$N(i64 count) {
 
 //: select = f32 f64 i32 i64 bool
 SMALL $T select_$N($I mask, $T yes, $T no) {
-#if __AVX2__
+#if __AVX2__ && $L < 16
     return ($T)__builtin_ia32_blendv$X(($F)no, ($F)yes, ($F)mask);
 #else
     return ($T)((mask & ($I)yes) | (~mask & ($I)no));
@@ -29,7 +29,9 @@ SMALL $T select_$N($I mask, $T yes, $T no) {
 
 //: any = i32 i64 bool
 SMALL unsigned any_$N($T mask) {
-#if __AVX2__
+#if $L == 16
+    return __builtin_ia32_cvtd2mask512(mask) != 0;
+#elif __AVX2__
     return __builtin_ia32_movmsk$X(($F)mask) != 0;
 #else
     unsigned found = 0;
@@ -50,6 +52,6 @@ SMALL $T swap_$N($T x, int distance) {
 //: across = f32 f64 i32 i64
 /* Combines the lanes of the variable `x`, which is overwritten. */
 #define across_$N(combine, x) \
-    (x = $L > 4 ? combine(x, swap_$N(x, 4)) : x, x = $L > 2 ? combine(x, swap_$N(x, 2)) : x, \
-     combine(x, swap_$N(x, 1))[0])
+    (x = $L > 8 ? combine(x, swap_$N(x, 8)) : x, x = $L > 4 ? combine(x, swap_$N(x, 4)) : x, \
+     x = $L > 2 ? combine(x, swap_$N(x, 2)) : x, combine(x, swap_$N(x, 1))[0])
 

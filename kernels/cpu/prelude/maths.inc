@@ -68,6 +68,9 @@ BULKY $T pow_$N($T a, $T b) {
 SMALL $T fma_$N($T a, $T b, $T c) {
 #if __has_builtin(__builtin_elementwise_fma) && (__AVX2__ || __aarch64__)
     return __builtin_elementwise_fma(a, b, c);
+#elif $L == 16
+    enum { EVERY_LANE = 0xffff, USUAL_ROUNDING = 4 };
+    return __builtin_ia32_vfmaddps512_mask(a, b, c, EVERY_LANE, USUAL_ROUNDING);
 #elif __AVX2__
     return __builtin_ia32_vfmadd$X(a, b, c);
 #elif __aarch64__

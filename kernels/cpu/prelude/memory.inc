@@ -19,9 +19,9 @@ SMALL $T load_$N(const $S *from) {
         $S lanes[$L];
     } Narrow;
     if (sizeof *from == 1) {
-        __asm__("vpmovzxbd %1, %0" : "=x"(x) : "m"(*(const Narrow *)from));
+        __asm__("vpmovzxbd %1, %0" : "=v"(x) : "m"(*(const Narrow *)from));
     } else {
-        __asm__("vpmovzxwd %1, %0" : "=x"(x) : "m"(*(const Narrow *)from));
+        __asm__("vpmovzxwd %1, %0" : "=v"(x) : "m"(*(const Narrow *)from));
     }
 #else
 #define LANE(lane) from[lane]
@@ -33,7 +33,11 @@ SMALL $T load_$N(const $S *from) {
 
 //: pack = u16
 /* Every lane must fit in 16 bits. */
-#if __AVX2__
+#if $L == 16
+SMALL i16x16 pack_$N($T x) {
+    return CONVERT(x, i16x16);
+}
+#elif __AVX2__
 SMALL i16x8 pack_$N($T x) {
 #if $L == 8
     return __builtin_ia32_packusdw128((i32x4){x[0], x[1], x[2], x[3]},
@@ -46,7 +50,7 @@ SMALL i16x8 pack_$N($T x) {
 
 //: store = u8 u16
 SMALL void store_$N($S *to, $T x) {
-#if __AVX2__
+#if __AVX2__ && $L < 16
     i16x8 narrow = pack_u16$W(x);
     if (sizeof *to == 1) {
         narrow = (i16x8)__builtin_ia32_packuswb128(narrow, narrow);
@@ -59,28 +63,25 @@ SMALL void store_$N($S *to, $T x) {
 }
 
 //: stream_x = f32 f64 i32 i64
-/* Stores neighbouring vectors, past the cache if `to` has none of the bits of the mask. */
+/* Stores neighbouring vectors, past the cache if `to` is aligned and has no bit of the mask. */
 SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
 #if __AVX2__
-    if (sizeof *to * $L >= 16 && !((u64)to & mask)) {
-        bypass_$N(to + @ * $L, x[@]);
+    if (sizeof *to * $L >= 16 && !((u64)to & (mask | (sizeof *x - 1)))) {
+        BYPASS(to + @ * $L, x[@]);
         return;
     }
 #endif
     store_$N(to + @ * $L, x[@]);
 }
 
-//: bypass = f32 f64 i32 i64
-#define bypass_$N(to, vector) __asm__("vmovntps %1, %0" : "=m"(*($T *)(to)) : "x"(vector))
-
 //: stream_x = u16
 /* Two vectors are packed into one register at a time. */
 SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
 #if __AVX2__ && $K % 2 == 0
     if (@ % 2 == 0) stream_pair_$N(to + @ * $L, x[@], x[@ | 1], mask);
-#elif __AVX2__ && $L == 8
+#elif $L >= 8
     if (!((u64)to & mask)) {
-        bypass_i32h(to + @ * $L, pack_$N(x[@]));
+        BYPASS(to + @ * $L, pack_$N(x[@]));
         return;
     }
     store_$N(to + @ * $L, x[@]);
@@ -93,8 +94,11 @@ SMALL void stream_x$K_$N($S *to, const $T *x, u64 mask) {
 #if __AVX2__
 SMALL void stream_pair_$N($S *to, $T first, $T second, u64 mask) {
     $T pair;
-    __asm__("vpackusdw %2, %1, %0" : "=x"(pair) : "x"(first), "x"(second));
-#if $L == 8
+    __asm__("vpackusdw %2, %1, %0" : "=v"(pair) : "v"(first), "v"(second));
+#if $L == 16
+    const VECTOR(i64, 8) places = {0, 2, 4, 6, 1, 3, 5, 7};
+    __asm__("vpermq %0, %1, %0" : "+v"(pair) : "v"(places));
+#elif $L == 8
     __asm__("vpermq $$0xd8, %0, %0" : "+x"(pair));
 #endif
     stream_x1_$T((i32 *)to, &pair, mask);
@@ -136,7 +140,9 @@ BULKY void scatter_part_$N($S *to, i64 stride, $T x, i64 count) {
 
 //: load_part = f32 f64 i32 i64
 BULKY $T load_part_$N(const $S *from, i64 count) {
-#if __AVX2__
+#if $L == 16
+    return ($T)__builtin_ia32_loadups512_mask((const f32 *)from, ($F){0}, LIVE_BITS(count));
+#elif __AVX2__
     return ($T)__builtin_ia32_maskload$X((const $F *)from, live_$N(count));
 #else
     return count >= $L ? load_$N(from) : gather_part_$N(from, 1, count);
@@ -145,12 +151,32 @@ BULKY $T load_part_$N(const $S *from, i64 count) {
 
 //: load_part = u8 u16
 BULKY $T load_part_$N(const $S *from, i64 count) {
+#if $L == 16
+    typedef VECTOR(char, 16) Bytes;
+    const void *start = from;
+    if (sizeof *from == 1) {
+        Bytes bytes = __builtin_ia32_loaddquqi128_mask(start, (Bytes){0}, LIVE_BITS(count));
+        return load_$N((const $S *)&bytes);
+    }
+    i16x16 words = __builtin_ia32_loaddquhi256_mask(start, (i16x16){0}, LIVE_BITS(count));
+    return load_$N((const $S *)&words);
+#else
     return count >= $L ? load_$N(from) : gather_part_$N(from, 1, count);
+#endif
 }
 
 //: store_part = f32 f64 i32 i64 u8 u16
-/* A masked store would be several times slower on some processors. */
+/* AVX2's masked store would be several times slower on some processors. */
 BULKY void store_part_$N($S *to, $T x, i64 count) {
+#if $L == 16
+    if (sizeof *to == 1) {
+        __builtin_ia32_pmovdb512mem_mask((void *)to, ($I)x, LIVE_BITS(count));
+    } else if (sizeof *to == 2) {
+        __builtin_ia32_pmovdw512mem_mask((void *)to, ($I)x, LIVE_BITS(count));
+    } else {
+        __builtin_ia32_storeups512_mask((f32 *)to, ($F)x, LIVE_BITS(count));
+    }
+#else
     if (count >= $L) {
         store_$N(to, x);
         return;
@@ -164,6 +190,7 @@ BULKY void store_part_$N($S *to, $T x, i64 count) {
         __builtin_memcpy(to + (count & 4), lanes + (count & 4), 2 * sizeof *to);
     }
     to[count - 1] = lanes[count - 1];
+#endif
 }
 
 //: decode = bool
@@ -224,7 +251,11 @@ SMALL $I encode_$N($T x) {
 
 //: decode = f16
 BULKY $T decode_$N($I bits) {
-#if __AVX2__
+#if $L == 16
+    $T x;
+    __asm__("vcvtph2ps %1, %0" : "=v"(x) : "v"(pack_u16$W(bits)));
+    return x;
+#elif __AVX2__
     return __builtin_ia32_vcvtph2$X(pack_u16$W(bits));
 #else
     $I magnitude = (bits & 0x7fff) << 13;
@@ -237,10 +268,10 @@ BULKY $T decode_$N($I bits) {
 //: encode = f16
 BULKY $I encode_$N($T x) {
 #if __AVX2__
-    i16x8 narrow;
+    VECTOR(short, $L < 8 ? 8 : $L) narrow;
     $I bits;
-    __asm__("vcvtps2ph $$0, %1, %0" : "=x"(narrow) : "x"(x));
-    __asm__("vpmovzxwd %1, %0" : "=x"(bits) : "x"(narrow));
+    __asm__("vcvtps2ph $$0, %1, %0" : "=v"(narrow) : "v"(x));
+    __asm__("vpmovzxwd %1, %0" : "=v"(bits) : "v"(narrow));
     return bits;
 #else
     $T magnitude = abs_$T(x);

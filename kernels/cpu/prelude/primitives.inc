@@ -38,7 +38,11 @@ SMALL $T abs_$N($T x) {
 //: at_most = f32 f64
 /* These two give x if either operand is NaN. */
 SMALL $T at_most_$N($T x, $T limit) {
-#if __AVX2__
+#if $L == 16
+    $T result;
+    __asm__("vminps %2, %1, %0" : "=v"(result) : "v"(limit), "v"(x));
+    return result;
+#elif __AVX2__
     return __builtin_ia32_min$X(limit, x);
 #else
     return select_$N(limit < x, limit, x);
@@ -47,7 +51,11 @@ SMALL $T at_most_$N($T x, $T limit) {
 
 //: at_least = f32 f64
 SMALL $T at_least_$N($T x, $T limit) {
-#if __AVX2__
+#if $L == 16
+    $T result;
+    __asm__("vmaxps %2, %1, %0" : "=v"(result) : "v"(limit), "v"(x));
+    return result;
+#elif __AVX2__
     return __builtin_ia32_max$X(limit, x);
 #else
     return select_$N(limit > x, limit, x);
@@ -84,7 +92,7 @@ SMALL $T maximum_$N($T a, $T b) {
 //: sqrt = f32 f64
 SMALL $T sqrt_$N($T x) {
 #if __AVX2__
-    __asm__("vsqrt$Y %0, %0" : "+x"(x));
+    __asm__("vsqrt$Y %0, %0" : "+v"(x));
 #else
     for (int lane = 0; lane < $L; lane++) {
         x[lane] = __builtin_sqrt$f(x[lane]);
@@ -96,7 +104,10 @@ SMALL $T sqrt_$N($T x) {
 //: round floor ceil trunc = f32 f64
 SMALL $T $0_$N($T x) {
     enum { round = 8, floor, ceil, trunc }; /* the modes of the x86 instruction */
-#if __AVX2__
+#if $L == 16
+    __asm__("vrndscaleps %1, %0, %0" : "+v"(x) : "i"($0));
+    return x;
+#elif __AVX2__
     return __builtin_ia32_round$X(x, $0);
 #else
     for (int lane = 0; lane < $L; lane++) {

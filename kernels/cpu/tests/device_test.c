@@ -87,7 +87,7 @@ static void streamed_results_are_right(void **state) {
         BYTES = ROWS * COLUMNS * 8
     };
     Allocator allocator = {0};
-    Launcher launcher = {&allocator, pool_new(), .thread_count = 2, .cache_bytes = 0};
+    Launcher launcher = {&allocator, pool_new(), .thread_count = 2, .streaming_bytes = 0};
     Catalogue catalogue = {0};
     Error error;
     for (DType dtype = DTYPE_INT32; dtype < DTYPE_COUNT; dtype++) {
@@ -111,16 +111,26 @@ static void streamed_results_are_right(void **state) {
     allocator_trim(&allocator);
 }
 
-/* The portable side of the prelude, which AArch64 shares. */
-static void the_baseline_instruction_set_is_right_too(void **state) {
-    (void)state;
+static void check_instruction_set(const char *name) {
     Error error;
-    setenv("FUSEC_CPU_ISA", "baseline", 1);
+    setenv("FUSEC_CPU_ISA", name, 1);
     Device *device = device_open(DEVICE_CPU, &error);
     bool ok = suite_primitives(device, &error);
     device->methods->close(device);
     unsetenv("FUSEC_CPU_ISA");
     require(ok, &error);
+}
+
+/* The portable side of the prelude, which AArch64 shares. */
+static void the_baseline_instruction_set_is_right_too(void **state) {
+    (void)state;
+    check_instruction_set("baseline");
+}
+
+/* No other test reaches this side of the prelude on a processor with AVX-512. */
+static void avx2_is_right_too(void **state) {
+    (void)state;
+    check_instruction_set("avx2");
 }
 
 static void random_kernels_match_the_interpreter(void **state) {
@@ -152,6 +162,7 @@ int main(void) {
         cmocka_unit_test(random_kernels_match_the_interpreter),
         cmocka_unit_test(streamed_results_are_right),
         cmocka_unit_test(the_baseline_instruction_set_is_right_too),
+        cmocka_unit_test(avx2_is_right_too),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);
 }

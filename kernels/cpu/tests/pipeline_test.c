@@ -91,11 +91,27 @@ static void large_work_is_interleaved_prefetched_and_streamed(void **state) {
     Sample sample = shares(1024, 512, 2, false);
     Text source = {0};
     catalogue_print(&sample.kernel, &source);
-    assert_non_null(strstr(source.bytes, "exp_x4_f32v("));
+    assert_non_null(strstr(source.bytes, "exp_x4_f32z("));
     assert_non_null(strstr(source.bytes, "PREFETCH("));
-    assert_non_null(strstr(source.bytes, "stream_x4_f32v("));
+    assert_non_null(strstr(source.bytes, "stream_x4_f32z("));
     text_free(&source);
     sample_free(&sample);
+}
+
+static void only_long_rows_get_the_widest_vectors(void **state) {
+    (void)state;
+    static const struct {
+        int64_t columns;
+        char width;
+    } rows[] = {{24, 'v'}, {127, 'v'}, {128, 'z'}};
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        Sample sample = shares(1024, rows[i].columns, 2, false);
+        Pipeline pipeline;
+        pipeline_build(&pipeline, &sample.kernel);
+        assert_int_equal(pipeline.stages.items[0].width, rows[i].width);
+        pipeline_free(&pipeline);
+        sample_free(&sample);
+    }
 }
 
 static const Pipeline *compile(Catalogue *catalogue, const Sample *sample, Error *error) {
@@ -134,6 +150,7 @@ int main(void) {
         cmocka_unit_test(shapes_get_their_schedules),
         cmocka_unit_test(what_varies_only_by_column_is_hoisted),
         cmocka_unit_test(large_work_is_interleaved_prefetched_and_streamed),
+        cmocka_unit_test(only_long_rows_get_the_widest_vectors),
         cmocka_unit_test(equal_code_is_compiled_once_and_a_failure_is_not_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
