@@ -22,6 +22,9 @@ $(BUILD)/share/fusecheck/%.py: harness/drivers/%.py
 torch-environment:
 	@$(if $(FUSECHECK_PYTHON),:,harness/drivers/environment.sh torch $(PYTHON_ENVIRONMENTS)/torch)
 
+# Inductor caches its probe of the machine. In its shared cache, an answer left by a run with other
+# libraries preloaded would make every kernel fail to load.
+check-torch: export TORCHINDUCTOR_CACHE_DIR = $(abspath $(BUILD))/inductor-cache
 check-torch: all torch-environment ## test the PyTorch drivers (FUSECHECK_PYTHON, else a pinned PyTorch)
 	FUSECHECK=$(abspath $(FUSECHECK)) FUSECHECK_PYTHON=$(DRIVER_PYTHON) PYTHONPATH=$(abspath harness/drivers) \
 	    $(DRIVER_PYTHON) -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
