@@ -11,7 +11,7 @@ typedef uint16_t Halves __attribute__((vector_size(LANES * sizeof(uint16_t))));
 typedef uint32_t Words __attribute__((vector_size(LANES * sizeof(uint32_t))));
 typedef float Floats __attribute__((vector_size(LANES * sizeof(float))));
 
-/* Operands far outnumber results, so only widening has a fast path. Returns how many it did. */
+/* This and the next convert whole vectors, and return how many elements they did. */
 static int64_t widen_vectors(DType dtype, float *to, const uint16_t *from, int64_t count) {
     int64_t done = 0;
     for (; done + LANES <= count; done += LANES) {
@@ -29,6 +29,20 @@ static int64_t widen_vectors(DType dtype, float *to, const uint16_t *from, int64
     return done;
 }
 
+/* As bfloat_from_float. NaN is found by subtraction, as gcc compares such vectors lane by lane. */
+static int64_t narrow_to_bfloat_vectors(uint16_t *to, const float *from, int64_t count) {
+    int64_t done = 0;
+    for (; done + LANES <= count; done += LANES) {
+        Words bits;
+        memcpy(&bits, from + done, sizeof bits);
+        Words is_nan = -((0x7f800000 - (bits & 0x7fffffff)) >> 31);
+        Words rounded = (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+        Halves halves = __builtin_convertvector((rounded & ~is_nan) | (is_nan & 0x7fc0), Halves);
+        memcpy(to + done, &halves, sizeof halves);
+    }
+    return done;
+}
+
 static void convert_row(const Conversion *conversion, int64_t row) {
     const Matrices *matrices = &conversion->from;
     int64_t offset = row / conversion->rows * matrices->batch_stride +
@@ -40,6 +54,8 @@ static void convert_row(const Conversion *conversion, int64_t row) {
     int64_t column = 0;
     if (dtype_is_half(conversion->from_dtype) && matrices->column_stride == 1) {
         column = widen_vectors(conversion->from_dtype, to, from, conversion->columns);
+    } else if (conversion->to_dtype == DTYPE_BFLOAT16 && matrices->column_stride == 1) {
+        column = narrow_to_bfloat_vectors(to, from, conversion->columns);
     }
     if (dtype_is_half(conversion->to_dtype)) {
         uint16_t (*narrow)(float) =

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "kernels/cpu/convert.h"
@@ -130,10 +131,37 @@ static void every_half_is_widened_exactly(void **state) {
     free(halves);
 }
 
+/* Every high half, with each kind of low half: none, either side of a tie, and the tie. */
+static void results_are_narrowed_as_scalars_are(void **state) {
+    (void)state;
+    static const uint32_t lows[] = {0, 1, 0x7fff, 0x8000, 0x8001};
+    enum {
+        COLUMNS = 1 << 16,
+        ROWS = COUNT(lows)
+    };
+    float *floats = NEW_ARRAY(float, (size_t)ROWS *COLUMNS);
+    uint16_t *halves = NEW_ARRAY(uint16_t, (size_t)ROWS * COLUMNS);
+    for (uint32_t i = 0; i < ROWS * COLUMNS; i++) {
+        uint32_t bits = (i % COLUMNS) << 16 | lows[i / COLUMNS];
+        memcpy(&floats[i], &bits, sizeof bits);
+    }
+    Pool *pool = pool_new();
+    Matrices from = {floats, 0, COLUMNS, 1};
+    convert_matrices((Conversion){from, DTYPE_FLOAT32, halves, DTYPE_BFLOAT16, 1, ROWS, COLUMNS},
+                     pool, 2);
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        assert_int_equal(halves[i], bfloat_from_float(floats[i]));
+    }
+    pool_free(pool);
+    free(halves);
+    free(floats);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_are_exact_in_every_layout_and_dtype),
         cmocka_unit_test(every_half_is_widened_exactly),
+        cmocka_unit_test(results_are_narrowed_as_scalars_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
