@@ -9,8 +9,6 @@
 enum {
     STREAM_ALIGNMENT = 32,
     THREAD_GAP = 4096, /* keeps one thread's prefetches off the next one's slots */
-    /* The last vector of a slot's row may start anywhere, and rows should differ in cache set. */
-    ROW_PADDING = 16,
 };
 
 typedef struct {
@@ -159,7 +157,6 @@ static bool is_shared(const Slot *slot) {
 /* Returns the number of totals. */
 static int64_t plan_slots(StageRun *run) {
     const Stage *stage = run->stage;
-    int64_t run_length = run->tiling.tile.at[stage->vector_axis];
     int64_t total_count = 0;
     reserve(&run->scratch_bytes, stage->slots.count * sizeof(SlotView));
     for (size_t i = 0; i < stage->slots.count; i++) {
@@ -175,9 +172,7 @@ static int64_t plan_slots(StageRun *run) {
             plan->offset = 0;
             continue;
         }
-        int64_t pitch = (run_length + MAX_LANES - 1) / MAX_LANES * MAX_LANES + ROW_PADDING;
-        plan->count = point_lay_out(&run->tiling.tile, slot->axes, stage->vector_axis, pitch,
-                                    plan->view.strides);
+        plan->count = tiling_lay_out_slot(&run->tiling, stage, slot, plan->view.strides);
         plan->offset = reserve(&run->scratch_bytes, (size_t)plan->count * dtype_size(slot->dtype));
     }
     reserve(&run->scratch_bytes, run->tiling.task_count > 1 ? THREAD_GAP : 0);

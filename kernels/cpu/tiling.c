@@ -1,5 +1,7 @@
 #include "kernels/cpu/tiling.h"
 
+#include "kernels/cpu/target.h"
+
 enum {
     BOX_POINTS = 1 << 14,
     SLOT_RUN = 1 << 11,   /* along the vector axis, so that slots stay in the first cache */
@@ -191,4 +193,13 @@ void tiling_choose(Tiling *tiling, const Pipeline *pipeline, const Stage *stage,
                      work < (double)MAX_TASKS * WORK_PER_TASK ? (int64_t)(work / WORK_PER_TASK)
                                                               : MAX_TASKS);
     }
+}
+
+/* The last vector of a row may start anywhere, so there is room for one more. An odd number of
+ * cache lines spreads a column over all the sets of a cache, which transposing depends on. */
+int64_t tiling_lay_out_slot(const Tiling *tiling, const Stage *stage, const Slot *slot,
+                            int64_t *strides) {
+    int64_t per_line = CACHE_LINE / (int64_t)dtype_size(slot->dtype);
+    int64_t lines = divide_up(tiling->tile.at[stage->vector_axis] + MAX_LANES, per_line) | 1;
+    return point_lay_out(&tiling->tile, slot->axes, stage->vector_axis, lines * per_line, strides);
 }

@@ -21,6 +21,10 @@ typedef struct {
 void tiling_choose(Tiling *tiling, const Pipeline *pipeline, const Stage *stage,
                    const int64_t *sizes);
 
+/* Lays out one box of the slot in scratch, and returns the number of elements. */
+int64_t tiling_lay_out_slot(const Tiling *tiling, const Stage *stage, const Slot *slot,
+                            int64_t *strides);
+
 int64_t point_product(const Point *counts, AxisSet axes);
 
 /* Moves `index` to the next point below `counts`, and returns false after the last. */

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "kernels/cpu/catalogue.h"
+#include "kernels/cpu/target.h"
 #include "kernels/cpu/tiling.h"
 #include "kernels/tests/sample.h"
 
@@ -65,6 +66,26 @@ static void shapes_get_their_schedules(void **state) {
                      pipeline.stages.count, stage->vector_axis, slot_kinds(stage),
                      (int)tiling.task_count);
         }
+        pipeline_free(&pipeline);
+        sample_free(&sample);
+    }
+}
+
+/* Rows that lie a power of two apart evict one another while a tile is transposed. */
+static void packed_rows_lie_an_odd_number_of_lines_apart(void **state) {
+    (void)state;
+    for (int64_t columns = 980; columns < 1040; columns += 7) {
+        Sample sample = shares(512, columns, 2, true);
+        Pipeline pipeline;
+        pipeline_build(&pipeline, &sample.kernel);
+        const Stage *stage = &pipeline.stages.items[0];
+        Tiling tiling;
+        tiling_choose(&tiling, &pipeline, stage, NULL);
+        const Slot *packed = &stage->slots.items[stage->placements[0].packed];
+        int64_t strides[MAX_AXES];
+        tiling_lay_out_slot(&tiling, stage, packed, strides);
+        assert_true(strides[0] >= columns + MAX_LANES);
+        assert_int_equal(strides[0] * (int64_t)sizeof(float) / CACHE_LINE % 2, 1);
         pipeline_free(&pipeline);
         sample_free(&sample);
     }
@@ -148,6 +169,7 @@ static void equal_code_is_compiled_once_and_a_failure_is_not_kept(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_get_their_schedules),
+        cmocka_unit_test(packed_rows_lie_an_odd_number_of_lines_apart),
         cmocka_unit_test(what_varies_only_by_column_is_hoisted),
         cmocka_unit_test(large_work_is_interleaved_prefetched_and_streamed),
         cmocka_unit_test(only_long_rows_get_the_widest_vectors),
