@@ -29,3 +29,10 @@ void allocator_give(Allocator *allocator, void *block, size_t bytes);
 
 /* Returns the kept blocks to the system. */
 void allocator_trim(Allocator *allocator);
+
+/* Takes aligned room from a block that is yet to be allocated, and returns its offset. */
+static inline size_t allocator_reserve(size_t *used, size_t bytes) {
+    size_t offset = *used;
+    *used += (bytes + ALLOCATOR_ALIGNMENT - 1) / ALLOCATOR_ALIGNMENT * ALLOCATOR_ALIGNMENT;
+    return offset;
+}

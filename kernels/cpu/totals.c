@@ -39,8 +39,8 @@ void totals_clear(const Totals *totals) {
          totals->size * totals->copy_count);
 }
 
-void totals_clear_partial(const Totals *totals, void *partial, int64_t count) {
-    fill(totals->reduction, totals->reduction->dtype, partial, count);
+void totals_clear_partial(const Instruction *reduction, void *partial, int64_t count) {
+    fill(reduction, reduction->dtype, partial, count);
 }
 
 Number *totals_at(const Totals *totals, const Tiling *tiling, const Point *part,

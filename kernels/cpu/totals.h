@@ -22,7 +22,7 @@ Number *totals_at(const Totals *totals, const Tiling *tiling, const Point *part,
                   const Point *first);
 
 /* A partial result has the reduction's dtype, and covers one box of `counts`. */
-void totals_clear_partial(const Totals *totals, void *partial, int64_t count);
+void totals_clear_partial(const Instruction *reduction, void *partial, int64_t count);
 void totals_add_partial(const Totals *totals, Number *first, const SlotView *partial,
                         const Point *counts);
 
