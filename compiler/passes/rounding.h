@@ -1,7 +1,7 @@
 /* Chooses the bfloat16 results that a kernel may keep in float32.
  *
- * Eager rounds after every operation, which costs a CPU five instructions each time. That is
- * skipped only for a result that reaches the outputs through smooth pointwise operations alone.
+ * Eager rounds after every operation, which costs a CPU four or five instructions each time. That
+ * is skipped only for a result that reaches the outputs through smooth pointwise operations alone.
  * Comparisons, reductions and matrix products see eager's very bits, so a last bit can neither
  * change a decision nor add up. An explicit conversion always rounds, and is given a rounded value.
  * So is any conversion whose result is an output, such as that of item().

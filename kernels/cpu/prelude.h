@@ -8,7 +8,8 @@
  *   $S the type in memory   $T its vector in registers        $E one lane of $T
  *   $I, $U, $F the signed, unsigned and floating vectors that have the shape of $T
  *   $L the number of lanes  $f the C library's suffix         $$ a dollar sign
- *   $X, $Y the endings of x86 builtins and instructions for $F, as in ps256 and ps
+ *   $X, $Y the endings of x86 builtins and instructions for $F, as in ps256 and ps; $X is
+ *          not for 16 lanes
  *
  * A name that ends in _x is used with a count, as in exp_x4_f32v. $K is that count, and each line
  * with an @ is repeated $K times, with 0, 1 and so on in its place. */

@@ -109,6 +109,26 @@ static Sample casts_sample(DType from, int64_t count, bool wide) {
     return sample;
 }
 
+/* Each tie and its neighbours, beside odd and even bfloat16 values of every exponent and sign. */
+static Sample ties_sample(void) {
+    static const uint32_t low_halves[] = {0, 1, 0x7fff, 0x8000, 0x8001, 0xffff};
+    static const uint32_t mantissas[] = {0, 1, 0x7e, 0x7f};
+    const size_t per_exponent = COUNT(low_halves) * COUNT(mantissas);
+    const size_t count = 512 * per_exponent;
+    Sample sample = sample_new("ties", (int64_t[]){(int64_t)count, 0}, 0);
+    int value = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
+    uint32_t *bits = sample.buffers.items[0].data;
+    for (size_t i = 0; i < count; i++) {
+        bits[i] = (uint32_t)(i / per_exponent) << 23 |
+                  mantissas[i % per_exponent / COUNT(low_halves)] << 16 |
+                  low_halves[i % COUNT(low_halves)];
+    }
+    int rounded = sample_cast(&sample, value, DTYPE_BFLOAT16);
+    sample_output(&sample, rounded);
+    sample_output(&sample, sample_cast(&sample, rounded, DTYPE_FLOAT32));
+    return sample;
+}
+
 static Sample uniform_sample(void) {
     Sample sample = sample_new("uniform", (int64_t[]){AWKWARD_COUNT, AWKWARD_COUNT, 0}, 0);
     int key = load_awkward(&sample, DTYPE_INT64, 0);
@@ -150,6 +170,7 @@ bool suite_primitives(Device *device, Error *error) {
         }
         ARRAY_PUSH(&samples, casts_sample(dtype, AWKWARD_COUNT, true));
     }
+    ARRAY_PUSH(&samples, ties_sample());
     ARRAY_PUSH(&samples, uniform_sample());
     for (AxisSet over = 1; over <= 3; over++) {
         ARRAY_PUSH(&samples, extremes_sample(5, 37, over));

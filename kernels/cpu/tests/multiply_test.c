@@ -139,8 +139,8 @@ static void results_are_narrowed_as_scalars_are(void **state) {
         COLUMNS = 1 << 16,
         ROWS = COUNT(lows)
     };
-    float *floats = NEW_ARRAY(float, (size_t)ROWS *COLUMNS);
-    uint16_t *halves = NEW_ARRAY(uint16_t, (size_t)ROWS * COLUMNS);
+    float *floats = NEW_ARRAY(float, ROWS *(size_t)COLUMNS);
+    uint16_t *halves = NEW_ARRAY(uint16_t, ROWS * (size_t)COLUMNS);
     for (uint32_t i = 0; i < ROWS * COLUMNS; i++) {
         uint32_t bits = (i % COLUMNS) << 16 | lows[i / COLUMNS];
         memcpy(&floats[i], &bits, sizeof bits);
