@@ -7,11 +7,9 @@
 #include "kernels/cpu/emit_reduction.h"
 #include "kernels/cpu/emit_step.h"
 #include "kernels/cpu/short_nan.h"
-#include "kernels/cpu/target.h"
 
 enum {
-    LIGHT_NEST = 70,      /* up to this cost a loop is unrolled four times */
-    HEAVY_NEST = 200,     /* and up to this one twice */
+    LIGHT_NEST = 70,      /* up to this cost a loop is unrolled four times, and otherwise twice */
     WORTH_ALIGNING = 256, /* the least length of a row */
     PREFETCH_BYTES = 2048,
 };
@@ -52,8 +50,10 @@ static void each_reduction(Emitter *emitter, const Nest *nest, void (*emit)(Emit
     }
 }
 
+/* Even a long body gains by a second copy: its chains are too long for the processor to overlap
+ * iterations, and one vector of 16-bit results is too little of a cache line to stream well. */
 static int unroll_factor(const Emitter *emitter, const Nest *nest) {
-    int copies = nest->cost <= LIGHT_NEST ? MAX_UNROLL : nest->cost <= HEAVY_NEST ? 2 : 1;
+    int copies = nest->cost <= LIGHT_NEST ? MAX_UNROLL : 2;
     while (copies > 1 &&
            copies * USUAL_LANES > planned_extent(emitter->kernel, emitter->stage->vector_axis)) {
         copies /= 2;

@@ -119,6 +119,21 @@ static void large_work_is_interleaved_prefetched_and_streamed(void **state) {
     sample_free(&sample);
 }
 
+static void a_long_body_is_still_unrolled(void **state) {
+    (void)state;
+    Sample sample = sample_new("long", (int64_t[]){1 << 20, 0}, 0);
+    int value = sample_load(&sample, DTYPE_BFLOAT16, sample_dense(&sample, 1));
+    for (int i = 0; i < 20; i++) {
+        value = sample_apply(&sample, PRIMITIVE_TANH, value, 0, 0);
+    }
+    sample_output(&sample, value);
+    Text source = {0};
+    catalogue_print(&sample.kernel, &source);
+    assert_non_null(strstr(source.bytes, "stream_x2_u16z("));
+    text_free(&source);
+    sample_free(&sample);
+}
+
 static void only_long_rows_get_the_widest_vectors(void **state) {
     (void)state;
     static const struct {
@@ -172,6 +187,7 @@ int main(void) {
         cmocka_unit_test(packed_rows_lie_an_odd_number_of_lines_apart),
         cmocka_unit_test(what_varies_only_by_column_is_hoisted),
         cmocka_unit_test(large_work_is_interleaved_prefetched_and_streamed),
+        cmocka_unit_test(a_long_body_is_still_unrolled),
         cmocka_unit_test(only_long_rows_get_the_widest_vectors),
         cmocka_unit_test(equal_code_is_compiled_once_and_a_failure_is_not_kept),
     };
