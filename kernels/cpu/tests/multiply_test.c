@@ -139,9 +139,10 @@ static void results_are_narrowed_as_scalars_are(void **state) {
         COLUMNS = 1 << 16,
         ROWS = COUNT(lows)
     };
-    float *floats = NEW_ARRAY(float, ROWS *(size_t)COLUMNS);
-    uint16_t *halves = NEW_ARRAY(uint16_t, ROWS * (size_t)COLUMNS);
-    for (uint32_t i = 0; i < ROWS * COLUMNS; i++) {
+    const size_t count = (size_t)ROWS * COLUMNS;
+    float *floats = NEW_ARRAY(float, count);
+    uint16_t *halves = NEW_ARRAY(uint16_t, count);
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t bits = (i % COLUMNS) << 16 | lows[i / COLUMNS];
         memcpy(&floats[i], &bits, sizeof bits);
     }
@@ -149,7 +150,7 @@ static void results_are_narrowed_as_scalars_are(void **state) {
     Matrices from = {floats, 0, COLUMNS, 1};
     convert_matrices((Conversion){from, DTYPE_FLOAT32, halves, DTYPE_BFLOAT16, 1, ROWS, COLUMNS},
                      pool, 2);
-    for (int i = 0; i < ROWS * COLUMNS; i++) {
+    for (size_t i = 0; i < count; i++) {
         assert_int_equal(halves[i], bfloat_from_float(floats[i]));
     }
     pool_free(pool);
