@@ -1,26 +1,9 @@
 #include "kernels/cpu/multiply.h"
 
-#include <dlfcn.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
-#include "base/memory.h"
 #include "kernels/cpu/convert.h"
-
-#define BLAS_LIBRARY "libopenblas.so.0"
-#define BLAS_THREADS "OPENBLAS_NUM_THREADS"
-
-/* What OpenBLAS maps for each thread that calls it, with a little to spare. */
-#define BLAS_BUFFER_BYTES ((size_t)129 << 20)
-
-enum {
-    CBLAS_ROW_MAJOR = 101,
-    CBLAS_PLAIN = 111,
-    CBLAS_TRANSPOSED = 112,
-};
 
 /* Work is counted in multiplications. */
 enum {
@@ -28,83 +11,6 @@ enum {
     WORK_PER_THREAD = 1 << 17,
     SLICE_MULTIPLE = 8,
 };
-
-typedef void (*Sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int,
-                      float, float *, int);
-typedef void (*Dgemm)(int, int, int, int, int, int, double, const double *, int, const double *,
-                      int, double, double *, int);
-typedef void (*Sgemv)(int, int, int, int, float, const float *, int, const float *, int, float,
-                      float *, int);
-typedef void (*Dgemv)(int, int, int, int, double, const double *, int, const double *, int, double,
-                      double *, int);
-
-/* OpenBLAS reads its thread count while it loads, and starts that many threads at once. */
-static void *open_without_threads(void) {
-    const char *setting = getenv(BLAS_THREADS);
-    char *previous = setting ? memory_string(setting) : NULL;
-    setenv(BLAS_THREADS, "1", 1);
-    void *library = dlopen(BLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-    if (previous) {
-        setenv(BLAS_THREADS, previous, 1);
-    } else {
-        unsetenv(BLAS_THREADS);
-    }
-    free(previous);
-    return library;
-}
-
-static bool is_limited(int resource) {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
-static bool has_room_for(size_t bytes) {
-    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return block != MAP_FAILED && munmap(block, bytes) == 0;
-}
-
-/* OpenBLAS retries for ever when it cannot map a buffer, and keeps those that it got. So under a
- * memory limit it is made to take them now. Returns how many threads may call it at once. */
-static int reserve_buffers(void *library, int wanted) {
-    void *(*take)(int) = dlsym(library, "blas_memory_alloc");
-    void (*give)(void *) = dlsym(library, "blas_memory_free");
-    if (!take || !give || !(is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))) {
-        return POOL_MAX_THREADS;
-    }
-    void *buffers[POOL_MAX_THREADS];
-    int count = 0;
-    /* Threads beyond the first must leave tensors as much room as the buffers take. */
-    while (count < wanted && has_room_for(BLAS_BUFFER_BYTES * (count ? count + 2 : 1))) {
-        buffers[count++] = take(0);
-    }
-    for (int i = 0; i < count; i++) {
-        give(buffers[i]);
-    }
-    return count;
-}
-
-/* The library stays loaded for the life of the process. */
-static bool load_blas(Multiplier *multiplier, int thread_count, Error *error) {
-    void *library = open_without_threads();
-    multiplier->max_threads = library ? reserve_buffers(library, thread_count) : 0;
-    if (library ? !multiplier->max_threads : !has_room_for(BLAS_BUFFER_BYTES)) {
-        return error_raise(error, "RuntimeError",
-                           "can't allocate memory: OpenBLAS needs %zu MiB for matrix products",
-                           BLAS_BUFFER_BYTES >> 20);
-    }
-    if (library) {
-        multiplier->dgemm = dlsym(library, "cblas_dgemm");
-        multiplier->sgemv = dlsym(library, "cblas_sgemv");
-        multiplier->dgemv = dlsym(library, "cblas_dgemv");
-    }
-    if (multiplier->dgemm && multiplier->sgemv && multiplier->dgemv) {
-        multiplier->sgemm = dlsym(library, "cblas_sgemm");
-    }
-    return multiplier->sgemm ||
-           error_raise(error, "RuntimeError",
-                       "matrix products need OpenBLAS (Debian package libopenblas0-pthread): %s",
-                       dlerror());
-}
 
 /* One matrix of a batch, or a slice of one. */
 typedef struct {
@@ -162,45 +68,42 @@ static void multiply_by_loops(DType dtype, Matrix left, Matrix right, Matrix out
 }
 
 /* `vector` has one column, and `out` is contiguous. */
-static void multiply_by_vector(const Multiplier *multiplier, DType dtype, Matrix matrix,
-                               Matrix vector, void *out) {
+static void multiply_by_vector(const Blas *blas, DType dtype, Matrix matrix, Matrix vector,
+                               void *out) {
     Layout layout = layout_of(matrix);
     Matrix stored = layout.order == CBLAS_PLAIN ? matrix : transposed(matrix);
     int step = vector.rows == 1 ? 1 : (int)vector.row_stride;
     if (dtype == DTYPE_FLOAT32) {
-        ((Sgemv)multiplier->sgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1,
-                                   matrix.data, layout.leading, vector.data, step, 0, out, 1);
+        blas->sgemv(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1, matrix.data,
+                    layout.leading, vector.data, step, 0, out, 1);
     } else {
-        ((Dgemv)multiplier->dgemv)(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1,
-                                   matrix.data, layout.leading, vector.data, step, 0, out, 1);
+        blas->dgemv(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1, matrix.data,
+                    layout.leading, vector.data, step, 0, out, 1);
     }
 }
 
-static void multiply_by_blas(const Multiplier *multiplier, DType dtype, Matrix left, Matrix right,
-                             Matrix out) {
+static void multiply_by_blas(const Blas *blas, DType dtype, Matrix left, Matrix right, Matrix out) {
     if (out.rows == 1 || out.row_stride == 1) {
         /* Some releases scale the old contents by zero, which would keep a stray NaN. */
         memset(out.data, 0, (size_t)(out.rows * out.columns) * dtype_size(dtype));
         bool by_column = out.row_stride == 1;
-        multiply_by_vector(multiplier, dtype, by_column ? left : transposed(right),
+        multiply_by_vector(blas, dtype, by_column ? left : transposed(right),
                            by_column ? right : transposed(left), out.data);
         return;
     }
     Layout a = layout_of(left);
     Layout b = layout_of(right);
     if (dtype == DTYPE_FLOAT32) {
-        ((Sgemm)multiplier->sgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
-                                   left.columns, 1, left.data, a.leading, right.data, b.leading, 0,
-                                   out.data, out.row_stride);
+        blas->sgemm(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns, left.columns, 1,
+                    left.data, a.leading, right.data, b.leading, 0, out.data, out.row_stride);
     } else {
-        ((Dgemm)multiplier->dgemm)(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns,
-                                   left.columns, 1, left.data, a.leading, right.data, b.leading, 0,
-                                   out.data, out.row_stride);
+        blas->dgemm(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns, left.columns, 1,
+                    left.data, a.leading, right.data, b.leading, 0, out.data, out.row_stride);
     }
 }
 
 typedef struct {
-    const Multiplier *blas; /* NULL for plain loops */
+    const Blas *blas; /* NULL for plain loops */
     const MatrixProduct *product;
     int64_t slice_size; /* along the longer side of the result */
     int64_t slice_count;
@@ -252,15 +155,15 @@ static double work_of(const MatrixProduct *product) {
 
 static void multiply_in_slices(const Multiplier *multiplier, const MatrixProduct *product,
                                bool use_blas, int thread_count) {
-    if (use_blas && thread_count > multiplier->max_threads) {
-        thread_count = multiplier->max_threads;
+    if (use_blas && thread_count > multiplier->blas.max_threads) {
+        thread_count = multiplier->blas.max_threads;
     }
     double worthwhile = 1 + work_of(product) / WORK_PER_THREAD;
     int threads = worthwhile < thread_count ? (int)worthwhile : thread_count;
     int64_t side = product->rows >= product->columns ? product->rows : product->columns;
     int64_t slices = product->batch % threads == 0 || product->batch > 4 * threads ? 1 : threads;
     int64_t size = ((side - 1) / slices / SLICE_MULTIPLE + 1) * SLICE_MULTIPLE;
-    Slicing slicing = {use_blas ? multiplier : NULL, product, size, (side - 1) / size + 1};
+    Slicing slicing = {use_blas ? &multiplier->blas : NULL, product, size, (side - 1) / size + 1};
     pool_run(multiplier->pool,
              &(Job){multiply_slice, &slicing, product->batch * slicing.slice_count, threads});
 }
@@ -350,6 +253,6 @@ bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int th
         multiply_in_slices(multiplier, product, false, thread_count);
         return true;
     }
-    return (multiplier->sgemm || load_blas(multiplier, thread_count, error)) &&
+    return (multiplier->blas.library || blas_load(&multiplier->blas, thread_count, error)) &&
            multiply_floats(multiplier, product, thread_count, error);
 }

@@ -6,17 +6,14 @@
 #pragma once
 
 #include "kernels/cpu/allocator.h"
+#include "kernels/cpu/blas.h"
 #include "kernels/cpu/pool.h"
 #include "kernels/device.h"
 
 typedef struct {
     Allocator *allocator;
     Pool *pool;
-    void *sgemm; /* NULL until BLAS is loaded */
-    void *dgemm;
-    void *sgemv;
-    void *dgemv;
-    int max_threads; /* that may be inside BLAS at once */
+    Blas blas;
 } Multiplier;
 
 bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int thread_count,

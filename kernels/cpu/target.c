@@ -10,13 +10,6 @@ enum {
     GUESSED_CACHE_BYTES = 16 << 20,
 };
 
-typedef enum {
-    ISA_BASELINE,
-    ISA_AVX2,
-    ISA_AVX512,
-    ISA_COUNT,
-} InstructionSet;
-
 /* Each set adds to those before it. */
 static const struct {
     const char *name;
@@ -48,7 +41,7 @@ static const char *const common_flags[] = {
 
 /* Asking the processor, and not the compiler, gives the right answer under Valgrind too. Every
  * processor with AVX2 and FMA has F16C. */
-static InstructionSet supported_set(void) {
+InstructionSet target_supported_set(void) {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         bool wide = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
@@ -67,7 +60,8 @@ bool target_find(Target *target, Error *error) {
         target->flags[count] = common_flags[count];
     }
     for (InstructionSet set = 0; set < ISA_COUNT; set++) {
-        for (size_t i = 0; set <= supported_set() && i < COUNT(instruction_sets[set].flags); i++) {
+        for (size_t i = 0; set <= target_supported_set() && i < COUNT(instruction_sets[set].flags);
+             i++) {
             if (instruction_sets[set].flags[i]) {
                 target->flags[count++] = instruction_sets[set].flags[i];
             }

@@ -10,6 +10,16 @@ enum {
     TARGET_MAX_FLAGS = 40,
 };
 
+typedef enum {
+    ISA_BASELINE,
+    ISA_AVX2,
+    ISA_AVX512,
+    ISA_COUNT,
+} InstructionSet;
+
+/* The most that the processor has. */
+InstructionSet target_supported_set(void);
+
 typedef struct {
     const char *compiler;                /* $FUSEC_CC, else cc */
     const char *flags[TARGET_MAX_FLAGS]; /* ends in NULL */
