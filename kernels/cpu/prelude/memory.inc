@@ -235,9 +235,14 @@ SMALL $T shorten_nan_$N($T x) {
 
 //: round_short = bf16
 /* The high half is the nearest bfloat16, with ties to even. Any NaN must be short.
- * AVX2 saves an instruction: it adds half a step unless x is an even bfloat16 or the tie above. */
+ * x86 saves instructions: it adds half a step unless x is an even bfloat16 or the tie above. */
 SMALL $U round_short_$N($T x) {
-#if __AVX2__ && $L == 8
+#if __AVX512F__
+    u16 moves;
+    __asm__("vptestmd %2, %1, %0" : "=Yk"(moves) : "v"(x), "vm"(($I){0} + 0x17fff));
+    __asm__("vpaddd %2, %0, %0%{%1%}" : "+v"(x) : "Yk"(moves), "vm"(($I){0} + 0x8000));
+    return ($U)x;
+#elif __AVX2__ && $L == 8
     return ($U)x + ($U)__builtin_ia32_psignd256(($I){0} + 0x8000, ($I)x & 0x17fff);
 #else
     return ($U)x + 0x7fff + ((($U)x >> 16) & 1);
