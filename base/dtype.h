@@ -1,9 +1,11 @@
-/* The element types of tensors, and exact access to one element of each. */
+/* The element types that fusec computes with, and exact access to one element of each. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/half.h"
 
 /* In order of promotion, except that neither half type outranks the other. */
 typedef enum {
@@ -35,12 +37,6 @@ static inline bool dtype_is_floating(DType dtype) {
 static inline bool dtype_is_half(DType dtype) {
     return dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16;
 }
-
-/* Narrowing rounds to nearest, ties to even. */
-float float_from_half(uint16_t bits);
-uint16_t half_from_float(float value);
-float float_from_bfloat(uint16_t bits);
-uint16_t bfloat_from_float(float value);
 
 /* The Number is real for a floating dtype, and otherwise an integer. */
 Number dtype_load(DType dtype, const void *data, int64_t index);

@@ -20,16 +20,6 @@ enum {
 
 static const char npy_magic[] = "\x93NUMPY";
 
-static const struct {
-    const char *safetensors;
-    const char *npy; /* less the byte order; NumPy has no bfloat16 */
-} type_codes[DTYPE_COUNT] = {
-    [DTYPE_BOOL] = {"BOOL", "b1"},   [DTYPE_INT32] = {"I32", "i4"},
-    [DTYPE_INT64] = {"I64", "i8"},   [DTYPE_FLOAT16] = {"F16", "f2"},
-    [DTYPE_BFLOAT16] = {"BF16", ""}, [DTYPE_FLOAT32] = {"F32", "f4"},
-    [DTYPE_FLOAT64] = {"F64", "f8"},
-};
-
 int64_t stored_tensor_count(const StoredTensor *tensor) {
     uint64_t count = 1;
     for (int axis = 0; axis < tensor->rank; axis++) {
@@ -38,15 +28,20 @@ int64_t stored_tensor_count(const StoredTensor *tensor) {
     return (int64_t)count;
 }
 
+int64_t stored_tensor_parts(const StoredTensor *tensor) {
+    bool is_complex = element_info(tensor->type)->family == ELEMENTS_COMPLEX;
+    return stored_tensor_count(tensor) * (is_complex ? 2 : 1);
+}
+
 bool stored_tensor_bytes(const StoredTensor *tensor, size_t *bytes) {
-    int64_t product = (int64_t)dtype_size(tensor->dtype);
+    int64_t product = (int64_t)element_info(tensor->type)->size;
     for (int axis = 0; axis < tensor->rank; axis++) {
         int64_t size = tensor->sizes[axis];
         if (size < 0 || __builtin_mul_overflow(product, size ? size : 1, &product)) {
             return false;
         }
     }
-    *bytes = (size_t)stored_tensor_count(tensor) * dtype_size(tensor->dtype);
+    *bytes = (size_t)stored_tensor_count(tensor) * element_info(tensor->type)->size;
     return true;
 }
 
@@ -59,16 +54,15 @@ const StoredTensor *stored_tensor_find(const StoredTensors *tensors, const char 
     return NULL;
 }
 
-static bool parse_type_code(const char *code, bool is_npy, DType *dtype, Error *error) {
-    for (*dtype = 0; *code && *dtype < DTYPE_COUNT; (*dtype)++) {
-        if (string_equal(code, is_npy ? type_codes[*dtype].npy : type_codes[*dtype].safetensors)) {
+static bool parse_type_code(const char *code, bool is_npy, ElementType *type, Error *error) {
+    for (*type = 0; *code && *type < ELEMENT_TYPE_COUNT; (*type)++) {
+        const ElementInfo *info = element_info(*type);
+        if (string_equal(code, is_npy ? info->npy : info->safetensors)) {
             return true;
         }
     }
-    return error_set(error,
-                     "the element type '%s' is not supported; save it as bool, int32, int64 or a "
-                     "float of 16 to 64 bits",
-                     code);
+    return error_set(
+        error, "the element type '%s' is not supported; save it as one that PyTorch has", code);
 }
 
 static bool add_axis(StoredTensor *tensor, int64_t size, Error *error) {
@@ -91,7 +85,7 @@ static bool read_entry(json_t *entry, const char *data, size_t size, size_t *unc
         !json_is_array(shape)) {
         return error_set(error, "'%s' lacks a dtype, a shape or data offsets", tensor->name);
     }
-    if (!parse_type_code(code, false, &tensor->dtype, error)) {
+    if (!parse_type_code(code, false, &tensor->type, error)) {
         return false;
     }
     for (size_t axis = 0; axis < json_array_size(shape); axis++) {
@@ -180,7 +174,8 @@ static bool parse_npy_shape(const char *text, StoredTensor *tensor, Error *error
 /* Copies elements into row-major order and native byte order. */
 static void copy_rearranged(StoredTensor *tensor, const char *source, bool is_fortran,
                             bool is_swapped) {
-    size_t width = dtype_size(tensor->dtype);
+    size_t width = element_info(tensor->type)->size;
+    size_t last_byte = element_info(element_info(tensor->type)->part)->size - 1;
     int64_t count = stored_tensor_count(tensor);
     for (int64_t index = 0; index < count; index++) {
         int64_t position = is_fortran ? 0 : index;
@@ -191,7 +186,7 @@ static void copy_rearranged(StoredTensor *tensor, const char *source, bool is_fo
         }
         for (size_t byte = 0; byte < width; byte++) {
             ((char *)tensor->data)[(size_t)index * width + byte] =
-                source[(size_t)position * width + (is_swapped ? width - 1 - byte : byte)];
+                source[(size_t)position * width + (is_swapped ? byte ^ last_byte : byte)];
         }
     }
 }
@@ -213,7 +208,7 @@ static bool parse_npy(const char *bytes, size_t size, Arena *arena, StoredTensor
     }
     StoredTensor tensor = {.name = ""};
     const char *code = arena_substring(arena, type + 2, strcspn(type + 2, "'\""));
-    if (!parse_type_code(code, true, &tensor.dtype, error) ||
+    if (!parse_type_code(code, true, &tensor.type, error) ||
         !parse_npy_shape(npy_value(header, "shape"), &tensor, error)) {
         return false;
     }
@@ -280,7 +275,7 @@ bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Er
 }
 
 static size_t data_size_of(const StoredTensor *tensor) {
-    return (size_t)stored_tensor_count(tensor) * dtype_size(tensor->dtype);
+    return (size_t)stored_tensor_count(tensor) * element_info(tensor->type)->size;
 }
 
 /* Appends the header's size and the header, padded so that the data is aligned. */
@@ -295,8 +290,8 @@ static bool append_header(const StoredTensors *tensors, Text *out) {
         }
         json_int_t end = offset + (json_int_t)data_size_of(tensor);
         json_t *entry =
-            json_pack("{s:s, s:o, s:[II]}", "dtype", type_codes[tensor->dtype].safetensors, "shape",
-                      shape, "data_offsets", offset, end);
+            json_pack("{s:s, s:o, s:[II]}", "dtype", element_info(tensor->type)->safetensors,
+                      "shape", shape, "data_offsets", offset, end);
         ok &= json_object_set_new(header, tensor->name, entry) == 0;
         offset = end;
     }

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "base/dtype.h"
+#include "base/element.h"
 #include "base/error.h"
 
 enum {
@@ -16,7 +16,7 @@ enum {
 
 typedef struct {
     const char *name;
-    DType dtype;
+    ElementType type;
     int rank;
     int64_t sizes[MAX_RANK];
     void *data;
@@ -25,6 +25,9 @@ typedef struct {
 typedef ARRAY(StoredTensor) StoredTensors;
 
 int64_t stored_tensor_count(const StoredTensor *tensor);
+
+/* As element.h counts them: two for each complex element. */
+int64_t stored_tensor_parts(const StoredTensor *tensor);
 
 /* Returns false if a size is negative, or the product too large to count. */
 bool stored_tensor_bytes(const StoredTensor *tensor, size_t *bytes);

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tensor_file_parse(data, size, &arena, &tensors, &error);
     FOR_EACH(tensor, &tensors) {
         if (stored_tensor_count(tensor)) {
-            dtype_load(tensor->dtype, tensor->data, stored_tensor_count(tensor) - 1);
+            element_load(tensor->type, tensor->data, stored_tensor_parts(tensor) - 1);
         }
     }
     ARRAY_FREE(&tensors);

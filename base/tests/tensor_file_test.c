@@ -11,9 +11,9 @@ static void what_is_written_reads_back(void **state) {
     (void)state;
     int64_t numbers[] = {1, -2, INT64_MAX, 4, 5, 6};
     uint16_t half = 0x3f80;
-    StoredTensor items[] = {{"h", DTYPE_BFLOAT16, 0, {0}, &half},
-                            {"a \"b\"", DTYPE_INT64, 2, {2, 3}, numbers},
-                            {"empty", DTYPE_BOOL, 2, {0, 7}, NULL}};
+    StoredTensor items[] = {{"h", ELEMENT_BFLOAT16, 0, {0}, &half},
+                            {"a \"b\"", ELEMENT_INT64, 2, {2, 3}, numbers},
+                            {"empty", ELEMENT_BOOL, 2, {0, 7}, NULL}};
     Error error;
     Arena arena = {0};
     StoredTensors read = {0};
@@ -23,7 +23,7 @@ static void what_is_written_reads_back(void **state) {
     assert_true(tensor_file_read(path, &arena, &read, &error));
     assert_int_equal(read.count, COUNT(items));
     assert_memory_equal(stored_tensor_find(&read, "a \"b\"")->data, numbers, sizeof numbers);
-    assert_int_equal(stored_tensor_find(&read, "h")->dtype, DTYPE_BFLOAT16);
+    assert_int_equal(stored_tensor_find(&read, "h")->type, ELEMENT_BFLOAT16);
     assert_int_equal(stored_tensor_find(&read, "empty")->sizes[1], 7);
     folder_remove(folder);
     free(folder);
@@ -59,7 +59,7 @@ static void layouts_are_read_and_faults_named(void **state) {
         {"{'descr': '<i4', 'fortran_order': False, 'shape': (7,), }", {0}, "cut short"},
         {"{'descr': '<i4', 'shape': (4611686018427387904, 4), }", {0}, "does not fit"},
         {"{'descr': '<i4', 'shape': (1,", {0}, "not a tuple"},
-        {"{'descr': '<c8', 'shape': (1,), }", {0}, "'c8' is not supported"},
+        {"{'descr': '<U8', 'shape': (1,), }", {0}, "'U8' is not supported"},
         {"{'descr': [('a', '<i4')], 'shape': (1,), }", {0}, "plain numbers"},
         {"{\"__metadata__\":{},\"a\":{\"dtype\":\"I32\",\"shape\":[6],\"data_offsets\":[0,24]}}",
          {0, 1, 2, 3, 4, 5},

@@ -14,11 +14,16 @@
 
 bool calls_add_input(Calls *calls, const char *name, const StoredTensor *stored, DeviceKind device,
                      bool wants_gradient, Error *error) {
-    if (wants_gradient && !dtype_is_floating(stored->dtype)) {
+    HostTensor elements;
+    if (!host_tensor_from_stored(stored, &elements)) {
+        return error_raise(error, "SettingError", "the input %s is %s, a dtype that fusec lacks",
+                           name, element_info(stored->type)->name);
+    }
+    if (wants_gradient && !dtype_is_floating(elements.dtype)) {
         return error_raise(error, "RuntimeError", "input %s is not floating, so it has no gradient",
                            name);
     }
-    Tensor *tensor = tensor_from_stored(calls->interpreter->context, stored, device, error);
+    Tensor *tensor = tensor_from_host(calls->interpreter->context, &elements, device, error);
     if (!tensor) {
         return false;
     }
@@ -57,9 +62,9 @@ static double cotangent_element(uint64_t seed, uint64_t call, uint64_t output, u
 
 static Tensor *make_cotangent(Calls *calls, size_t call, size_t output, const Layout *layout,
                               Error *error) {
-    StoredTensor stored = {.dtype = layout->dtype, .rank = layout->rank};
+    HostTensor stored = {.dtype = layout->dtype, .rank = layout->rank};
     memcpy(stored.sizes, layout->sizes, sizeof stored.sizes);
-    int64_t count = stored_tensor_count(&stored);
+    int64_t count = host_tensor_count(&stored);
     stored.data = calloc((size_t)count + 1, dtype_size(stored.dtype));
     if (!stored.data) {
         error_raise(error, "MemoryError", "no memory for the cotangent of output %zu", output);
@@ -69,8 +74,7 @@ static Tensor *make_cotangent(Calls *calls, size_t call, size_t output, const La
         Number value = {.real = cotangent_element(calls->seed, call, output, (uint64_t)i)};
         dtype_store(stored.dtype, stored.data, i, value);
     }
-    Tensor *tensor =
-        tensor_from_stored(calls->interpreter->context, &stored, layout->device, error);
+    Tensor *tensor = tensor_from_host(calls->interpreter->context, &stored, layout->device, error);
     free(stored.data);
     return tensor;
 }
@@ -166,19 +170,19 @@ static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *er
 /* ---- Results ---- */
 
 static bool keep(Calls *calls, const char *name, Value value, Error *error) {
-    StoredTensor stored = {0};
+    HostTensor stored = {0};
     if (value_is_number(value)) {
         stored.dtype = value.kind == VALUE_BOOL  ? DTYPE_BOOL
                        : value.kind == VALUE_INT ? DTYPE_INT64
                                                  : DTYPE_FLOAT64;
         stored.data = ARENA_NEW(&calls->arena, Number);
         dtype_store(stored.dtype, stored.data, 0, value_scalar(value).value);
-    } else if (!tensor_to_stored(calls->interpreter->context, value.tensor, &calls->arena, &stored,
-                                 error)) {
+    } else if (!tensor_to_host(calls->interpreter->context, value.tensor, &calls->arena, &stored,
+                               error)) {
         return false;
     }
-    stored.name = arena_format(&calls->arena, "call%zu.%s", calls->calls.count - 1, name);
-    ARRAY_PUSH(&calls->results, stored);
+    name = arena_format(&calls->arena, "call%zu.%s", calls->calls.count - 1, name);
+    ARRAY_PUSH(&calls->results, host_tensor_as_stored(&stored, name));
     return true;
 }
 

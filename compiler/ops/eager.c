@@ -84,8 +84,8 @@ bool eager_fill(Context *context, Tensor *target, Number value, Error *error) {
     return eager_copy(context, target, &source, error);
 }
 
-Tensor *tensor_from_stored(Context *context, const StoredTensor *stored, DeviceKind device,
-                           Error *error) {
+Tensor *tensor_from_host(Context *context, const HostTensor *stored, DeviceKind device,
+                         Error *error) {
     Layout layout = layout_contiguous(stored->dtype, device, stored->rank, stored->sizes);
     Storage storage;
     Tensor source = borrow_host_memory(&storage, stored->data, layout);
@@ -97,8 +97,8 @@ Tensor *tensor_from_stored(Context *context, const StoredTensor *stored, DeviceK
     return tensor;
 }
 
-bool tensor_to_stored(Context *context, const Tensor *tensor, Arena *arena, StoredTensor *stored,
-                      Error *error) {
+bool tensor_to_host(Context *context, const Tensor *tensor, Arena *arena, HostTensor *stored,
+                    Error *error) {
     Layout layout = tensor->layout;
     layout_make_dense(&layout, NULL);
     stored->dtype = layout.dtype;
@@ -106,7 +106,7 @@ bool tensor_to_stored(Context *context, const Tensor *tensor, Arena *arena, Stor
     memcpy(stored->sizes, layout.sizes, sizeof stored->sizes);
 
     size_t bytes;
-    if (!stored_tensor_bytes(stored, &bytes) || bytes > TENSOR_FILE_MAX_BYTES) {
+    if (!host_tensor_bytes(stored, &bytes)) {
         return error_raise(error, "RuntimeError", "the tensor is too large to read out");
     }
     stored->data = arena_new(arena, bytes + 1, 1);

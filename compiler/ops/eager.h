@@ -16,7 +16,7 @@ bool eager_copy(Context *context, Tensor *target, const Tensor *source, Error *e
 bool eager_fill(Context *context, Tensor *target, Number value, Error *error);
 
 /* A real tensor with the stored value, and back. `stored->data` lives in `arena`. */
-Tensor *tensor_from_stored(Context *context, const StoredTensor *stored, DeviceKind device,
-                           Error *error);
-bool tensor_to_stored(Context *context, const Tensor *tensor, Arena *arena, StoredTensor *stored,
-                      Error *error);
+Tensor *tensor_from_host(Context *context, const HostTensor *stored, DeviceKind device,
+                         Error *error);
+bool tensor_to_host(Context *context, const Tensor *tensor, Arena *arena, HostTensor *stored,
+                    Error *error);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/tensor_file.h"
+#include "compiler/tensor/host_tensor.h"
 #include "compiler/tensor/symbolic.h"
 #include "kernels/device.h"
 

@@ -164,18 +164,18 @@ bool field_choice(const Node *node, const char *const *choices, const char **cho
                       error_unknown(error, node->where, node->key, *choice, &known)));
 }
 
-bool field_dtype(const Node *node, DType *dtype, Error *error) {
+bool field_dtype(const Node *node, ElementType *dtype, Error *error) {
     const char *name = NULL;
     if (!node || !field_text(node, &name, error)) {
         return !node;
     }
-    const char *names[DTYPE_COUNT];
-    for (DType each = 0; each < DTYPE_COUNT; each++) {
-        names[each] = dtype_name(each);
+    const char *names[ELEMENT_TYPE_COUNT];
+    for (ElementType each = 0; each < ELEMENT_TYPE_COUNT; each++) {
+        names[each] = element_info(each)->name;
     }
     name += string_starts_with(name, "torch.") ? strlen("torch.") : 0;
-    return dtype_parse(name, dtype) ||
-           error_unknown(error, node->where, "dtype", name, &(Strings){names, DTYPE_COUNT});
+    return element_parse(name, dtype) ||
+           error_unknown(error, node->where, "dtype", name, &(Strings){names, ELEMENT_TYPE_COUNT});
 }
 
 bool field_strings(const Node *node, Arena *arena, Strings *strings, Error *error) {

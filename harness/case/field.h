@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "base/dtype.h"
+#include "base/element.h"
 #include "harness/case/document.h"
 
 /* Fails with "'key' must be WANTED, not what it is". */
@@ -37,7 +37,7 @@ bool field_amount(const Node *node, double *value, Error *error);
 /* One of a table that ends in NULL. */
 bool field_choice(const Node *node, const char *const *choices, const char **choice, Error *error);
 
-bool field_dtype(const Node *node, DType *dtype, Error *error);
+bool field_dtype(const Node *node, ElementType *dtype, Error *error);
 
 /* A list of texts, or one text for a list of one. */
 bool field_strings(const Node *node, Arena *arena, Strings *strings, Error *error);

@@ -36,9 +36,9 @@ static bool read_fill(const Node *node, Input *input, Error *error) {
     }
     input->fill = string_equal(kind, "normal") ? FILL_NORMAL : FILL_RANGE;
     input->high = 1;
-    return !input->has_dtype || dtype_is_floating(input->dtype) ||
+    return !input->has_dtype || element_is_floating(input->dtype) ||
            error_at(error, node->where, "'fill: %s' makes fractions; give %s a 'range' instead",
-                    kind, dtype_name(input->dtype));
+                    kind, element_info(input->dtype)->name);
 }
 
 static bool read_range(const Node *node, Input *input, Error *error) {
@@ -109,7 +109,7 @@ bool inputs_read(const Node *node, const char *folder, Arena *arena, Inputs *inp
             .name = child->key,
             .where = child->key_where,
             .shape = node_get(child, "shape"),
-            .dtype = DTYPE_FLOAT32,
+            .dtype = ELEMENT_FLOAT32,
             .has_dtype = node_get(child, "dtype") != NULL,
         };
         if (!*input->name || input->name[name_length(input->name)]) {

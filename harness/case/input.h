@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     Location where;
     const Node *shape; /* each size is a number, or the name of a param */
-    DType dtype;
+    ElementType dtype;
     bool has_dtype;     /* the input names its dtype itself */
     bool matrix_dtype;  /* the matrix gave it, which leaves the integers of a file alone */
     const char *device; /* NULL for the default, the CPU */
@@ -63,6 +63,3 @@ void input_tensors_free(InputTensors *made);
 /* Appends "[4, 8]". */
 void shape_describe(const StoredTensor *tensor, Text *out);
 bool shapes_equal(const StoredTensor *a, const StoredTensor *b);
-
-/* Element `index` of a tensor of any dtype. */
-double element_as_real(const StoredTensor *tensor, int64_t index);

@@ -20,11 +20,6 @@ bool shapes_equal(const StoredTensor *a, const StoredTensor *b) {
     return a->rank == b->rank && memcmp(a->sizes, b->sizes, (size_t)a->rank * sizeof(int64_t)) == 0;
 }
 
-double element_as_real(const StoredTensor *tensor, int64_t index) {
-    Number value = dtype_load(tensor->dtype, tensor->data, index);
-    return dtype_is_floating(tensor->dtype) ? value.real : (double)value.integer;
-}
-
 /* SplitMix64, scaled to [0, 1). */
 static double next_uniform(uint64_t *state) {
     uint64_t bits = *state += 0x9E3779B97F4A7C15U;
@@ -38,49 +33,57 @@ static double next_normal(uint64_t *state) {
     return radius * cos(2 * M_PI * next_uniform(state));
 }
 
-static bool fits(DType dtype, double value) {
-    double bound = dtype == DTYPE_INT32 ? 0x1p31 : 0x1p63;
-    return dtype == DTYPE_BOOL ? value == 0 || value == 1
-                               : value == floor(value) && value >= -bound && value < bound;
+static bool is_complex(ElementType type) {
+    return element_info(type)->family == ELEMENTS_COMPLEX;
+}
+
+static bool store_part(StoredTensor *tensor, int64_t index, double value, Location where,
+                       Error *error) {
+    if (!element_is_floating(tensor->type) && !element_holds(tensor->type, value)) {
+        return error_at(error, where, "%s cannot hold %g", element_info(tensor->type)->name, value);
+    }
+    element_store(tensor->type, tensor->data, index, value);
+    return true;
 }
 
 static bool store_real(StoredTensor *tensor, int64_t index, double value, Location where,
                        Error *error) {
-    bool is_floating = dtype_is_floating(tensor->dtype);
-    if (!is_floating && !fits(tensor->dtype, value)) {
-        return error_at(error, where, "%s cannot hold %g", dtype_name(tensor->dtype), value);
+    if (is_complex(tensor->type)) {
+        return store_part(tensor, 2 * index, value, where, error) &&
+               store_part(tensor, 2 * index + 1, 0, where, error);
     }
-    Number number = is_floating ? (Number){.real = value} : (Number){.integer = (int64_t)value};
-    dtype_store(tensor->dtype, tensor->data, index, number);
-    return true;
+    return store_part(tensor, index, value, where, error);
 }
 
 static bool store_scalar(StoredTensor *tensor, int64_t index, const Node *node, Error *error) {
-    Number number = {0};
+    int64_t integer = 0;
+    double real = 0;
     bool flag = false;
-    if (tensor->dtype == DTYPE_INT64 && scalar_integer(node, &number.integer)) {
-        dtype_store(tensor->dtype, tensor->data, index, number);
+    /* A double would lose the last digits of a large integer. */
+    if (scalar_integer(node, &integer) &&
+        (tensor->type == ELEMENT_INT64 || (tensor->type == ELEMENT_UINT64 && integer >= 0))) {
+        element_store_integer(tensor->type, tensor->data, index, integer);
         return true;
     }
     if (scalar_flag(node, &flag)) {
-        number.real = flag;
-    } else if (!scalar_real(node, &number.real)) {
+        real = flag;
+    } else if (!scalar_real(node, &real)) {
         return field_mismatch(node, "made of numbers, in rows of one length", error);
     }
-    return store_real(tensor, index, number.real, node->where, error);
+    return store_real(tensor, index, real, node->where, error);
 }
 
 static bool fill_randomly(const Input *input, uint64_t seed, StoredTensor *tensor, Error *error) {
     uint64_t state = XXH64(input->name, strlen(input->name), seed);
-    bool is_floating = dtype_is_floating(tensor->dtype);
+    bool is_floating = element_is_floating(tensor->type);
     bool is_range = input->fill == FILL_RANGE;
     double low = is_range ? input->low : 0;
-    double high = is_range ? input->high : tensor->dtype == DTYPE_BOOL ? 2 : 10;
-    int64_t count = stored_tensor_count(tensor);
+    double high = is_range ? input->high : tensor->type == ELEMENT_BOOL ? 2 : 10;
+    int64_t count = stored_tensor_parts(tensor);
     for (int64_t i = 0; i < count; i++) {
         double value = is_floating && !is_range ? next_normal(&state)
                                                 : low + (high - low) * next_uniform(&state);
-        if (!store_real(tensor, i, is_floating ? value : floor(value), input->where, error)) {
+        if (!store_part(tensor, i, is_floating ? value : floor(value), input->where, error)) {
             return false;
         }
     }
@@ -131,9 +134,9 @@ static bool claim_room(const Input *input, const StoredTensor *tensor, size_t *r
 
 static bool allocate(const Input *input, size_t *room, StoredTensor *tensor, Error *error) {
     size_t bytes = 0;
-    if (input->grad && !dtype_is_floating(tensor->dtype)) {
+    if (input->grad && !element_is_floating(tensor->type)) {
         return error_at(error, input->where, "'%s' is %s, and only floating inputs can have 'grad'",
-                        input->name, dtype_name(tensor->dtype));
+                        input->name, element_info(tensor->type)->name);
     }
     if (!claim_room(input, tensor, room, &bytes, error)) {
         return false;
@@ -165,6 +168,22 @@ static bool make_from_values(const Input *input, size_t *room, StoredTensor *ten
     return fill_values(input->values, &layout, 0, &next, tensor, error);
 }
 
+static bool convert_stored(const Input *input, const StoredTensor *stored, StoredTensor *tensor,
+                           Error *error) {
+    if (is_complex(stored->type) && !is_complex(tensor->type)) {
+        return error_at(error, input->where, "the tensor in %s is complex, and %s is not",
+                        input->file, element_info(tensor->type)->name);
+    }
+    int64_t count = stored_tensor_parts(stored);
+    bool ok = true;
+    for (int64_t i = 0; ok && i < count; i++) {
+        double value = element_load(stored->type, stored->data, i);
+        ok = is_complex(stored->type) ? store_part(tensor, i, value, input->where, error)
+                                      : store_real(tensor, i, value, input->where, error);
+    }
+    return ok;
+}
+
 static bool copy_stored(const Input *input, const StoredTensor *stored, size_t *room,
                         StoredTensor *tensor, Error *error) {
     if (input->shape && !shapes_equal(stored, tensor)) {
@@ -175,24 +194,19 @@ static bool copy_stored(const Input *input, const StoredTensor *stored, size_t *
         text_free(&shape);
         return false;
     }
-    bool converts = input->has_dtype || (input->matrix_dtype && dtype_is_floating(stored->dtype));
-    tensor->dtype = converts ? input->dtype : stored->dtype;
+    bool converts = input->has_dtype || (input->matrix_dtype && element_is_floating(stored->type));
+    tensor->type = converts ? input->dtype : stored->type;
     tensor->rank = stored->rank;
     memcpy(tensor->sizes, stored->sizes, sizeof stored->sizes);
     if (!allocate(input, room, tensor, error)) {
         return false;
     }
     int64_t count = stored_tensor_count(tensor);
-    if (tensor->dtype == stored->dtype) {
-        memcpy(tensor->data, stored->data, (size_t)count * dtype_size(tensor->dtype));
+    if (tensor->type == stored->type) {
+        memcpy(tensor->data, stored->data, (size_t)count * element_info(tensor->type)->size);
         return true;
     }
-    for (int64_t i = 0; i < count; i++) {
-        if (!store_real(tensor, i, element_as_real(stored, i), input->where, error)) {
-            return false;
-        }
-    }
-    return true;
+    return convert_stored(input, stored, tensor, error);
 }
 
 static bool make_from_file(const Input *input, size_t *room, StoredTensor *tensor, Error *error) {
@@ -229,7 +243,7 @@ static bool make_input(const Input *input, uint64_t seed, size_t *room, StoredTe
     if (input->fill != FILL_CONSTANT) {
         return fill_randomly(input, seed, tensor, error);
     }
-    size_t width = dtype_size(tensor->dtype);
+    size_t width = element_info(tensor->type)->size;
     int64_t count = stored_tensor_count(tensor);
     if (count && !store_scalar(tensor, 0, input->values, error)) {
         return false;
@@ -244,7 +258,7 @@ static bool make_input(const Input *input, uint64_t seed, size_t *room, StoredTe
 static bool check_shapes(const Inputs *inputs, const Params *params, Error *error) {
     size_t room = MAX_INPUT_BYTES;
     FOR_EACH(input, inputs) {
-        StoredTensor tensor = {.dtype = input->dtype};
+        StoredTensor tensor = {.type = input->dtype};
         size_t bytes = 0;
         if (input->shape && input->fill != FILL_FILE &&
             !(resolve_shape(input->shape, params, &tensor, error) &&
@@ -262,7 +276,7 @@ bool inputs_make(const Inputs *inputs, const Params *params, uint64_t seed, Inpu
     }
     size_t room = MAX_INPUT_BYTES;
     FOR_EACH(input, inputs) {
-        ARRAY_PUSH(&made->tensors, (StoredTensor){.name = input->name, .dtype = input->dtype});
+        ARRAY_PUSH(&made->tensors, (StoredTensor){.name = input->name, .type = input->dtype});
         StoredTensor *tensor = &ARRAY_LAST(&made->tensors);
         if ((input->shape && !resolve_shape(input->shape, params, tensor, error)) ||
             !make_input(input, seed, &room, tensor, error)) {

@@ -157,7 +157,7 @@ static bool apply_device(Case *test, const Node *value, Error *error) {
 }
 
 static bool apply_dtype(Case *test, const Node *value, Error *error) {
-    DType dtype = DTYPE_FLOAT32;
+    ElementType dtype = ELEMENT_FLOAT32;
     if (!field_dtype(value, &dtype, error)) {
         return false;
     }

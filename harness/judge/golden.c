@@ -93,7 +93,7 @@ static void render_result(const Observation *observation, const Event *result, T
             break;
         }
         Text line = {0};
-        text_format(&line, "returns %s", dtype_name(tensor->dtype));
+        text_format(&line, "returns %s", element_info(tensor->type)->name);
         shape_describe(tensor, &line);
         folder_add(&folder, &line);
     }

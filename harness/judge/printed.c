@@ -70,7 +70,7 @@ static void describe_line(const char *label, const char *line, Text *out) {
 }
 
 static void compare_lines(const Comparison *comparison, const char *found, const char *wanted) {
-    Tolerance tolerance = tolerance_for(comparison->test->expect.tolerance, DTYPE_FLOAT32);
+    Tolerance tolerance = tolerance_for(comparison->test->expect.tolerance, ELEMENT_FLOAT32);
     for (int line = 1; *found || *wanted; line++) {
         if (!lines_agree(found, wanted, tolerance)) {
             Text detail = {0};

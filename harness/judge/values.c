@@ -15,14 +15,14 @@ enum {
 static const struct {
     double rtol;
     double atol;
-} defaults[DTYPE_COUNT] = {
-    [DTYPE_FLOAT16] = {5e-3, 5e-3},
-    [DTYPE_BFLOAT16] = {4e-2, 4e-2},
-    [DTYPE_FLOAT32] = {1e-4, 1e-5},
-    [DTYPE_FLOAT64] = {1e-9, 1e-10},
+} defaults[ELEMENT_TYPE_COUNT] = {
+    [ELEMENT_FLOAT16] = {5e-3, 5e-3},
+    [ELEMENT_BFLOAT16] = {4e-2, 4e-2},
+    [ELEMENT_FLOAT32] = {1e-4, 1e-5},
+    [ELEMENT_FLOAT64] = {1e-9, 1e-10},
 };
 
-Tolerance tolerance_for(Tolerance given, DType dtype) {
+Tolerance tolerance_for(Tolerance given, ElementType dtype) {
     given.rtol = given.has_rtol ? given.rtol : defaults[dtype].rtol;
     given.atol = given.has_atol ? given.atol : defaults[dtype].atol;
     return given;
@@ -37,15 +37,15 @@ bool values_agree(double found, double wanted, Tolerance tolerance) {
 
 /* A result is only as precise as the coarsest input that it may have come from. A Python number is
  * stored as float64, whatever made it. */
-static DType precision_of(const StoredTensor *tensor, const InputTensors *inputs) {
-    DType coarsest = tensor->dtype;
+static ElementType precision_of(const StoredTensor *tensor, const InputTensors *inputs) {
+    ElementType coarsest = tensor->type;
     bool has_floating_input = false;
     FOR_EACH(input, &inputs->tensors) {
-        has_floating_input |= dtype_is_floating(input->dtype);
-        coarsest = defaults[input->dtype].rtol > defaults[coarsest].rtol ? input->dtype : coarsest;
+        has_floating_input |= element_is_floating(input->type);
+        coarsest = defaults[input->type].rtol > defaults[coarsest].rtol ? input->type : coarsest;
     }
-    bool may_be_a_number = coarsest == DTYPE_FLOAT64 && !tensor->rank && !has_floating_input;
-    return may_be_a_number ? DTYPE_FLOAT32 : coarsest;
+    bool may_be_a_number = coarsest == ELEMENT_FLOAT64 && !tensor->rank && !has_floating_input;
+    return may_be_a_number ? ELEMENT_FLOAT32 : coarsest;
 }
 
 static int compare_reals(const void *a, const void *b) {
@@ -60,7 +60,7 @@ static double atol_growth(const StoredTensor *tensor) {
     int64_t count = stored_tensor_count(tensor);
     int64_t taken = count < MAGNITUDE_SAMPLES ? count : MAGNITUDE_SAMPLES;
     for (int64_t i = 0; i < taken; i++) {
-        samples[kept] = fabs(element_as_real(tensor, i * count / taken));
+        samples[kept] = fabs(element_load(tensor->type, tensor->data, i * count / taken));
         kept += samples[kept] < HUGE_MAGNITUDE;
     }
     qsort(samples, kept, sizeof *samples, compare_reals);
@@ -84,11 +84,11 @@ static void report(const Subject *subject, const char *fault, const char *detail
 }
 
 static void append_element(const StoredTensor *tensor, int64_t index, Text *out) {
-    Number value = dtype_load(tensor->dtype, tensor->data, index);
-    if (dtype_is_floating(tensor->dtype)) {
-        text_format(out, "%.*g", tensor->dtype == DTYPE_FLOAT64 ? 17 : 9, value.real);
+    if (element_is_floating(tensor->type)) {
+        text_format(out, "%.*g", tensor->type == ELEMENT_FLOAT64 ? 17 : 9,
+                    element_load(tensor->type, tensor->data, index));
     } else {
-        text_format(out, "%" PRId64, value.integer);
+        text_format(out, "%" PRId64, element_load_integer(tensor->type, tensor->data, index));
     }
 }
 
@@ -116,7 +116,7 @@ static Tolerance stated_tolerance(const Subject *subject) {
 
 static void compare_elements(const Subject *subject, const StoredTensor *found,
                              const StoredTensor *wanted) {
-    bool is_floating = dtype_is_floating(wanted->dtype);
+    bool is_floating = element_is_floating(wanted->type);
     Tolerance tolerance =
         tolerance_for(stated_tolerance(subject), precision_of(wanted, subject->comparison->inputs));
     tolerance.atol *= tolerance.has_atol ? 1 : atol_growth(wanted);
@@ -125,12 +125,15 @@ static void compare_elements(const Subject *subject, const StoredTensor *found,
     int64_t worst = 0;
     double worst_gap = -1;
     for (int64_t i = 0; i < count; i++) {
-        Number a = dtype_load(found->dtype, found->data, i);
-        Number b = dtype_load(wanted->dtype, wanted->data, i);
-        if (is_floating ? values_agree(a.real, b.real, tolerance) : a.integer == b.integer) {
+        double a = element_load(found->type, found->data, i);
+        double b = element_load(wanted->type, wanted->data, i);
+        if (is_floating ? values_agree(a, b, tolerance)
+                        : element_load_integer(found->type, found->data, i) ==
+                              element_load_integer(wanted->type, wanted->data, i)) {
             continue;
         }
-        double gap = fabs(element_as_real(found, i) - element_as_real(wanted, i));
+        double gap = fabs(element_load(found->type, found->data, i) -
+                          element_load(wanted->type, wanted->data, i));
         gap = isnan(gap) ? INFINITY : gap;
         worst = gap > worst_gap ? i : worst;
         worst_gap = fmax(gap, worst_gap);
@@ -151,7 +154,7 @@ static void compare_elements(const Subject *subject, const StoredTensor *found,
 }
 
 static void describe_type(const StoredTensor *tensor, Text *out) {
-    text_append(out, tensor ? dtype_name(tensor->dtype) : "none");
+    text_append(out, tensor ? element_info(tensor->type)->name : "none");
     if (tensor) {
         shape_describe(tensor, out);
     }
@@ -159,7 +162,7 @@ static void describe_type(const StoredTensor *tensor, Text *out) {
 
 static void compare_tensors(const Subject *subject, const StoredTensor *found,
                             const StoredTensor *wanted) {
-    if (found && wanted && found->dtype == wanted->dtype && shapes_equal(found, wanted)) {
+    if (found && wanted && found->type == wanted->type && shapes_equal(found, wanted)) {
         compare_elements(subject, found, wanted);
         return;
     }
@@ -169,10 +172,10 @@ static void compare_tensors(const Subject *subject, const StoredTensor *found,
     text_append(&detail, ", found ");
     describe_type(found, &detail);
     report(subject,
-           !found                          ? "is missing"
-           : !wanted                       ? "should not exist"
-           : found->dtype != wanted->dtype ? "has the wrong dtype"
-                                           : "has the wrong shape",
+           !found                        ? "is missing"
+           : !wanted                     ? "should not exist"
+           : found->type != wanted->type ? "has the wrong dtype"
+                                         : "has the wrong shape",
            detail.bytes);
     text_free(&detail);
 }

@@ -25,6 +25,6 @@ void compare_results(const Comparison *comparison);
 void compare_printed(const Comparison *comparison);
 
 /* Fills in what the case left out, for values of this dtype. */
-Tolerance tolerance_for(Tolerance given, DType dtype);
+Tolerance tolerance_for(Tolerance given, ElementType dtype);
 
 bool values_agree(double found, double wanted, Tolerance tolerance);

@@ -152,8 +152,8 @@ static void results_hold_outputs_gradients_and_writes(void **state) {
     const char *result_file = arena_format(&arena, "%s/out.safetensors", (char *)*state);
     double ones[] = {1, 1};
     StoredTensors tensors = {0};
-    ARRAY_PUSH(&tensors, (StoredTensor){"x", DTYPE_FLOAT64, 1, {2}, ones});
-    ARRAY_PUSH(&tensors, (StoredTensor){"y", DTYPE_FLOAT64, 1, {2}, ones});
+    ARRAY_PUSH(&tensors, (StoredTensor){"x", ELEMENT_FLOAT64, 1, {2}, ones});
+    ARRAY_PUSH(&tensors, (StoredTensor){"y", ELEMENT_FLOAT64, 1, {2}, ones});
     Error error;
     assert_true(tensor_file_write(input_file, &tensors, &error));
     free(serve(arena_format(&arena,
@@ -174,7 +174,7 @@ static void results_hold_outputs_gradients_and_writes(void **state) {
     for (size_t i = 0; i < COUNT(rows); i++) {
         const StoredTensor *found = stored_tensor_find(&tensors, rows[i].name);
         assert_non_null(found);
-        assert_float_equal(dtype_load(DTYPE_FLOAT64, found->data, 1).real, rows[i].last, 0);
+        assert_float_equal(element_load(ELEMENT_FLOAT64, found->data, 1), rows[i].last, 0);
     }
     ARRAY_FREE(&tensors);
     arena_release(&arena);

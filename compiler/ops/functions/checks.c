@@ -114,7 +114,7 @@ static double distance(Scalar actual, Scalar expected, bool equal_nan) {
     return isnan(a - b) ? INFINITY : fabs(a - b);
 }
 
-static const char *position_text(Request *request, const StoredTensor *elements, int64_t index) {
+static const char *position_text(Request *request, const HostTensor *elements, int64_t index) {
     Layout position = {.rank = elements->rank};
     for (int dim = elements->rank - 1; dim >= 0; dim--) {
         position.sizes[dim] = index % elements->sizes[dim];
@@ -123,11 +123,11 @@ static const char *position_text(Request *request, const StoredTensor *elements,
     return shape_text(request, &position);
 }
 
-static void compare_elements(Request *request, const StoredTensor *actual,
-                             const StoredTensor *expected) {
+static void compare_elements(Request *request, const HostTensor *actual,
+                             const HostTensor *expected) {
     Tolerance tolerance = tolerance_for(request, actual->dtype, expected->dtype);
     bool equal_nan = flag_at(request, EQUAL_NAN);
-    int64_t count = stored_tensor_count(actual);
+    int64_t count = host_tensor_count(actual);
     int64_t mismatches = 0;
     int64_t worst = 0;
     double worst_gap = 0;
@@ -168,7 +168,7 @@ static void compare_tensors(Request *request, const Tensor *actual, const Tensor
         ASSERTION_FAILS(request, "The values for attribute 'dtype' do not match: %s != %s.",
                         dtype_name(a->dtype), dtype_name(b->dtype));
     }
-    StoredTensor elements[2];
+    HostTensor elements[2];
     if (read_elements(request, actual, NULL, &elements[0]) &&
         read_elements(request, expected, NULL, &elements[1])) {
         compare_elements(request, &elements[0], &elements[1]);

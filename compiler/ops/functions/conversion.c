@@ -112,7 +112,7 @@ static Argument truth(Request *request) {
     return argument_scalar(scalar_bool(scalar_real(value) != 0));
 }
 
-static Argument nested_lists(Arena *arena, const StoredTensor *elements, int dim, int64_t *next) {
+static Argument nested_lists(Arena *arena, const HostTensor *elements, int dim, int64_t *next) {
     if (dim == elements->rank) {
         return argument_scalar(stored_element(elements, (*next)++));
     }
@@ -156,7 +156,7 @@ static Argument to_list(Request *request) {
         count <= MAX_TRACED_ELEMENTS) {
         return nested_items(request, tensor_at(request, 0));
     }
-    StoredTensor elements;
+    HostTensor elements;
     if (!read_elements(request, tensor_at(request, 0), "Tensor.tolist()", &elements)) {
         return argument_none();
     }
@@ -166,7 +166,7 @@ static Argument to_list(Request *request) {
 
 static Argument represent(Request *request) {
     const Tensor *input = tensor_at(request, 0);
-    StoredTensor elements;
+    HostTensor elements;
     if (!read_elements(request, input, "a tensor as text", &elements)) {
         return argument_none();
     }

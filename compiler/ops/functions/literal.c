@@ -69,7 +69,7 @@ static Number stored_value(Scalar scalar, DType dtype) {
 static Tensor *from_constants(const Literal *literal) {
     Builder *builder = literal->request->builder;
     const Layout *layout = &literal->layout;
-    StoredTensor stored = {.dtype = layout->dtype, .rank = layout->rank};
+    HostTensor stored = {.dtype = layout->dtype, .rank = layout->rank};
     for (int dim = 0; dim < layout->rank; dim++) {
         stored.sizes[dim] = layout->sizes[dim];
     }
@@ -80,7 +80,7 @@ static Tensor *from_constants(const Literal *literal) {
     }
 
     Error error;
-    Tensor *data = tensor_from_stored(builder->context, &stored, layout->device, &error);
+    Tensor *data = tensor_from_host(builder->context, &stored, layout->device, &error);
     if (!data) {
         return builder_fail_with(builder, &error);
     }

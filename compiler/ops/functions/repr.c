@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    const StoredTensor *elements;
+    const HostTensor *elements;
     bool summarizes;
 
     /* Over the finite, non-zero elements that are shown. */
@@ -27,7 +27,7 @@ typedef struct {
 
 typedef void (*Visit)(Printer *printer, Number value);
 
-static int64_t stride_of(const StoredTensor *elements, int dim) {
+static int64_t stride_of(const HostTensor *elements, int dim) {
     int64_t stride = 1;
     for (int inner = dim + 1; inner < elements->rank; inner++) {
         stride *= elements->sizes[inner];
@@ -43,7 +43,7 @@ static int64_t next_shown(const Printer *printer, int dim, int64_t position) {
 }
 
 static void visit_shown(Printer *printer, Visit visit, int dim, int64_t first) {
-    const StoredTensor *elements = printer->elements;
+    const HostTensor *elements = printer->elements;
     if (dim == elements->rank) {
         visit(printer, dtype_load(elements->dtype, elements->data, first));
         return;
@@ -107,7 +107,7 @@ static void append_separator(Printer *printer, int dim, int *column) {
 }
 
 static void append_block(Printer *printer, int dim, int64_t first) {
-    const StoredTensor *elements = printer->elements;
+    const HostTensor *elements = printer->elements;
     if (dim == elements->rank) {
         Digits digits = format_element(printer, dtype_load(elements->dtype, elements->data, first));
         text_format(printer->out, "%*s", printer->width, digits.text);
@@ -128,10 +128,10 @@ static void append_block(Printer *printer, int dim, int64_t first) {
     text_append(printer->out, "]");
 }
 
-static void append_elements(const StoredTensor *elements, Text *out) {
+static void append_elements(const HostTensor *elements, Text *out) {
     Printer printer = {
         .elements = elements,
-        .summarizes = stored_tensor_count(elements) > SHOWN_IN_FULL,
+        .summarizes = host_tensor_count(elements) > SHOWN_IN_FULL,
         .least = INFINITY,
         .all_whole = true,
         .out = out,
@@ -143,7 +143,7 @@ static void append_elements(const StoredTensor *elements, Text *out) {
     append_block(&printer, 0, 0);
 }
 
-void repr_append(const Tensor *tensor, const StoredTensor *elements, Text *out) {
+void repr_append(const Tensor *tensor, const HostTensor *elements, Text *out) {
     const Layout *layout = &tensor->layout;
     bool empty = layout_is_empty(layout);
     text_append(out, "tensor(");

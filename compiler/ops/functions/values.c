@@ -43,17 +43,17 @@ bool breaks_graph(Request *request, const char *reason) {
 }
 
 bool read_elements(Request *request, const Tensor *tensor, const char *reason,
-                   StoredTensor *elements) {
+                   HostTensor *elements) {
     Builder *builder = request->builder;
     Error error;
     if (!builder->failed && !breaks_graph(request, reason) &&
-        !tensor_to_stored(builder->context, tensor, request->arena, elements, &error)) {
+        !tensor_to_host(builder->context, tensor, request->arena, elements, &error)) {
         builder_fail_with(builder, &error);
     }
     return !builder->failed;
 }
 
-Scalar stored_element(const StoredTensor *elements, int64_t index) {
+Scalar stored_element(const HostTensor *elements, int64_t index) {
     return (Scalar){.kind = dtype_kind(elements->dtype),
                     .value = dtype_load(elements->dtype, elements->data, index)};
 }
@@ -68,7 +68,7 @@ static void check_one_element(Request *request, const Tensor *tensor) {
 
 Scalar read_item(Request *request, const Tensor *tensor, const char *reason) {
     check_one_element(request, tensor);
-    StoredTensor elements;
+    HostTensor elements;
     return read_elements(request, tensor, reason, &elements) ? stored_element(&elements, 0)
                                                              : scalar_int(0);
 }

@@ -21,14 +21,14 @@ bool breaks_graph(Request *request, const char *reason);
 
 /* These break the graph, with that reason. */
 bool read_elements(Request *request, const Tensor *tensor, const char *reason,
-                   StoredTensor *elements);
+                   HostTensor *elements);
 Scalar read_item(Request *request, const Tensor *tensor, const char *reason);
 
 /* As read_item, for a size or a setting. For the result of item() it fails with ERROR_NEEDS_ITEM.
  */
 Scalar read_setting(Request *request, const Tensor *tensor, const char *reason);
 
-Scalar stored_element(const StoredTensor *elements, int64_t index);
+Scalar stored_element(const HostTensor *elements, int64_t index);
 
 /* The only element, as a Python number: an `is_number` tensor if the builder keeps items. */
 Argument item_of(Request *request, Tensor *tensor, const char *reason);

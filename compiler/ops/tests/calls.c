@@ -278,12 +278,11 @@ static void describe_scalar(Scalar scalar, Text *out) {
 
 static void describe(Bench *bench, Argument value, Text *out) {
     if (value.kind == ARGUMENT_TENSOR) {
-        StoredTensor elements;
+        HostTensor elements;
         Error error;
-        assert_true(
-            tensor_to_stored(bench->context, value.tensor, &bench->arena, &elements, &error));
+        assert_true(tensor_to_host(bench->context, value.tensor, &bench->arena, &elements, &error));
         layout_print(&value.tensor->layout, out);
-        for (int64_t i = 0; i < stored_tensor_count(&elements); i++) {
+        for (int64_t i = 0; i < host_tensor_count(&elements); i++) {
             text_append(out, " ");
             describe_scalar(stored_element(&elements, i), out);
         }

@@ -36,9 +36,9 @@ static Tensor *operand(Builder *builder, const Shape *shape, DeviceKind device) 
     for (int i = 0; i < ELEMENTS; i++) {
         values[i] = (float)(i * i % 17 - 8);
     }
-    StoredTensor stored = {.dtype = DTYPE_FLOAT32, .rank = 1, .sizes = {ELEMENTS}, .data = values};
+    HostTensor stored = {.dtype = DTYPE_FLOAT32, .rank = 1, .sizes = {ELEMENTS}, .data = values};
     Error error;
-    Tensor *flat = tensor_from_stored(builder->context, &stored, device, &error);
+    Tensor *flat = tensor_from_host(builder->context, &stored, device, &error);
     if (!flat) {
         fail_msg("%s", error.message);
     }
@@ -89,18 +89,18 @@ static void cuda_agrees_with_the_reference(void **state) {
     for (size_t i = 0; i < COUNT(shapes) * OPERATIONS; i++) {
         const Shape *shape = &shapes[i / OPERATIONS];
         Arena arena = {0};
-        StoredTensor results[DEVICE_COUNT];
+        HostTensor results[DEVICE_COUNT];
         Error error;
         for (DeviceKind device = 0; device < DEVICE_COUNT; device++) {
             Tensor *result = operate(&builder, i % OPERATIONS, operand(&builder, shape, device));
             if (!builder_take_error(&builder, &error) ||
-                !tensor_to_stored(context, result, &arena, &results[device], &error)) {
+                !tensor_to_host(context, result, &arena, &results[device], &error)) {
                 fail_msg("%s: %s", shape->why, error.message);
             }
             assert_int_equal(result->layout.device, device);
         }
         size_t bytes = 0;
-        stored_tensor_bytes(&results[DEVICE_CPU], &bytes);
+        host_tensor_bytes(&results[DEVICE_CPU], &bytes);
         for (size_t k = 0; k < bytes / sizeof(float); k++) {
             if (((float *)results[DEVICE_CPU].data)[k] != ((float *)results[DEVICE_CUDA].data)[k]) {
                 fail_msg("%s: operation %zu differs at %zu", shape->why, i % OPERATIONS, k);

@@ -152,8 +152,8 @@ static void a_matrix_makes_variants(void **state) {
     assert_true(test->needs_cuda && !cases.items[0].needs_cuda);
     assert_string_equal(test->inputs.items[0].device, "cuda");
     assert_string_equal(test->inputs.items[1].device, "cpu");
-    assert_int_equal(test->inputs.items[0].dtype, DTYPE_FLOAT16);
-    assert_int_equal(test->inputs.items[1].dtype, DTYPE_INT64);
+    assert_int_equal(test->inputs.items[0].dtype, ELEMENT_FLOAT16);
+    assert_int_equal(test->inputs.items[1].dtype, ELEMENT_INT64);
     assert_string_equal(params_find(&test->params, "N")->literal, "5");
     assert_string_equal(params_find(&test->params, "S")->literal,
                         "[True, \"a\\\"b\", \"1\", 1e-05, None]");

@@ -16,10 +16,10 @@ static bool make(Suite *suite, const char *inputs, uint64_t seed, InputTensors *
 }
 
 static void describe(const StoredTensor *tensor, Text *out) {
-    text_append(out, dtype_name(tensor->dtype));
+    text_append(out, element_info(tensor->type)->name);
     shape_describe(tensor, out);
     for (int64_t i = 0; i < stored_tensor_count(tensor); i++) {
-        text_format(out, " %g", element_as_real(tensor, i));
+        text_format(out, " %g", element_load(tensor->type, tensor->data, i));
     }
 }
 
@@ -27,8 +27,8 @@ static void inputs_hold_what_they_say(void **state) {
     Suite *suite = *state;
     Error error;
     const char *file = arena_format(&suite->arena, "%s/t.safetensors", suite->folder);
-    StoredTensor stored[] = {{"x", DTYPE_FLOAT64, 1, {2}, (double[]){1, 2}},
-                             {"y", DTYPE_INT32, 0, {0}, (int32_t[]){7}}};
+    StoredTensor stored[] = {{"x", ELEMENT_FLOAT64, 1, {2}, (double[]){1, 2}},
+                             {"y", ELEMENT_INT32, 0, {0}, (int32_t[]){7}}};
     assert_true(tensor_file_write(file, &(StoredTensors){stored, 2, 0}, &error));
     static const struct {
         const char *keys;
@@ -87,8 +87,8 @@ static void random_inputs_depend_on_seed_and_name_alone(void **state) {
     double sum = 0;
     double squares = 0;
     for (int i = 0; i < SIZE; i++) {
-        sum += element_as_real(x, i);
-        squares += pow(element_as_real(x, i), 2);
+        sum += element_load(x->type, x->data, i);
+        squares += pow(element_load(x->type, x->data, i), 2);
     }
     assert_true(fabs(sum / SIZE) < 0.05 && fabs(squares / SIZE - 1) < 0.05);
     for (size_t i = 0; i < COUNT(made); i++) {

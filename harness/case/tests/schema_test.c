@@ -43,8 +43,9 @@ static void the_schema_has_exactly_the_loaders_keys(void **state) {
     }
     json_t *dtypes =
         json_object_get(json_object_get(properties_of(schema, "input"), "dtype"), "enum");
-    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        assert_string_equal(json_string_value(json_array_get(dtypes, dtype)), dtype_name(dtype));
+    for (ElementType dtype = 0; dtype < ELEMENT_TYPE_COUNT; dtype++) {
+        assert_string_equal(json_string_value(json_array_get(dtypes, dtype)),
+                            element_info(dtype)->name);
     }
     json_decref(schema);
 }

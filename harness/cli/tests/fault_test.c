@@ -228,13 +228,13 @@ static const Scenario files[] = {
      {"1 passed", "0 updated, 1 unchanged"}},
     {"a tensor is taken from among others of any type",
      "printf '\\200\\0\\0\\0\\0\\0\\0\\0%-128s\\0\\1' >cases/t.safetensors \\\n"
-     "'{\"mask\":{\"dtype\":\"U8\",\"shape\":[],\"data_offsets\":[0,1]},'\\\n"
+     "'{\"mask\":{\"dtype\":\"F4\",\"shape\":[],\"data_offsets\":[0,1]},'\\\n"
      "'\"x\":{\"dtype\":\"BOOL\",\"shape\":[],\"data_offsets\":[1,2]}}'\n"
      "put cases/a.yaml 'program: graph mul; returns 1' 'calls: [f()]' 'golden: no' \\\n"
      "'inputs: {x: {file: t.safetensors}}'",
      "fusecheck run && sed -i s/x:/mask:/ cases/a.yaml && fusecheck run",
      2,
-     {"1 passed", "'U8' is not supported"}},
+     {"1 passed", "'F4' is not supported"}},
     {"a golden that an editor trimmed says so",
      "put cases/a.yaml 'command: [echo, \"one \"]'; put golden/scripted/a.log one",
      "fusecheck run",

@@ -9,17 +9,14 @@
 
 typedef struct {
     const char *name; /* NULL if the run has no such result */
-    DType dtype;
+    ElementType dtype;
     double values[2];
 } Value;
 
 static StoredTensor tensor_of(const Value *value, Arena *arena) {
     StoredTensor tensor = {value->name, value->dtype, 1, {2}, arena_new(arena, 2, sizeof(double))};
     for (int i = 0; i < 2; i++) {
-        Number number = dtype_is_floating(value->dtype)
-                            ? (Number){.real = value->values[i]}
-                            : (Number){.integer = (int64_t)value->values[i]};
-        dtype_store(value->dtype, tensor.data, i, number);
+        element_store(value->dtype, tensor.data, i, value->values[i]);
     }
     return tensor;
 }
@@ -43,7 +40,7 @@ static void check(Suite *suite, const char *expect, Observation runs[2],
     const char *text =
         arena_format(&suite->arena, "program: a\ncalls: [f(x)]\nexpect: {%s}", expect);
     const Case *test = scratch_cases(suite, "fusec", text).items;
-    StoredTensor x = tensor_of(&(Value){"x", DTYPE_FLOAT64, {1, 2}}, &suite->arena);
+    StoredTensor x = tensor_of(&(Value){"x", ELEMENT_FLOAT64, {1, 2}}, &suite->arena);
     Outcome outcome = outcome_begin(test, false);
     compare(&(Comparison){suite, test, &(InputTensors){{&x, 1, 0}}, &runs[0], &runs[1], "eager",
                           &outcome});
@@ -58,7 +55,7 @@ static void check(Suite *suite, const char *expect, Observation runs[2],
 
 #define OUT(dtype, a, b)                                                                           \
     {                                                                                              \
-        "call0.out0", DTYPE_##dtype, {                                                             \
+        "call0.out0", ELEMENT_##dtype, {                                                           \
             a, b                                                                                   \
         }                                                                                          \
     }
@@ -86,21 +83,24 @@ static void results_are_compared(void **state) {
         {"integers are exact", OUT(INT64, 1, 1e9 + 1), OUT(INT64, 1, 1e9), wrong},
         {"dtypes are compared", OUT(FLOAT16, 1, 2), OUT(FLOAT32, 1, 2),
          "an output has the wrong dtype"},
-        {"a lost gradient", {0}, {"call0.grad.x", DTYPE_FLOAT32, {0, 0}}, "a gradient is missing"},
+        {"a lost gradient",
+         {0},
+         {"call0.grad.x", ELEMENT_FLOAT32, {0, 0}},
+         "a gradient is missing"},
         {"an invented one",
-         {"call0.grad.m.w", DTYPE_FLOAT32, {0, 0}},
+         {"call0.grad.m.w", ELEMENT_FLOAT32, {0, 0}},
          {0},
          "a gradient should not exist"},
         {"an input that is left out is unchanged",
          {0},
-         {"call0.input.x", DTYPE_FLOAT64, {1, 2}},
+         {"call0.input.x", ELEMENT_FLOAT64, {1, 2}},
          ""},
         {"so a lost write shows",
          {0},
-         {"call0.input.x", DTYPE_FLOAT64, {1, 3}},
+         {"call0.input.x", ELEMENT_FLOAT64, {1, 3}},
          "a mutated input has wrong"},
         {"and so does a stray one",
-         {"call0.input.x", DTYPE_FLOAT64, {0, 2}},
+         {"call0.input.x", ELEMENT_FLOAT64, {0, 2}},
          {0},
          "a mutated input has wrong"},
     };

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/dtype.h"
+#include "base/half.h"
 #include "base/memory.h"
 
 #include "base/tests/testing.h"
