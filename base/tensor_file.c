@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -75,7 +74,7 @@ static bool add_axis(StoredTensor *tensor, int64_t size, Error *error) {
 
 /* `unclaimed` counts down the file's data, so that overlapping entries cannot multiply it. */
 static bool read_entry(json_t *entry, const char *data, size_t size, size_t *unclaimed,
-                       Arena *arena, StoredTensor *tensor, Error *error) {
+                       StoredTensor *tensor, Error *error) {
     const char *code = NULL;
     json_t *shape = NULL;
     json_int_t begin = 0;
@@ -101,7 +100,7 @@ static bool read_entry(json_t *entry, const char *data, size_t size, size_t *unc
                          tensor->name);
     }
     *unclaimed -= bytes;
-    tensor->data = arena_copy(arena, data + begin, bytes);
+    tensor->data = (char *)data + begin;
     return true;
 }
 
@@ -114,8 +113,11 @@ static bool is_wanted(json_t *header, const char *name, const char *wanted) {
            (!wanted || count == 1 || string_equal(name, wanted));
 }
 
-static bool parse_safetensors(const char *bytes, size_t size, const char *wanted, Arena *arena,
-                              StoredTensors *tensors, Error *error) {
+/* Adds the tensors of the safetensors file that starts at `*used`, and moves that past its end. */
+static bool parse_image(MappedTensors *file, size_t *used, const char *wanted, Arena *arena,
+                        Error *error) {
+    const char *bytes = (const char *)file->bytes + *used;
+    size_t size = file->size - *used;
     uint64_t header_size = 0;
     if (size < 10 || bytes[8] != '{') {
         return error_set(error, "it is neither a safetensors nor a .npy file");
@@ -136,13 +138,31 @@ static bool parse_safetensors(const char *bytes, size_t size, const char *wanted
         StoredTensor tensor = {.name = arena_string(arena, json_object_iter_key(at))};
         if (is_wanted(header, tensor.name, wanted)) {
             ok = read_entry(json_object_iter_value(at), bytes + 8 + header_size, data_size,
-                            &unclaimed, arena, &tensor, error);
-            if (ok) {
-                ARRAY_PUSH(tensors, tensor);
-            }
+                            &unclaimed, &tensor, error);
+            ARRAY_PUSH(&file->tensors, tensor);
         }
     }
+    json_object_update(file->metadata, json_object_get(header, metadata_key));
     json_decref(header);
+    *used = file->size - unclaimed;
+    return ok;
+}
+
+static size_t data_size_of(const StoredTensor *tensor) {
+    return (size_t)stored_tensor_count(tensor) * element_info(tensor->type)->size;
+}
+
+static bool parse_safetensors(const char *bytes, size_t size, const char *wanted, Arena *arena,
+                              StoredTensors *tensors, Error *error) {
+    MappedTensors file = {.bytes = (void *)bytes, .size = size};
+    size_t used = 0;
+    bool ok = parse_image(&file, &used, wanted, arena, error);
+    for (size_t i = 0; ok && i < file.tensors.count; i++) {
+        StoredTensor tensor = file.tensors.items[i];
+        tensor.data = arena_copy(arena, tensor.data, data_size_of(&tensor));
+        ARRAY_PUSH(tensors, tensor);
+    }
+    ARRAY_FREE(&file.tensors);
     return ok;
 }
 
@@ -240,42 +260,74 @@ bool tensor_file_parse(const void *bytes, size_t size, Arena *arena, StoredTenso
     return parse(bytes, size, NULL, arena, tensors, error);
 }
 
-static bool read_open_file(int descriptor, const char *wanted, Arena *arena, StoredTensors *tensors,
-                           Error *error) {
+static bool map_open_file(int descriptor, size_t limit, MappedTensors *file, Error *error) {
     struct stat status;
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
         return error_set(error, "it is empty or not a regular file");
     }
     size_t size = (size_t)status.st_size;
-    if (size > TENSOR_FILE_MAX_BYTES) {
-        return error_set(error, "it is larger than the limit of %zu bytes", TENSOR_FILE_MAX_BYTES);
+    if (size > limit) {
+        return error_set(error, "it is larger than the limit of %zu bytes", limit);
     }
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED) {
         return error_system(error, "it cannot be mapped");
     }
-    bool ok = parse(bytes, size, wanted, arena, tensors, error);
-    munmap(bytes, size);
-    return ok;
+    file->bytes = bytes;
+    file->size = size;
+    return true;
 }
 
-bool tensor_file_read_one(const char *path, const char *wanted, Arena *arena,
-                          StoredTensors *tensors, Error *error) {
+static bool name_the_file(const char *path, Error *error) {
+    return error_set(error, "cannot read %s: %s", path, error->message);
+}
+
+static bool map_file(const char *path, size_t limit, MappedTensors *file, Error *error) {
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) {
         return error_system(error, "cannot read %s", path);
     }
-    bool ok = read_open_file(descriptor, wanted, arena, tensors, error);
+    bool ok = map_open_file(descriptor, limit, file, error);
     close(descriptor);
-    return ok || error_set(error, "cannot read %s: %s", path, error->message);
+    return ok || name_the_file(path, error);
+}
+
+bool tensor_file_read_one(const char *path, const char *wanted, Arena *arena,
+                          StoredTensors *tensors, Error *error) {
+    MappedTensors file = {0};
+    bool ok =
+        map_file(path, TENSOR_FILE_MAX_BYTES, &file, error) &&
+        (parse(file.bytes, file.size, wanted, arena, tensors, error) || name_the_file(path, error));
+    mapped_tensors_close(&file);
+    return ok;
 }
 
 bool tensor_file_read(const char *path, Arena *arena, StoredTensors *tensors, Error *error) {
     return tensor_file_read_one(path, NULL, arena, tensors, error);
 }
 
-static size_t data_size_of(const StoredTensor *tensor) {
-    return (size_t)stored_tensor_count(tensor) * element_info(tensor->type)->size;
+bool tensor_file_map(const char *path, Arena *arena, MappedTensors *mapped, Error *error) {
+    mapped->metadata = json_object();
+    bool ok = map_file(path, SIZE_MAX, mapped, error);
+    for (size_t used = 0; ok && used < mapped->size;) {
+        ok = parse_image(mapped, &used, NULL, arena, error) || name_the_file(path, error);
+    }
+    return ok;
+}
+
+void mapped_tensors_rest(const MappedTensors *mapped) {
+    if (mapped->bytes) {
+        madvise(mapped->bytes, mapped->size, MADV_DONTNEED);
+    }
+}
+
+void mapped_tensors_close(MappedTensors *mapped) {
+    if (mapped->bytes) {
+        munmap(mapped->bytes, mapped->size);
+    }
+    ARRAY_FREE(&mapped->tensors);
+    json_decref(mapped->metadata);
+    *mapped = (MappedTensors){0};
 }
 
 /* Appends the header's size and the header, padded so that the data is aligned. */

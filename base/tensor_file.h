@@ -3,6 +3,8 @@
  * In memory a stored tensor is always contiguous, in row-major order and native byte order. */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/element.h"
@@ -45,5 +47,20 @@ bool tensor_file_read_one(const char *path, const char *wanted, Arena *arena,
 /* As tensor_file_read, for a file that is already in memory. */
 bool tensor_file_parse(const void *bytes, size_t size, Arena *arena, StoredTensors *tensors,
                        Error *error);
+
+/* One or more safetensors files, laid end to end so that a writer need not hold all its tensors. */
+typedef struct {
+    StoredTensors tensors; /* their data is in the mapping, and may be unaligned */
+    json_t *metadata;      /* of them all */
+    void *bytes;
+    size_t size;
+} MappedTensors;
+
+/* Names live in `arena`. Whatever it returns, the caller closes `mapped`, which starts zeroed. */
+bool tensor_file_map(const char *path, Arena *arena, MappedTensors *mapped, Error *error);
+void mapped_tensors_close(MappedTensors *mapped);
+
+/* Lets go of the pages that were read. They come back when they are read again. */
+void mapped_tensors_rest(const MappedTensors *mapped);
 
 bool tensor_file_write(const char *path, const StoredTensors *tensors, Error *error);

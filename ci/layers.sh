@@ -7,8 +7,8 @@ grep -rn --include='*.[ch]' '^#include "[a-z]*/' base kernels compiler harness |
         count = split("base kernels compiler/tensor compiler/ops compiler/graph compiler/passes " \
                       "compiler/runtime compiler/lang compiler/capture compiler/cli", order, " ")
         for (i = 1; i <= count; i++) height[order[i]] = i
-        count = split("base harness/case harness/run harness/judge harness/measure harness/report " \
-                      "harness/cli", order, " ")
+        count = split("base harness/case harness/run harness/judge harness/values harness/check " \
+                      "harness/measure harness/report harness/cli", order, " ")
         for (i = 1; i <= count; i++) harness_height[order[i]] = i
     }
     function layer(path, parts) {

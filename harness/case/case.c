@@ -19,11 +19,12 @@ const char *const case_keys[] = {
     "version",  "description", "program", "source",  "command",  "params", "matrix",
     "inputs",   "calls",       "seed",    "logs",    "dump",     "env",    "expect",
     "golden",   "scrub",       "scaling", "bench",   "requires", "skip",   "xfail",
-    "unstable", "timeout",     "tags",    "drivers", NULL,
+    "unstable", "timeout",     "tags",    "drivers", "backend",  NULL,
 };
 const char *const call_keys[] = {"call", "expect", NULL};
 const char *const override_keys[] = {"expect", "skip",   "xfail",   "unstable", "logs",
                                      "dump",   "golden", "timeout", "env",      NULL};
+const char *const xfail_keys[] = {"reason", "failure", NULL};
 const char *const scaling_keys[] = {"param", "sizes", "phase", "max_exponent", "metric", NULL};
 const char *const bench_keys[] = {"max_slowdown", "params", "labels", NULL};
 
@@ -221,6 +222,18 @@ static bool read_reason(const Node *node, const char **reason, Error *error) {
     return field_text(node, reason, error);
 }
 
+static bool read_xfail(const Node *node, Arena *arena, Case *test, Error *error) {
+    if (!node || node->kind != NODE_MAPPING) {
+        return read_reason(node, &test->xfail, error);
+    }
+    const Node *failure = node_get(node, "failure");
+    return field_mapping(node, xfail_keys, error) && field_required(node, "reason", error) &&
+           field_text(node_get(node, "reason"), &test->xfail, error) &&
+           field_strings(failure, arena, &test->xfail_failures, error) &&
+           (!strings_contain(&test->xfail_failures, "") ||
+            error_at(error, failure->where, "an empty 'failure' would excuse anything"));
+}
+
 static bool read_requirements(const Node *node, Arena *arena, Case *test, Error *error) {
     static const char *const names[] = {"cuda", "python", "instructions", NULL};
     Strings known = strings_of(names);
@@ -256,7 +269,8 @@ static bool read_setting(const Node *node, char separator, Arena *arena, const c
 }
 
 static bool check_kind(const Case *test, Error *error) {
-    static const char *const program_keys[] = {"inputs", "calls", "seed", "logs", "dump", NULL};
+    static const char *const program_keys[] = {"inputs", "calls",   "seed", "logs",
+                                               "dump",   "backend", NULL};
     static const char *const command_expectations[] = {"exit", NULL};
     if (test->program) {
         return refuse_keys(test, test->expect.node, command_expectations, "a program", error) &&
@@ -280,7 +294,7 @@ static bool read_overridable(const Node *root, Arena *arena, Case *test, Error *
     test->has_golden = !node_get(root, "scaling");
     return expect_read(node_get(root, "expect"), arena, &test->expect, error) &&
            read_reason(node_get(root, "skip"), &test->skip, error) &&
-           read_reason(node_get(root, "xfail"), &test->xfail, error) &&
+           read_xfail(node_get(root, "xfail"), arena, test, error) &&
            read_reason(node_get(root, "unstable"), &test->unstable, error) &&
            read_setting(node_get(root, "logs"), ',', arena, &test->logs, error) &&
            read_setting(node_get(root, "dump"), ':', arena, &test->dump, error) &&
@@ -314,12 +328,28 @@ static bool apply_overrides(const Suite *suite, const char *driver, Arena *arena
     return true;
 }
 
-static bool read_case(const Suite *suite, const char *driver, Arena *arena, Case *test,
-                      Error *error) {
-    if (!field_version(node_get(test->document, "version"), error) ||
-        !field_mapping(test->document, case_keys, error)) {
+/* The command line outranks the case, and the case the suite. A case whose backend does not fit the
+ * driver that was asked for keeps both, and cannot run. */
+static bool read_target(const Suite *suite, Target asked, Case *test, Error *error) {
+    const char *own = NULL;
+    if (!field_backend(node_get(test->document, "backend"), &own, error)) {
         return false;
     }
+    test->target = suite_target(suite, asked);
+    if (own && !asked.backend) {
+        test->target = (Target){asked.driver ? asked.driver : BACKEND_DRIVER, own};
+    }
+    test->target.backend = node_get(test->document, "command") ? NULL : test->target.backend;
+    return true;
+}
+
+static bool read_case(const Suite *suite, Target asked, Arena *arena, Case *test, Error *error) {
+    if (!field_version(node_get(test->document, "version"), error) ||
+        !field_mapping(test->document, case_keys, error) ||
+        !read_target(suite, asked, test, error)) {
+        return false;
+    }
+    const char *driver = test->target.driver;
     test->document = overlay(arena, suite->defaults, test->document, true);
     if (!read_overridable(test->document, arena, &(Case){0}, error) ||
         !apply_overrides(suite, driver, arena, test, error)) {
@@ -358,25 +388,25 @@ static void add_faulty(const char *path, const char *name, const Error *error, A
     ARRAY_PUSH(cases, test);
 }
 
-void cases_read(const Suite *suite, const char *driver, const Node *document, const char *path,
+void cases_read(const Suite *suite, Target asked, const Node *document, const char *path,
                 const char *name, Arena *arena, Cases *cases) {
     Error error;
     Case test = case_begin(path, name, arena);
     test.document = document;
     size_t count_before = cases->count;
-    if (!read_case(suite, driver, arena, &test, &error) ||
+    if (!read_case(suite, asked, arena, &test, &error) ||
         !variants_add(&test, node_get(test.document, "matrix"), arena, cases, &error)) {
         cases->count = count_before;
         add_faulty(path, name, &error, arena, cases);
     }
 }
 
-void cases_load(const Suite *suite, const char *driver, const char *path, const char *name,
-                Arena *arena, Cases *cases) {
+void cases_load(const Suite *suite, Target asked, const char *path, const char *name, Arena *arena,
+                Cases *cases) {
     Error error;
     const Node *document = document_read(path, arena, &error);
     if (document) {
-        cases_read(suite, driver, document, path, name, arena, cases);
+        cases_read(suite, asked, document, path, name, arena, cases);
     } else {
         add_faulty(path, name, &error, arena, cases);
     }

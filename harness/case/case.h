@@ -46,6 +46,7 @@ typedef struct {
     const Node *variant;   /* the matrix's values for this variant; optional */
     const Error *fault;    /* why the file is not a case; only the fields above are then set */
 
+    Target target;            /* its driver is never NULL */
     const char *description;  /* optional */
     const char *program;      /* NULL for a command */
     const char *program_file; /* the name that the driver's messages give it */
@@ -73,6 +74,7 @@ typedef struct {
     const char *skip; /* these three are reasons, or NULL */
     const char *xfail;
     const char *unstable;
+    Strings xfail_failures; /* texts of the failures that `xfail` is for; none if it names none */
     Strings tags;
 } Case;
 
@@ -81,15 +83,17 @@ typedef ARRAY(Case) Cases;
 extern const char *const case_keys[];
 extern const char *const call_keys[];
 extern const char *const override_keys[];
+extern const char *const xfail_keys[];
 extern const char *const scaling_keys[];
 extern const char *const bench_keys[];
 
-/* Adds the variants of the file at `path`, or else one case with a `fault`. */
-void cases_load(const Suite *suite, const char *driver, const char *path, const char *name,
-                Arena *arena, Cases *cases);
+/* Adds the variants of the file at `path`, or else one case with a `fault`. `asked` is what the
+ * command line chose. */
+void cases_load(const Suite *suite, Target asked, const char *path, const char *name, Arena *arena,
+                Cases *cases);
 
 /* The same for a document that stands for the file at `path`. */
-void cases_read(const Suite *suite, const char *driver, const Node *document, const char *path,
+void cases_read(const Suite *suite, Target asked, const Node *document, const char *path,
                 const char *name, Arena *arena, Cases *cases);
 
 /* Returns a copy in which the param has this value. */

@@ -92,7 +92,7 @@ static void set_fault(Case *test, Arena *arena, const char *message) {
     test->fault = fault;
 }
 
-static void load_file(const Suite *suite, const char *driver, const char *folder, const char *file,
+static void load_file(const Suite *suite, Target asked, const char *folder, const char *file,
                       Catalog *catalog) {
     Arena *arena = &catalog->arena;
     Text printable = {0};
@@ -106,12 +106,23 @@ static void load_file(const Suite *suite, const char *driver, const char *folder
         return;
     }
     if (is_clean) {
-        cases_load(suite, driver, path_join(arena, folder, file), name, arena, &catalog->all);
+        cases_load(suite, asked, path_join(arena, folder, file), name, arena, &catalog->all);
         return;
     }
     Case test = {.name = name, .base_name = name, .where = {path_join(arena, folder, name), 1, 0}};
     set_fault(&test, arena, "the file's name holds a control character, or is not UTF-8");
     ARRAY_PUSH(&catalog->all, test);
+}
+
+/* A link that leads nowhere may have led to a folder of cases. */
+static void note_if_dangling(const char *folder, const char *file, Catalog *catalog) {
+    Arena *arena = &catalog->arena;
+    const char *path = path_join(arena, folder, file);
+    if (path_is_link(path) && !path_resolve(arena, path) && is_wanted_file(catalog, file)) {
+        Case test = {.name = file, .base_name = file, .where = {path, 1, 0}};
+        set_fault(&test, arena, "it is a link to something that does not exist");
+        ARRAY_PUSH(&catalog->all, test);
+    }
 }
 
 /* Two cases of one name would share a golden. */
@@ -128,12 +139,15 @@ static void mark_duplicates(Catalog *catalog) {
     map_free(&seen);
 }
 
-static bool passes_filters(const Catalog *catalog, const char *name) {
-    const Selection *selection = &catalog->selection;
+static bool is_named(const Catalog *catalog, const char *name) {
+    const Map *names = catalog->selection.names;
     return is_covered(catalog, name) &&
-           (!selection->filter || pattern_may_match(selection->filter, name)) &&
-           (!selection->names || map_get_string(selection->names, name) ||
-            map_get(selection->names, name, base_name_length(name)));
+           (!names || map_get_string(names, name) || map_get(names, name, base_name_length(name)));
+}
+
+static bool passes_filters(const Catalog *catalog, const char *name) {
+    const Pattern *filter = catalog->selection.filter;
+    return is_named(catalog, name) && (!filter || pattern_may_match(filter, name));
 }
 
 /* By a hash of the name alone, so that no other case can move this one. */
@@ -151,11 +165,11 @@ bool catalog_would_choose(const Catalog *catalog, const char *name) {
 /* A file that failed to load has no tags or variants to go by, and must not slip through. */
 static bool is_chosen(const Catalog *catalog, const Case *test) {
     const Selection *selection = &catalog->selection;
-    if (test->fault && map_get_string(&catalog->named_in_part, test->name)) {
-        return true;
+    if (test->fault) {
+        return map_get_string(&catalog->named_in_part, test->name) || is_named(catalog, test->name);
     }
     return passes_filters(catalog, test->name) &&
-           (test->fault || !selection->tag || strings_contain(&test->tags, selection->tag));
+           (!selection->tag || strings_contain(&test->tags, selection->tag));
 }
 
 static void choose(Catalog *catalog) {
@@ -202,8 +216,8 @@ static bool check_paths(const Catalog *catalog, const char *folder, Error *error
     return ok;
 }
 
-bool catalog_load(const Suite *suite, const char *driver, const Selection *selection,
-                  Catalog *catalog, Error *error) {
+bool catalog_load(const Suite *suite, Target asked, const Selection *selection, Catalog *catalog,
+                  Error *error) {
     *catalog = (Catalog){.selection = *selection};
     Arena *arena = &catalog->arena;
     const char *folder = path_join(arena, suite->path, "cases");
@@ -222,7 +236,9 @@ bool catalog_load(const Suite *suite, const char *driver, const Selection *selec
     bool ok = folder_list(folder, true, arena, &files, error);
     FOR_EACH(file, &files) {
         if (ok && (*file)[stem_length(*file)]) {
-            load_file(suite, driver, folder, *file, catalog);
+            load_file(suite, asked, folder, *file, catalog);
+        } else if (ok) {
+            note_if_dangling(folder, *file, catalog);
         }
     }
     ARRAY_FREE(&files);

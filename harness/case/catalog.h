@@ -27,8 +27,8 @@ typedef struct {
 } Catalog;
 
 /* A file that is not a case becomes one with a `fault`. A path that names no case is an error. */
-bool catalog_load(const Suite *suite, const char *driver, const Selection *selection,
-                  Catalog *catalog, Error *error);
+bool catalog_load(const Suite *suite, Target asked, const Selection *selection, Catalog *catalog,
+                  Error *error);
 void catalog_free(Catalog *catalog);
 
 /* Whether a case of this name, without tags, would have been chosen. */

@@ -3,11 +3,22 @@
 #include "harness/case/field.h"
 
 const char *const expect_keys[] = {
-    "graphs",       "recompiles",     "cudagraph_skips",
-    "graph_breaks", "skipped_frames", "recompile_limit",
-    "autodiff",     "fused",          "fused_backward",
-    "apart",        "kernels",        "log",
-    "error",        "exit",           "tolerance",
+    "graphs",
+    "recompiles",
+    "cudagraph_skips",
+    "graph_breaks",
+    "skipped_frames",
+    "recompile_limit",
+    "autodiff",
+    "fused",
+    "fused_backward",
+    "apart",
+    "kernels",
+    "log",
+    "error",
+    "exit",
+    "tolerance",
+    "nan",
     NULL,
 };
 const char *const autodiff_keys[] = {"fusible", "nonfusible", "absent", "groups", NULL};
@@ -156,13 +167,14 @@ bool expect_read(const Node *node, Arena *arena, Expect *expect, Error *error) {
            field_text(failure, &expect->error, error) &&
            reject_if_empty(failure, expect->error && !*expect->error, error) &&
            field_integer(status, 0, 255, &expect->exit, error) &&
+           field_flag(node_get(node, "nan"), &expect->allows_nan, error) &&
            read_tolerance(node_get(node, "tolerance"), &expect->tolerance, error);
 }
 
 bool expect_speaks_of_a_program(const Expect *expect) {
     for (const char *const *key = expect_keys; *key; key++) {
         if (node_get(expect->node, *key) && !string_equal(*key, "tolerance") &&
-            !string_equal(*key, "exit")) {
+            !string_equal(*key, "nan") && !string_equal(*key, "exit")) {
             return true;
         }
     }

@@ -64,6 +64,7 @@ typedef struct {
     Location exit_where;
     int64_t exit;
     Tolerance tolerance;
+    bool allows_nan; /* a result may be all NaN */
 } Expect;
 
 extern const char *const expect_keys[];
@@ -76,7 +77,7 @@ extern const char *const break_keys[];
 
 bool expect_read(const Node *node, Arena *arena, Expect *expect, Error *error);
 
-/* Whether it states anything, beyond a tolerance, that is judged for such a case. A suite's
- * defaults may hold expectations for both kinds. */
+/* Whether it states anything, beyond how values are compared, that is judged for such a case. A
+ * suite's defaults may hold expectations for both kinds. */
 bool expect_speaks_of_a_program(const Expect *expect);
 bool expect_speaks_of_a_command(const Expect *expect);

@@ -167,3 +167,7 @@ bool folder_list(const char *folder, bool follow_links, Arena *arena, Paths *fil
     }
     return ok;
 }
+
+bool path_must_be_new(const char *path, Error *error) {
+    return !path_exists(path) || error_set(error, "%s exists, and is left as it is", path);
+}

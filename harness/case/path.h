@@ -21,6 +21,9 @@ bool path_is_folder(const char *path);
 bool path_is_link(const char *path);
 bool path_exists(const char *path);
 
+/* Fails if anything is there, so that no file of the user's is replaced. */
+bool path_must_be_new(const char *path, Error *error);
+
 /* Whether `program` is a path that can be run, or the name of one on PATH. */
 bool program_exists(const char *program);
 

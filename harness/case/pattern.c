@@ -182,3 +182,16 @@ bool scrub_apply(const ScrubRules *rules, Text *text, Error *error) {
     }
     return true;
 }
+
+bool scrub_rules_compile(const char *const *table, Arena *arena, ScrubRules *rules, Error *error) {
+    LIST_RESERVE(rules, arena, strings_of(table).count / 2);
+    for (; *table; table += 2) {
+        ScrubRule *rule = LIST_ADD(rules);
+        *rule = (ScrubRule){.pattern = pattern_compile(table[0], arena, error),
+                            .replacement = table[1]};
+        if (!rule->pattern) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -29,5 +29,8 @@ extern const char *const scrub_keys[];
 /* A list of {pattern, replace}; a bare text is a pattern whose matches are dropped. */
 bool scrub_rules_read(const Node *node, Arena *arena, ScrubRules *rules, Error *error);
 
+/* `table` holds a pattern and its replacement in turn, and ends in NULL. */
+bool scrub_rules_compile(const char *const *table, Arena *arena, ScrubRules *rules, Error *error);
+
 /* Rewrites the text with each rule in turn. */
 bool scrub_apply(const ScrubRules *rules, Text *text, Error *error);

@@ -13,7 +13,7 @@ enum {
 };
 
 static const char *const suite_keys[] = {"version", "driver",   "drivers", "scrub",
-                                         "flaky",   "defaults", NULL};
+                                         "flaky",   "defaults", "backend", NULL};
 static const char *const driver_keys[] = {"command", "env", "python", "startup_timeout", NULL};
 static const char *const flaky_keys[] = {"signature", "pattern", "reason", NULL};
 static const char *const default_keys[] = {"timeout", "seed",    "env",  "logs",
@@ -32,17 +32,12 @@ static void add_built_in_drivers(Suite *suite) {
     *LIST_ADD(&suite->drivers) = (DriverSpec){
         .name = "fusec", .command = copy_strings(arena, fusec), .startup_timeout = STARTUP_SECONDS};
 
-    const char *inherited = getenv("PYTHONPATH");
-    bool inherits = inherited && *inherited;
-    const char *variables[] = {
-        arena_format(arena, "PYTHONPATH=%s/../share/fusecheck%s%s", suite->bin_folder,
-                     inherits ? ":" : "", inherits ? inherited : ""),
-        "PYTHONUTF8=1", /* whatever the locale */
-        NULL,
-    };
+    static const char *const variables[] = {"PYTHONUTF8=1" /* whatever the locale */, NULL};
+    const char *package =
+        path_join(arena, suite->bin_folder, "../share/fusecheck/fusecheck_drivers");
     static const char *const names[] = {"torch", "torchscript", "xla"};
     for (size_t i = 0; i < COUNT(names); i++) {
-        const char *words[] = {suite->python, "-m", "fusecheck_drivers", names[i], NULL};
+        const char *words[] = {suite->python, package, names[i], NULL};
         *LIST_ADD(&suite->drivers) = (DriverSpec){
             .name = names[i],
             .command = copy_strings(arena, words),
@@ -128,20 +123,6 @@ static bool read_flaky(Suite *suite, const Node *node, Error *error) {
     return true;
 }
 
-/* `table` holds a pattern and its replacement in turn, and ends in NULL. */
-static bool compile_rules(Arena *arena, const char *const *table, ScrubRules *rules, Error *error) {
-    LIST_RESERVE(rules, arena, strings_of(table).count / 2);
-    for (; *table; table += 2) {
-        ScrubRule *rule = LIST_ADD(rules);
-        *rule = (ScrubRule){.pattern = pattern_compile(table[0], arena, error),
-                            .replacement = table[1]};
-        if (!rule->pattern) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* The pattern that matches just this folder, and not a longer name that starts or ends as it does.
  */
 static const char *folder_pattern(Arena *arena, const char *folder) {
@@ -181,17 +162,36 @@ static bool compile_built_in_rules(Suite *suite, Error *error) {
         "",
         NULL,
     };
-    return compile_rules(&suite->arena, machine, &suite->machine_scrub, error) &&
-           compile_rules(&suite->arena, signature, &suite->signature_scrub, error);
+    return scrub_rules_compile(machine, &suite->arena, &suite->machine_scrub, error) &&
+           scrub_rules_compile(signature, &suite->arena, &suite->signature_scrub, error);
 }
 
 /* `path` is NULL if the suite has no settings. */
 static bool find_settings(Suite *suite, const char **path, Error *error) {
     const char *usual = path_join(&suite->arena, suite->path, "fusecheck.yaml");
     const char *other = path_join(&suite->arena, suite->path, "fusecheck.yml");
+    if (path_exists(usual) && path_exists(other)) {
+        return error_set(error, "there are both %s and %s; keep one", usual, other);
+    }
     *path = path_exists(usual) ? usual : path_exists(other) ? other : NULL;
-    return *path != usual || !path_exists(other) ||
-           error_set(error, "there are both %s and %s; keep one", usual, other);
+    return true;
+}
+
+static bool read_preference(Suite *suite, const Node *root, Error *error) {
+    const Node *driver = node_get(root, "driver");
+    const Node *backend = node_get(root, "backend");
+    Target *preferred = &suite->preferred;
+    preferred->driver = backend ? BACKEND_DRIVER : "fusec";
+    if (!field_text(driver, &preferred->driver, error) ||
+        !field_backend(backend, &preferred->backend, error)) {
+        return false;
+    }
+    if (driver && !suite_driver(suite, NULL, error)) {
+        error->where = driver->where;
+        return false;
+    }
+    return !backend || string_equal(preferred->driver, BACKEND_DRIVER) ||
+           error_at(error, backend->key_where, "only the %s driver has backends", BACKEND_DRIVER);
 }
 
 static bool read_settings(Suite *suite, Error *error) {
@@ -200,20 +200,14 @@ static bool read_settings(Suite *suite, Error *error) {
         return false;
     }
     const Node *root = path ? document_read(path, &suite->arena, error) : NULL;
-    const Node *chosen = node_get(root, "driver");
     suite->defaults = node_get(root, "defaults");
-    bool ok = (root || !path) && field_version(node_get(root, "version"), error) &&
-              field_mapping(root, suite_keys, error) &&
-              read_drivers(suite, node_get(root, "drivers"), error) &&
-              field_text(chosen, &suite->default_driver, error) &&
-              scrub_rules_read(node_get(root, "scrub"), &suite->arena, &suite->scrub, error) &&
-              read_flaky(suite, node_get(root, "flaky"), error) &&
-              field_mapping(suite->defaults, default_keys, error);
-    if (ok && chosen && !suite_driver(suite, NULL, error)) {
-        error->where = chosen->where;
-        return false;
-    }
-    return ok;
+    return (root || !path) && field_version(node_get(root, "version"), error) &&
+           field_mapping(root, suite_keys, error) &&
+           read_drivers(suite, node_get(root, "drivers"), error) &&
+           read_preference(suite, root, error) &&
+           scrub_rules_read(node_get(root, "scrub"), &suite->arena, &suite->scrub, error) &&
+           read_flaky(suite, node_get(root, "flaky"), error) &&
+           field_mapping(suite->defaults, default_keys, error);
 }
 
 const char *suite_find(Arena *arena, const char *start) {
@@ -242,7 +236,6 @@ Suite *suite_open(const char *folder, const char *bin_folder, Error *error) {
     const char *python = getenv("FUSECHECK_PYTHON");
     suite->python = python && *python ? python : "python3";
     suite->bin_folder = arena_string(&suite->arena, bin_folder);
-    suite->default_driver = "fusec";
     if (locate(suite, folder, error) && read_settings(suite, error) &&
         compile_built_in_rules(suite, error)) {
         return suite;
@@ -259,8 +252,16 @@ void suite_free(Suite *suite) {
     }
 }
 
+Target suite_target(const Suite *suite, Target asked) {
+    if (asked.backend) {
+        return (Target){BACKEND_DRIVER, asked.backend};
+    }
+    bool is_preferred = !asked.driver || string_equal(asked.driver, suite->preferred.driver);
+    return is_preferred ? suite->preferred : asked;
+}
+
 const DriverSpec *suite_driver(const Suite *suite, const char *name, Error *error) {
-    name = name ? name : suite->default_driver;
+    name = name ? name : suite->preferred.driver;
     FOR_EACH(driver, &suite->drivers) {
         if (string_equal(driver->name, name)) {
             return driver;

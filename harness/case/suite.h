@@ -4,6 +4,7 @@
 #pragma once
 
 #include "harness/case/pattern.h"
+#include "harness/case/target.h"
 
 typedef struct {
     const char *name;
@@ -29,7 +30,7 @@ typedef struct {
     const char *bin_folder; /* where fusecheck itself is */
     const char *python;
     LIST(DriverSpec) drivers;
-    const char *default_driver;
+    Target preferred;           /* its driver is never NULL */
     ScrubRules scrub;           /* the user's */
     ScrubRules machine_scrub;   /* for addresses and the suite's own path */
     ScrubRules signature_scrub; /* for all that makes one failure read as two */
@@ -43,6 +44,9 @@ void suite_free(Suite *suite);
 
 /* Returns the nearest suite at or above `start`, or NULL. */
 const char *suite_find(Arena *arena, const char *start);
+
+/* Fills in what the command line left open. `asked` must be a valid pair. */
+Target suite_target(const Suite *suite, Target asked);
 
 /* A NULL name is the default driver. */
 const DriverSpec *suite_driver(const Suite *suite, const char *name, Error *error);

@@ -25,11 +25,11 @@ static void append_python_scalar(const Node *node, Text *out) {
     const char *text = node->text;
     int64_t integer = 0;
     double real = 0;
+    bool flag = false;
     if (node_is_null(node) || (node->is_plain && string_equal(text, "None"))) {
         text_append(out, "None");
-    } else if (node->is_plain &&
-               (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0)) {
-        text_append(out, strcasecmp(text, "true") == 0 ? "True" : "False");
+    } else if (node->is_plain && scalar_flag(node, &flag)) {
+        text_append(out, flag ? "True" : "False");
     } else if (node->is_plain && scalar_integer(node, &integer)) {
         text_format(out, "%" PRId64, integer);
     } else if (node->is_plain && scalar_real(node, &real) && !isnan(real)) {
@@ -270,6 +270,25 @@ static bool command_mentions(const Case *test, const char *name, Arena *arena) {
     return false;
 }
 
+/* Whether the program has a top-level `NAME = "...`. */
+static bool assigns_text(const char *program, const char *name) {
+    for (const char *line = program; *line; line = line_next(line)) {
+        const char *sign = line + strcspn(line, "=\n");
+        if (name_length(line) == strlen(name) && string_starts_with(line, name) && *sign == '=') {
+            char first = sign[1 + strspn(sign + 1, " ")];
+            return first == '"' || first == '\'';
+        }
+    }
+    return false;
+}
+
+/* To YAML `off` is false, but a program that sets `MODE = "on"` would take that for neither. */
+static bool is_ambiguous(const Case *test, const Param *param) {
+    bool is_flag = string_equal(param->literal, "True") || string_equal(param->literal, "False");
+    return is_flag && strcasecmp(param->word, param->literal) != 0 &&
+           assigns_text(test->program, param->name);
+}
+
 /* A param that a command never mentions would make variants, or sizes, that are all the same. */
 static bool check_params(const Case *test, Arena *arena, Error *error) {
     Case sized = test->scaling.param ? case_with_param(test, test->scaling.param, 1, arena) : *test;
@@ -277,6 +296,12 @@ static bool check_params(const Case *test, Arena *arena, Error *error) {
     FOR_EACH(param, &sized.params) {
         if (!test->program && !command_mentions(test, param->name, arena)) {
             return error_at(error, param->where, "the command has no {%s}", param->name);
+        }
+        if (test->program && is_ambiguous(test, param)) {
+            return error_at(error, param->where,
+                            "%s reads as %s, but the program's own %s is text\n"
+                            "write \"%s\" in quotes for the text, or else %s",
+                            param->word, param->literal, param->name, param->word, param->literal);
         }
     }
     return true;

@@ -1,10 +1,10 @@
 /* fusecheck bench: times the benchmark cases. */
 #include "harness/measure/bench.h"
 #include "base/clock.h"
+#include "harness/check/check.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/conclude.h"
 #include "harness/cli/figures.h"
-#include "harness/judge/check.h"
 #include "harness/measure/bench_report.h"
 
 enum {
@@ -27,7 +27,7 @@ static void enter_cases(const Workspace *workspace, const Interrupt *interrupt, 
         if (((*chosen)->fault || (*chosen)->bench.where.line) && !interrupt_is_pending(interrupt) &&
             measured_begin(results, runner, *chosen, &outcome)) {
             Case test = case_at_bench_size(*chosen, &race->arena);
-            check_case(&(Checker){runner, runner, NULL}, &test, outcome);
+            check_case(&(Checker){.runner = runner, .oracle = runner}, &test, outcome);
             race_add(race, &test, outcome);
         }
     }

@@ -127,14 +127,13 @@ Status results_conclude(const Invocation *invocation, const Results *results, Er
     results_show_causes(&console, results);
     bool is_written = reports_write(invocation, results, error);
     /* One shard may well be idle; `merge` judges the whole. */
-    bool is_idle =
-        !tally.passed && !tally.failed && !results->undecided && results->shard_count <= 1;
+    bool is_idle = !tally.passed && !tally.failed && !tally.undecided && results->shard_count <= 1;
     if (is_idle) {
         puts(tally.skipped ? "nothing ran: every case was skipped"
                            : "nothing ran: no case was chosen");
     }
-    if (results->undecided) {
-        printf("%zu of the skipped were too noisy to decide\n", results->undecided);
+    if (tally.undecided) {
+        printf("%zu of the skipped were too noisy to decide\n", tally.undecided);
     }
     console_summary(&console, results);
     if (!is_written || is_idle || tally.has_misuse) {
@@ -143,5 +142,5 @@ Status results_conclude(const Invocation *invocation, const Results *results, Er
     if (tally.blocking) {
         return STATUS_FAILED;
     }
-    return results->undecided ? STATUS_UNDECIDED : STATUS_OK;
+    return tally.undecided ? STATUS_UNDECIDED : STATUS_OK;
 }

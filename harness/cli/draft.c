@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/judge/check.h"
+#include "harness/check/check.h"
 #include "harness/judge/whereabouts.h"
 
 enum {

@@ -33,13 +33,13 @@ typedef struct {
     Outcome exit_failure; /* of a driver, as it ended */
 } Pool;
 
-Checker checker_open(const Workspace *workspace, const GoldenStore *goldens,
-                     const Interrupt *interrupt) {
-    Runner *runner = runner_new(workspace->suite, workspace->driver, interrupt);
-    Runner *oracle = workspace->oracle == workspace->driver
-                         ? runner
-                         : runner_new(workspace->suite, workspace->oracle, interrupt);
-    return (Checker){runner, oracle, goldens};
+Checker checker_open(const Workspace *workspace, const char *driver, const Interrupt *interrupt) {
+    const DriverSpec *own = suite_driver(workspace->suite, driver, &(Error){0});
+    Runner *runner = runner_new(workspace->suite, own, interrupt);
+    Runner *oracle = workspace->oracle && workspace->oracle != own
+                         ? runner_new(workspace->suite, workspace->oracle, interrupt)
+                         : runner;
+    return (Checker){.runner = runner, .oracle = oracle};
 }
 
 void checker_close(Checker *checker) {
@@ -68,17 +68,22 @@ static Outcome attempt(const Pool *pool, const Checker *checker, const Case *tes
     return outcome;
 }
 
-/* A flaky case keeps the findings of its first attempt, as the evidence. */
+/* A flaky case keeps the findings of its first attempt, as the evidence. A later attempt that shows
+ * what no retry may excuse takes its place. */
 static void retry(const Pool *pool, const Checker *checker, const Case *test, Outcome *outcome) {
     while (outcome->attempts <= pool->execution->retries && verdict_is_failure(outcome->verdict) &&
-           !outcome->is_misuse && !interrupt_is_pending(&pool->interrupt)) {
+           triage_may_be_chance(outcome) && !interrupt_is_pending(&pool->interrupt)) {
         Outcome again = attempt(pool, checker, test);
-        outcome->attempts++;
+        again.attempts = ++outcome->attempts;
         if (again.verdict == VERDICT_PASS || again.verdict == VERDICT_XFAIL) {
             outcome->verdict = VERDICT_FLAKY;
             outcome->triage = TRIAGE_FLAKY;
             outcome->reason = arena_format(
                 &outcome->arena, "it failed, and then passed on attempt %d", outcome->attempts);
+        } else if (!triage_may_be_chance(&again)) {
+            Outcome first = *outcome;
+            *outcome = again;
+            again = first;
         }
         outcome_free(&again);
     }
@@ -139,33 +144,47 @@ static void note_exit_failure(Pool *pool, const Observation *failure) {
     }
 }
 
+static Checker open_for(const Pool *pool, const char *driver) {
+    Checker checker = checker_open(pool->execution->workspace, driver, &pool->interrupt);
+    checker.goldens = pool->execution->goldens;
+    checker.seeks_culprit = pool->execution->seeks_culprit;
+    return checker;
+}
+
+static void retire(Pool *pool, Checker *checker) {
+    Observation failure;
+    if (!runner_stop(checker->runner, &failure)) {
+        pthread_mutex_lock(&pool->lock);
+        note_exit_failure(pool, &failure);
+        pthread_mutex_unlock(&pool->lock);
+    }
+    observation_free(&failure);
+    checker_close(checker);
+}
+
+/* A case that names a backend brings its own driver. Neither driver starts until it is needed. */
 static void *work(void *argument) {
     Pool *pool = argument;
     const Workspace *workspace = pool->execution->workspace;
-    Checker checker = checker_open(workspace, pool->execution->goldens, &pool->interrupt);
+    Checker usual = open_for(pool, workspace->driver->name);
+    Checker for_backends = open_for(pool, BACKEND_DRIVER);
     size_t total = workspace->catalog.chosen.count;
 
     pthread_mutex_lock(&pool->lock);
     while (pool->started < total && !interrupt_is_pending(&pool->interrupt)) {
         size_t index = pool->started++;
         const Case *test = workspace->catalog.chosen.items[index];
+        bool is_usual = test->fault || string_equal(test->target.driver, workspace->driver->name);
         console_progress(&pool->console, pool->finished, total, pool->failed, test->name);
         pthread_mutex_unlock(&pool->lock);
-        Outcome outcome = check_fully(pool, &checker, test);
+        Outcome outcome = check_fully(pool, is_usual ? &usual : &for_backends, test);
         pthread_mutex_lock(&pool->lock);
         record(pool, index, &outcome);
     }
-    note_drivers(pool, &checker);
+    note_drivers(pool, &usual);
     pthread_mutex_unlock(&pool->lock);
-
-    Observation failure;
-    if (!runner_stop(checker.runner, &failure)) {
-        pthread_mutex_lock(&pool->lock);
-        note_exit_failure(pool, &failure);
-        pthread_mutex_unlock(&pool->lock);
-    }
-    observation_free(&failure);
-    checker_close(&checker);
+    retire(pool, &usual);
+    retire(pool, &for_backends);
     return NULL;
 }
 
@@ -191,6 +210,7 @@ bool execute(const Execution *execution, Results *results, Error *error) {
         return false;
     }
     results->driver = workspace->driver->name;
+    results->backend = workspace->target.backend;
     results->shard = catalog->selection.shard;
     results->shard_count = catalog->unsharded_count ? catalog->selection.shard_count : 0;
     results->fingerprint = arena_format(&results->arena, "%016" PRIx64, catalog->fingerprint);

@@ -1,8 +1,8 @@
 /* Checks the chosen cases on several threads, each with a warm driver of its own. */
 #pragma once
 
+#include "harness/check/check.h"
 #include "harness/cli/workspace.h"
-#include "harness/judge/check.h"
 #include "harness/report/results.h"
 
 /* -j */
@@ -14,6 +14,7 @@ struct Execution {
     const Workspace *workspace;
     const GoldenStore *goldens;
     int retries;
+    bool seeks_culprit;  /* see Checker */
     bool skips_scaling;  /* cases that have no golden */
     const Map *baseline; /* from a name to its Outcome; optional */
 
@@ -26,9 +27,8 @@ struct Execution {
  * cleans up, and the signal then ends the process. */
 bool execute(const Execution *execution, Results *results, Error *error);
 
-/* The runners of one thread. `goldens` is optional. */
-Checker checker_open(const Workspace *workspace, const GoldenStore *goldens,
-                     const Interrupt *interrupt);
+/* The runners of one thread, for the cases of this driver. */
+Checker checker_open(const Workspace *workspace, const char *driver, const Interrupt *interrupt);
 void checker_close(Checker *checker);
 
 /* One attempt at one case, of any kind. */

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "harness/case/words.h"
-#include "harness/judge/check.h"
+#include "harness/check/check.h"
 #include "harness/judge/triage.h"
 #include "harness/measure/machine.h"
 
@@ -92,7 +92,9 @@ Status standalone_conclude(const Invocation *invocation, Ruling ruling, const ch
 }
 
 Results measured_results(const Workspace *workspace, size_t room) {
-    Results results = {.driver = workspace->driver->name, .machine = machine_describe()};
+    Results results = {.driver = workspace->driver->name,
+                       .backend = workspace->target.backend,
+                       .machine = machine_describe()};
     ARRAY_RESERVE(&results.outcomes, room);
     return results;
 }

@@ -64,7 +64,7 @@ static bool read_options(Gate *gate, Error *error) {
     const char *folder = option_text(invocation, "--base");
     return (folder || error_set(error, "--base is required: the folder of a built checkout")) &&
            option_amount(invocation, "--seconds", &gate->seconds, error) &&
-           checkout_open(folder, workspace->suite, workspace->driver->name, &gate->base, error);
+           checkout_open(folder, workspace->suite, workspace->target, &gate->base, error);
 }
 
 /* Prints the outcome as soon as it is known, since a gate takes minutes. */
@@ -120,7 +120,7 @@ static Ruling compare_with_base(Gate *gate, const Case *test, Text *lines, Outco
 }
 
 static Checker checker_of(const Gate *gate) {
-    return (Checker){gate->runners[SIDE_NEW], gate->runners[SIDE_NEW], NULL};
+    return (Checker){.runner = gate->runners[SIDE_NEW], .oracle = gate->runners[SIDE_NEW]};
 }
 
 static Ruling check_growth(const Gate *gate, const Case *test, bool by_time, Text *lines,
@@ -160,7 +160,7 @@ static void judge_case(Gate *gate, const Case *test, bool is_timed_form) {
     if (is_timed_form) {
         outcome->name = arena_format(&outcome->arena, "%s (timed)", outcome->name);
     }
-    gate->results.undecided += ruling == RULING_INCONCLUSIVE && !test->unstable;
+    outcome->is_undecided = ruling == RULING_INCONCLUSIVE;
     if (!interrupt_is_pending(runner_interrupt(gate->runners[SIDE_NEW]))) {
         announce(outcome, ruling, &lines);
     }

@@ -10,14 +10,15 @@
 #include "harness/case/limits.h"
 #include "harness/case/path.h"
 
-static const char *record_path(const Suite *suite, const char *driver, Arena *arena) {
-    return path_join(arena, suite->path, arena_format(arena, ".fusecheck/failed-%s", driver));
+static const char *record_path(const Suite *suite, Target target, Arena *arena) {
+    return path_join(arena, suite->path,
+                     arena_format(arena, ".fusecheck/failed-%s", target_folder(target, arena)));
 }
 
-bool last_failures_read(const Suite *suite, const char *driver, Map *names, Error *error) {
+bool last_failures_read(const Suite *suite, Target target, Map *names, Error *error) {
     Arena arena = {0};
     Text text = {0};
-    const char *path = record_path(suite, driver, &arena);
+    const char *path = record_path(suite, target, &arena);
     bool ok = !path_exists(path) || file_read(path, MAX_GOLDEN_BYTES, &text, error);
     for (const char *line = text_string(&text); *line; line = line_next(line)) {
         map_entry(names, line, strcspn(line, "\n"))->value = names;
@@ -65,7 +66,8 @@ void last_failures_update(const Suite *suite, const Catalog *catalog, const Resu
     Arena arena = {0};
     Map names = {0};
     Error ignored;
-    const char *path = record_path(suite, results->driver, &arena);
+    Target target = {results->driver, results->backend};
+    const char *path = record_path(suite, target, &arena);
     const char *folder = path_folder(&arena, path);
     if (results_tally(results).failed) {
         folder_create(folder, 0777, &ignored);
@@ -74,7 +76,7 @@ void last_failures_update(const Suite *suite, const Catalog *catalog, const Resu
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (lock >= 0) {
         flock(lock, LOCK_EX);
-        last_failures_read(suite, results->driver, &names, &ignored);
+        last_failures_read(suite, target, &names, &ignored);
         if (apply_results(catalog, results, &names)) {
             write_record(path, &names, &arena);
         }

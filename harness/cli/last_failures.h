@@ -7,7 +7,7 @@
 #include "harness/report/results.h"
 
 /* Adds each name to the set. No record is an empty one. */
-bool last_failures_read(const Suite *suite, const char *driver, Map *names, Error *error);
+bool last_failures_read(const Suite *suite, Target target, Map *names, Error *error);
 
 /* Those of cases that did not run stay. A suite that is read-only goes without a record. */
 void last_failures_update(const Suite *suite, const Catalog *catalog, const Results *results);

@@ -25,6 +25,7 @@ typedef struct {
     double timeout;  /* an edit can make an endless loop, which is not worth the case's full time */
     double deadline;
     size_t tries;
+    const char *output;
     Arena arena; /* holds `best` */
     const Node *best;
     Text text; /* the same, written out */
@@ -48,7 +49,7 @@ static bool try_candidate(Reducer *reducer, const Node *candidate) {
     const Node *parsed = document_parse(text_string(&text), original->where.file, &arena, &error);
     bool is_same = false;
     if (parsed) {
-        cases_read(reducer->workspace->suite, reducer->workspace->driver->name, parsed,
+        cases_read(reducer->workspace->suite, reducer->workspace->asked, parsed,
                    original->where.file, original->base_name, &arena, &cases);
         cases.items->timeout = fmin(cases.items->timeout, reducer->timeout);
         Outcome outcome = check_signed(reducer, cases.items);
@@ -167,15 +168,29 @@ static bool reduce_failure(Reducer *reducer, Arena *arena, Error *error) {
     return true;
 }
 
-static bool save(const Reducer *reducer, Arena *arena, Error *error) {
-    const char *path = option_text(reducer->workspace->invocation, "--output");
-    if (!path) {
-        path = arena_format(arena, "%s.reduced.yaml", path_last_part(reducer->original->base_name));
-        path = path_join(arena, reducer->workspace->suite->path, path);
+/* The usual name gets a number if it is taken. A name that was asked for is never replaced. */
+static bool choose_output(Reducer *reducer, Error *error) {
+    const Workspace *workspace = reducer->workspace;
+    Arena *arena = &workspace->suite->arena;
+    reducer->output = option_text(workspace->invocation, "--output");
+    if (reducer->output) {
+        return path_must_be_new(reducer->output, error);
     }
+    const char *stem =
+        path_join(arena, workspace->suite->path, path_last_part(reducer->original->base_name));
+    reducer->output = arena_format(arena, "%s.reduced.yaml", stem);
+    for (int number = 2; path_exists(reducer->output); number++) {
+        reducer->output = arena_format(arena, "%s.reduced-%d.yaml", stem, number);
+    }
+    return true;
+}
+
+static bool save(const Reducer *reducer, Error *error) {
+    const char *path = reducer->output;
     fputs(reducer->text.bytes, stdout);
     fflush(stdout);
-    if (!file_write_atomically(path, reducer->text.bytes, reducer->text.length, error)) {
+    if (!path_must_be_new(path, error) ||
+        !file_write_atomically(path, reducer->text.bytes, reducer->text.length, error)) {
         return false;
     }
     fprintf(stderr, "wrote %s after %zu tries%s\n", path, reducer->tries,
@@ -199,7 +214,7 @@ static bool choose_case(const Workspace *workspace, const Case **test, Error *er
 static Status reduce_case(const Workspace *workspace, Error *error) {
     Reducer reducer = {.workspace = workspace};
     double seconds = DEFAULT_SECONDS;
-    if (!choose_case(workspace, &reducer.original, error) ||
+    if (!choose_case(workspace, &reducer.original, error) || !choose_output(&reducer, error) ||
         !option_amount(workspace->invocation, "--seconds", &seconds, error)) {
         return STATUS_MISUSE;
     }
@@ -207,8 +222,8 @@ static Status reduce_case(const Workspace *workspace, Error *error) {
     Interrupt interrupt;
     interrupt_open(&interrupt);
     reducer.deadline = clock_seconds() + seconds;
-    reducer.checker = checker_open(workspace, NULL, &interrupt);
-    bool ok = reduce_failure(&reducer, &arena, error) && save(&reducer, &arena, error);
+    reducer.checker = checker_open(workspace, reducer.original->target.driver, &interrupt);
+    bool ok = reduce_failure(&reducer, &arena, error) && save(&reducer, error);
     checker_close(&reducer.checker);
     interrupt_close(&interrupt);
     outcome_free(&reducer.failure);
@@ -223,7 +238,7 @@ static Status reduce(const Invocation *invocation, Error *error) {
 }
 
 static const Option reduce_options[] = {
-    {"--output", "FILE", "where the small case goes; by default NAME.reduced.yaml in the suite",
+    {"--output", "FILE", "a new file for the small case; by default NAME.reduced.yaml in the suite",
      'o'},
     {"--seconds", "S", "stop after this long, with the smallest so far; by default 600", 0},
     {0},

@@ -62,9 +62,10 @@ static Status run_cases(const Workspace *workspace, Error *error) {
     Execution execution = {.workspace = workspace,
                            .goldens = &goldens,
                            .baseline = &baseline.by_name,
+                           .seeks_culprit = true,
                            .amend = advise_update};
     Status status = STATUS_MISUSE;
-    if (golden_store_open(workspace->suite, workspace->driver->name, &goldens, error) &&
+    if (golden_store_open(workspace->suite, &goldens, error) &&
         option_integer(invocation, "--retries", 0, MAX_RETRIES, &execution.retries, error) &&
         baseline_load(option_text(invocation, "--baseline"), &baseline, &results, error) &&
         execute(&execution, &results, error)) {

@@ -40,12 +40,8 @@ static const char example[] =
     "  graphs: 1\n"
     "  fused: [[add, tanh, mul]]\n";
 
-static bool refuse_existing(const char *path, Error *error) {
-    return !path_exists(path) || error_set(error, "%s exists, and is left as it is", path);
-}
-
 static bool create(const char *path, const char *text, Arena *arena, Error *error) {
-    bool ok = refuse_existing(path, error) &&
+    bool ok = path_must_be_new(path, error) &&
               folder_create(path_folder(arena, path), 0777, error) &&
               file_write_atomically(path, text, strlen(text), error);
     if (ok) {
@@ -55,10 +51,17 @@ static bool create(const char *path, const char *text, Arena *arena, Error *erro
 }
 
 /* Gives the new case its golden, as `fusecheck update` would. */
-static Status update_case(const Invocation *parent, const char *suite, const char *driver,
+static Status update_case(const Invocation *parent, const char *suite, Target target,
                           const char *path, Error *error) {
-    const char *argv[] = {parent->program, "update", "-C", suite, "--driver",
-                          driver,          "--",     path, NULL};
+    const char *argv[] = {parent->program,
+                          "update",
+                          "-C",
+                          suite,
+                          target.backend ? "--backend" : "--driver",
+                          target.backend ? target.backend : target.driver,
+                          "--",
+                          path,
+                          NULL};
     Invocation invocation = {.bin_folder = parent->bin_folder};
     Status status =
         invocation_parse(subcommands, COUNT(argv) - 1, (char **)argv, &invocation, error)
@@ -74,17 +77,22 @@ static Status init(const Invocation *invocation, Error *error) {
     const char *folder = invocation->operands.count ? invocation->operands.items[0]
                          : named                    ? named
                                                     : ".";
-    const char *driver = option_text(invocation, "--driver");
-    driver = driver ? driver : "fusec";
+    Target target;
+    bool is_valid = target_asked(invocation, &target, error);
+    const char *driver = target.backend ? BACKEND_DRIVER : target.driver ? target.driver : "fusec";
+    const char *choice =
+        target.backend ? arena_format(&arena, "%s\nbackend: %s", driver, target.backend) : driver;
+    target.driver = driver;
     const char *settings_path = path_join(&arena, folder, "fusecheck.yaml");
     const char *case_path = path_join(&arena, folder, "cases/example.yaml");
     Strings built_in = {(const char *[]){"fusec", "torch", "torchscript"}, 3};
-    bool ok = (strings_contain(&built_in, driver) ||
+    bool ok = is_valid &&
+              (strings_contain(&built_in, driver) ||
                error_unknown(error, (Location){0}, "driver", driver, &built_in)) &&
-              refuse_existing(case_path, error) &&
-              create(settings_path, arena_format(&arena, settings, driver), &arena, error) &&
+              path_must_be_new(case_path, error) &&
+              create(settings_path, arena_format(&arena, settings, choice), &arena, error) &&
               create(case_path, example, &arena, error);
-    Status status = ok ? update_case(invocation, folder, driver, case_path, error) : STATUS_MISUSE;
+    Status status = ok ? update_case(invocation, folder, target, case_path, error) : STATUS_MISUSE;
     if (status == STATUS_OK) {
         printf(
             "In %s, `fusecheck run` checks the suite, and `fusecheck new FILE.py` drafts a case.\n",
@@ -162,7 +170,7 @@ static Status draft_case(const Workspace *workspace, Arena *arena, Error *error)
         return STATUS_MISUSE;
     }
     const char *path = path_join(arena, suite->path, arena_format(arena, "cases/%s.yaml", name));
-    if (!refuse_existing(path, error) || !folder_create(path_folder(arena, path), 0777, error)) {
+    if (!path_must_be_new(path, error) || !folder_create(path_folder(arena, path), 0777, error)) {
         return STATUS_MISUSE;
     }
     Node version = node_plain("1");
@@ -171,7 +179,7 @@ static Status draft_case(const Workspace *workspace, Arena *arena, Error *error)
     const Node *document =
         node_with(arena, node_with(arena, NULL, "version", &version), "source", &source);
     Cases cases = {0};
-    cases_read(suite, workspace->driver->name, document, path, name, arena, &cases);
+    cases_read(suite, workspace->asked, document, path, name, arena, &cases);
 
     Text text = {0};
     text_append(&text,
@@ -183,7 +191,7 @@ static Status draft_case(const Workspace *workspace, Arena *arena, Error *error)
     } else if (observe(workspace, cases.items, arena, &text, error) == STATUS_OK &&
                create(path, text.bytes, arena, error)) {
         fputs(text.bytes, stdout);
-        status = update_case(invocation, suite->path, workspace->driver->name, path, error);
+        status = update_case(invocation, suite->path, workspace->target, path, error);
     }
     text_free(&text);
     ARRAY_FREE(&cases);

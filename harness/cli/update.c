@@ -42,6 +42,10 @@ static void accept(const GoldenStore *goldens, Outcome *outcome) {
 /* A case that only awaits its golden has passed. Under review, it is written later. */
 static void amend(const Execution *execution, const Checker *checker, const Case *test,
                   Outcome *outcome) {
+    /* Only the format changes, so there is nothing to review, and no version to tell apart. */
+    if (outcome->golden == GOLDEN_OUTDATED && outcome->verdict == VERDICT_PASS) {
+        accept(execution->goldens, outcome);
+    }
     if (!outcome_awaits_update(test, outcome)) {
         return;
     }
@@ -50,7 +54,7 @@ static void amend(const Execution *execution, const Checker *checker, const Case
     if (option_given(invocation, "--for-version") && outcome->golden == GOLDEN_DIFFERS &&
         test->program) {
         outcome->golden_path =
-            golden_override_path(execution->goldens, test->name, hello->version, &outcome->arena);
+            golden_override_path(execution->goldens, test, hello->version, &outcome->arena);
     }
     outcome->verdict = VERDICT_PASS;
     outcome->findings.count = 0;
@@ -110,7 +114,7 @@ static void settle(Update *update, const Case *test, Outcome *outcome) {
     } else if (outcome->verdict == VERDICT_PASS) {
         update->unchanged += !is_pending;
     } else if (outcome->verdict == VERDICT_SKIP && test->has_golden) {
-        const char *path = golden_path(&update->goldens, test->name, NULL, &outcome->arena);
+        const char *path = golden_path(&update->goldens, test, NULL, &outcome->arena);
         printf("left %s %s: its case was skipped\n", path_exists(path) ? "stale" : "missing", path);
     }
 }
@@ -160,7 +164,10 @@ static Status conclude(Update *update, Results *results, Error *error) {
     if (ok && !tally.passed && !tally.failed && !update->pruned && results->shard_count <= 1) {
         ok = error_set(error, "nothing ran");
     }
-    return !ok || tally.has_misuse ? STATUS_MISUSE : tally.blocking ? STATUS_FAILED : STATUS_OK;
+    return !ok || tally.has_misuse ? STATUS_MISUSE
+           : tally.blocking        ? STATUS_FAILED
+           : tally.undecided       ? STATUS_UNDECIDED
+                                   : STATUS_OK;
 }
 
 static Status update_cases(const Workspace *workspace, Error *error) {
@@ -170,9 +177,8 @@ static Status update_cases(const Workspace *workspace, Error *error) {
     Execution execution = {
         .workspace = workspace, .goldens = &update.goldens, .skips_scaling = true, .amend = amend};
     Results results = {0};
-    bool has_run =
-        golden_store_open(workspace->suite, workspace->driver->name, &update.goldens, error) &&
-        execute(&execution, &results, error);
+    bool has_run = golden_store_open(workspace->suite, &update.goldens, error) &&
+                   execute(&execution, &results, error);
     Status status = has_run ? conclude(&update, &results, error) : STATUS_MISUSE;
     results_free(&results);
     golden_store_free(&update.goldens);

@@ -12,6 +12,8 @@
 
 const Option driver_options[] = {
     {"--driver", "NAME", "the compiler: fusec, torch, torchscript, or one from fusecheck.yaml", 0},
+    {"--backend", "NAME", "torch.compile's backend, by name or as module:function; implies torch",
+     0},
     {0},
 };
 
@@ -37,19 +39,28 @@ static const char *suite_folder(const Invocation *invocation, Arena *arena) {
     return suite_find(arena, invocation->operands.items[0]);
 }
 
+bool target_asked(const Invocation *invocation, Target *asked, Error *error) {
+    *asked = (Target){option_text(invocation, "--driver"), option_text(invocation, "--backend")};
+    if (asked->backend && asked->driver && !string_equal(asked->driver, BACKEND_DRIVER)) {
+        return error_set(error, "--backend is for the %s driver, not %s", BACKEND_DRIVER,
+                         asked->driver);
+    }
+    return !asked->backend || backend_check(asked->backend, (Location){0}, error);
+}
+
 bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *error) {
     *workspace = (Workspace){.invocation = invocation};
     Arena arena = {0};
     workspace->suite = suite_open(suite_folder(invocation, &arena), invocation->bin_folder, error);
     arena_release(&arena);
-    if (!workspace->suite) {
+    if (!workspace->suite || !target_asked(invocation, &workspace->asked, error)) {
         return false;
     }
     const char *oracle = option_text(invocation, "--oracle");
-    workspace->driver = suite_driver(workspace->suite, option_text(invocation, "--driver"), error);
-    workspace->oracle = workspace->driver && oracle ? suite_driver(workspace->suite, oracle, error)
-                                                    : workspace->driver;
-    return workspace->oracle != NULL;
+    workspace->target = suite_target(workspace->suite, workspace->asked);
+    workspace->driver = suite_driver(workspace->suite, workspace->target.driver, error);
+    return workspace->driver &&
+           (!oracle || (workspace->oracle = suite_driver(workspace->suite, oracle, error)));
 }
 
 static bool parse_shard(const char *text, int first, Selection *selection, Error *error) {
@@ -90,14 +101,13 @@ bool workspace_load_cases(Workspace *workspace, Error *error) {
         return false;
     }
     if (option_given(invocation, "--failed")) {
-        if (!last_failures_read(workspace->suite, workspace->driver->name,
-                                &workspace->failed_before, error)) {
+        if (!last_failures_read(workspace->suite, workspace->target, &workspace->failed_before,
+                                error)) {
             return false;
         }
         selection.names = &workspace->failed_before;
     }
-    return catalog_load(workspace->suite, workspace->driver->name, &selection, &workspace->catalog,
-                        error);
+    return catalog_load(workspace->suite, workspace->asked, &selection, &workspace->catalog, error);
 }
 
 void workspace_close(Workspace *workspace, Error *error) {
@@ -125,7 +135,7 @@ static void append_word(const char *word, Text *line) {
 
 const char *workspace_command_for(const Workspace *workspace, const char *verb, Outcome *outcome) {
     static const char *const variables[] = {"FUSEC_DISABLE", "FUSEC_CUDA", "FUSECHECK_PYTHON"};
-    static const char *const options[] = {"--driver", "--oracle"};
+    static const char *const options[] = {"--driver", "--backend", "--oracle"};
     const Invocation *invocation = workspace->invocation;
     Arena arena = {0};
     Text line = {0};
@@ -143,7 +153,8 @@ const char *workspace_command_for(const Workspace *workspace, const char *verb, 
     }
     text_format(&line, "%s ", verb);
     for (size_t i = 0; i < COUNT(options); i++) {
-        if (option_given(invocation, options[i]) && (i == 0 || string_equal(verb, "run"))) {
+        if (option_given(invocation, options[i]) &&
+            (!string_equal(options[i], "--oracle") || string_equal(verb, "run"))) {
             append_word(options[i], &line);
             append_word(option_text(invocation, options[i]), &line);
         }

@@ -5,7 +5,7 @@
 #include "harness/cli/options.h"
 #include "harness/judge/outcome.h"
 
-/* --driver */
+/* --driver, --backend */
 extern const Option driver_options[];
 
 /* --oracle */
@@ -17,11 +17,16 @@ extern const Option selection_options[];
 typedef struct {
     const Invocation *invocation;
     Suite *suite;
-    const DriverSpec *driver;
-    const DriverSpec *oracle; /* `driver`, unless --oracle names another */
+    Target asked;             /* on the command line */
+    Target target;            /* with the suite's preference filled in; a case may have its own */
+    const DriverSpec *driver; /* the target's */
+    const DriverSpec *oracle; /* NULL unless --oracle names one */
     Catalog catalog;
     Map failed_before;
 } Workspace;
+
+/* Reads --driver and --backend. */
+bool target_asked(const Invocation *invocation, Target *asked, Error *error);
 
 /* Opens the suite and finds the drivers. Whatever it returns, the caller closes the workspace. */
 bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *error);

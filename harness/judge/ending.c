@@ -8,6 +8,11 @@
 #include "harness/case/path.h"
 #include "harness/judge/scope.h"
 
+enum {
+    /* From here on a shell says that it could not start a program, or that a signal killed one. */
+    FIRST_STATUS_OF_THE_SHELL = 126,
+};
+
 /* Appends ": " and the first line that tells of an error, if there is one. */
 static void append_telling_line(const char *text, Text *out) {
     static const char *const signs[] = {"error", "assert", "fatal", "panic", "no module named"};
@@ -62,6 +67,19 @@ static bool is_case_at_fault(const Case *test, const Event *error) {
            (string_equal(kind, "NameError") && is_call_at_fault(test, error));
 }
 
+/* Something that the program needs is not there, so the compiler was never put to the test. */
+static bool is_set_up_at_fault(const Event *error) {
+    static const char *const signs[] = {
+        "ImportError", "ModuleNotFoundError", "FileNotFoundError", "PermissionError",
+        "OSError",     "InvalidBackend",      "InvalidCxxCompiler"};
+    for (size_t i = 0; i < COUNT(signs); i++) {
+        if (string_equal(event_text(error, "kind"), signs[i]) || strstr(error->text, signs[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static Location place_of_error(const Case *test, const Event *error, Arena *arena) {
     int column = (int)(event_integer(error, "column", 0) & 0xffffff);
     if (is_call_at_fault(test, error)) {
@@ -69,7 +87,7 @@ static Location place_of_error(const Case *test, const Event *error, Arena *aren
     }
     if (!error->line) {
         /* A SettingError names the key that it blames. */
-        static const char *const keys[] = {"logs", "dump", "params", "matrix", "env"};
+        static const char *const keys[] = {"logs", "dump", "params", "matrix", "env", "backend"};
         for (size_t i = 0; i < COUNT(keys); i++) {
             const Node *node = node_get(test->document, keys[i]);
             if (node && strcasestr(error->text, keys[i])) {
@@ -101,6 +119,8 @@ void report_program_error(const Case *test, const Event *error, const char *caus
         place_of_error(test, error, &arena),
         arena_format(&arena, "%s%s: %s", cause_prefix, event_text(error, "kind"), error->text),
         "%s", text_string(&detail));
+    bool is_broken = is_misuse || *cause_prefix || is_set_up_at_fault(error);
+    ARRAY_LAST(&outcome->findings).kind = is_broken ? FINDING_CRASH : FINDING_EXCEPTION;
     outcome->is_misuse |= is_misuse;
     text_free(&detail);
     arena_release(&arena);
@@ -144,6 +164,9 @@ static void judge_command_ending(const Case *test, const Observation *observatio
         append_telling_line(output, &cause);
         outcome_add(outcome, VERDICT_FAIL, expect->exit_where, cause.bytes, "%s",
                     text_string(&detail));
+        if (observation->exit_status >= FIRST_STATUS_OF_THE_SHELL) {
+            ARRAY_LAST(&outcome->findings).kind = FINDING_CRASH;
+        }
     } else if (expect->error && !strstr(output, expect->error)) {
         text_format(&cause, "the command's output lacks \"%s\"", expect->error);
         outcome_add(outcome, VERDICT_FAIL, expect->error_where, cause.bytes, "%s",

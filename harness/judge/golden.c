@@ -6,7 +6,22 @@
 #include "harness/case/encoding.h"
 #include "harness/judge/whereabouts.h"
 
-static const char header[] = "# fusecheck golden, version 1\n";
+static const char header[] = "# fusecheck golden, version 2\n";
+static const char old_header[] = "# fusecheck golden, version 1\n";
+
+/* Patterns for all that changes when a program is edited but still does the same, each with what is
+ * left of it. The text of a call is not touched. */
+#define OUTSIDE_CALLS "^call .*(*SKIP)(*FAIL)|"
+static const char *const place_rules[] = {
+    "^( *\\|.*?)(  File \".*\", line \\d+, in .*\\n)\\1    .*\\n", /* the source under a frame */
+    "$1$2",
+    OUTSIDE_CALLS "  # \\S+:\\d+: .*" /* the source that a guard came from */
+                  "|(?<=\\.py|>)(:\\d+)+\\b"
+                  "|, line \\d+| at line \\d+, column \\d+",
+    "",
+    NULL,
+};
+
 static const char group_label[] = "differentiable group: ";
 
 /* Writes lines, and folds a run of equal ones into one with a count. */
@@ -84,7 +99,28 @@ static void render_plan(const Case *test, const Observation *observation, const 
     free(is_shown);
 }
 
-static void render_result(const Observation *observation, const Event *result, Text *out) {
+/* Version 1 knew seven dtypes, and showed the others as what it stored them in. */
+static StoredTensor as_widened(StoredTensor tensor) {
+    const ElementInfo *info = element_info(tensor.type);
+    if (info->family == ELEMENTS_COMPLEX && tensor.rank < MAX_RANK) {
+        tensor.type = info->part;
+        tensor.sizes[tensor.rank++] = 2;
+    } else if (info->family == ELEMENTS_REAL && info->size == 1) {
+        tensor.type = ELEMENT_FLOAT32;
+    } else if (info->family == ELEMENTS_UNSIGNED ||
+               (info->family == ELEMENTS_SIGNED && info->size < 4)) {
+        tensor.type = ELEMENT_INT64;
+    }
+    return tensor;
+}
+
+typedef struct {
+    bool widens_dtypes;
+    bool omits_backward;
+} Style;
+
+static void render_result(const Observation *observation, const Event *result, Style style,
+                          Text *out) {
     Folder folder = {.out = out};
     int64_t outputs = event_integer(result, "outputs", 0);
     for (int64_t index = 0; index < outputs; index++) {
@@ -93,21 +129,24 @@ static void render_result(const Observation *observation, const Event *result, T
             break;
         }
         Text line = {0};
-        text_format(&line, "returns %s", element_info(tensor->type)->name);
-        shape_describe(tensor, &line);
+        StoredTensor shown = style.widens_dtypes ? as_widened(*tensor) : *tensor;
+        text_format(&line, "returns %s", element_info(shown.type)->name);
+        shape_describe(&shown, &line);
         folder_add(&folder, &line);
     }
     folder_flush(&folder);
 }
 
 static void render_event(const Case *test, const Observation *observation, const Event *event,
-                         Text *out) {
+                         Style style, Text *out) {
     switch (event->kind) {
     case EVENT_PLAN:
-        render_plan(test, observation, event, out);
+        if (!event->is_backward || !style.omits_backward) {
+            render_plan(test, observation, event, out);
+        }
         break;
     case EVENT_RESULT:
-        render_result(observation, event, out);
+        render_result(observation, event, style, out);
         break;
     case EVENT_LOG:
         if (!json_is_false(json_object_get(event->json, "golden"))) {
@@ -128,15 +167,13 @@ static void render_event(const Case *test, const Observation *observation, const
     }
 }
 
-void golden_render(const Case *test, const Observation *observation, Text *out) {
-    if (!test->program) {
-        text_append(out, text_string(&observation->output));
-        return;
-    }
+/* Events are described as failures describe them, with their places. */
+static void render_with_places(const Case *test, const Observation *observation, Style style,
+                               Text *out) {
     Text log = {0};
     Text lines = {0};
     bool has_heading = false;
-    text_append(&log, header);
+    text_append(&log, old_header);
     FOR_EACH(event, &observation->events) {
         if (event->kind == EVENT_CALL) {
             text_format(&log, "\ncall %s", test->calls.items[event->call].text);
@@ -144,7 +181,7 @@ void golden_render(const Case *test, const Observation *observation, Text *out) 
             has_heading = true;
         }
         text_truncate(&lines, 0);
-        render_event(test, observation, event, &lines);
+        render_event(test, observation, event, style, &lines);
         text_append(&log, lines.length && !has_heading ? "\ntop level\n" : "");
         has_heading |= lines.length > 0;
         text_append_indented(&log, "  ", text_string(&lines));
@@ -152,6 +189,44 @@ void golden_render(const Case *test, const Observation *observation, Text *out) 
     text_append_printable(out, log.bytes, log.length);
     text_free(&lines);
     text_free(&log);
+}
+
+bool golden_is_outdated(const char *text) {
+    return string_starts_with(text, old_header);
+}
+
+void golden_upgrade(Text *log) {
+    if (!golden_is_outdated(text_string(log))) {
+        return;
+    }
+    Arena arena = {0};
+    ScrubRules rules;
+    Error ignored; /* a log that defeats the rules keeps its places */
+    if (scrub_rules_compile(place_rules, &arena, &rules, &ignored)) {
+        scrub_apply(&rules, log, &ignored);
+    }
+    memcpy(log->bytes, header, strlen(header));
+    arena_release(&arena);
+}
+
+void golden_render(const Case *test, const Observation *observation, Text *out) {
+    if (test->program) {
+        render_with_places(test, observation, (Style){0}, out);
+        golden_upgrade(out);
+    } else {
+        text_append(out, text_string(&observation->output));
+    }
+}
+
+/* Under version 1, no backward pass followed a result whose tensors were all inside objects. */
+void golden_render_as_before(const Case *test, const Observation *observation,
+                             const char *old_golden, Text *out) {
+    bool has_objects = false;
+    FOR_EACH(value, &observation->values.all) {
+        has_objects |= strstr(value->name, ".within.") != NULL;
+    }
+    bool omits_backward = has_objects && !strstr(old_golden, "\n  backward of ");
+    render_with_places(test, observation, (Style){true, omits_backward}, out);
 }
 
 /* Collects the operations that the lines with this label list. */

@@ -111,7 +111,26 @@ static void report_difference(Outcome *outcome, const char *golden) {
     text_free(&change);
 }
 
-void golden_compare(Outcome *outcome) {
+/* The case's scrub rules were written for the old format, so they see the log in that. */
+static void compare_outdated(const Suite *suite, const Case *test, const Observation *observation,
+                             Text *golden, Outcome *outcome) {
+    Text log = {0};
+    golden_render_as_before(test, observation, golden->bytes, &log);
+    case_scrub(suite, test, &log, &(Error){0});
+    text_end_line(&log);
+    golden_upgrade(&log);
+    golden_upgrade(golden);
+    if (string_equal(text_string(&log), golden->bytes) ||
+        string_equal(outcome->log, golden->bytes)) {
+        outcome->golden = GOLDEN_OUTDATED;
+    } else {
+        report_difference(outcome, golden->bytes);
+    }
+    text_free(&log);
+}
+
+void golden_compare(const Suite *suite, const Case *test, const Observation *observation,
+                    Outcome *outcome) {
     Text golden = {0};
     Error error;
     const char *path = outcome->golden_path;
@@ -125,6 +144,8 @@ void golden_compare(Outcome *outcome) {
                     error.message);
     } else if (string_equal(text_string(&golden), outcome->log)) {
         outcome->golden = GOLDEN_SAME;
+    } else if (test->program && golden_is_outdated(text_string(&golden))) {
+        compare_outdated(suite, test, observation, &golden, outcome);
     } else {
         report_difference(outcome, text_string(&golden));
     }

@@ -11,24 +11,23 @@
 
 static const char suffix[] = ".log";
 
-bool golden_store_open(const Suite *suite, const char *driver, GoldenStore *store, Error *error) {
-    *store = (GoldenStore){.driver = driver};
+bool golden_store_open(const Suite *suite, GoldenStore *store, Error *error) {
+    *store = (GoldenStore){.suite = suite};
     store->folder = path_join(&store->arena, suite->path, "golden");
-    const char *prefix = arena_format(&store->arena, "%s@", driver);
     Paths versions = {0};
     DIR *folder = opendir(store->folder);
     if (!folder) {
         return errno == ENOENT || error_system(error, "cannot read %s", store->folder);
     }
     for (struct dirent *entry; (entry = readdir(folder));) {
-        if (string_starts_with(entry->d_name, prefix)) {
-            ARRAY_PUSH(&versions, arena_string(&store->arena, entry->d_name + strlen(prefix)));
+        if (strchr(entry->d_name, '@')) {
+            ARRAY_PUSH(&versions, arena_string(&store->arena, entry->d_name));
         }
     }
     closedir(folder);
-    store->versions.items =
+    store->overrides.items =
         arena_copy(&store->arena, versions.items, versions.count * sizeof *versions.items);
-    store->versions.count = versions.count;
+    store->overrides.count = versions.count;
     ARRAY_FREE(&versions);
     return true;
 }
@@ -38,26 +37,28 @@ void golden_store_free(GoldenStore *store) {
 }
 
 /* The version is the driver's word, so only what is safe in a folder's name is taken of it. */
-const char *golden_override_path(const GoldenStore *store, const char *name, const char *version,
+const char *golden_override_path(const GoldenStore *store, const Case *test, const char *version,
                                  Arena *arena) {
     int length = (int)strspn(version, "0123456789.-_abcdefghijklmnopqrstuvwxyz"
                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    return arena_format(arena, "%s/%s@%.*s/%s%s", store->folder, store->driver, length, version,
-                        name, suffix);
+    return arena_format(arena, "%s/%s@%.*s/%s%s", store->folder, target_folder(test->target, arena),
+                        length, version, test->name, suffix);
 }
 
 /* "2.10" covers 2.10.0 and 2.10.1+cpu, and "2.1" covers neither. The longest cover wins. */
-const char *golden_path(const GoldenStore *store, const char *name, const char *version,
+const char *golden_path(const GoldenStore *store, const Case *test, const char *version,
                         Arena *arena) {
-    const char *best =
-        arena_format(arena, "%s/%s/%s%s", store->folder, store->driver, name, suffix);
+    const char *target = target_folder(test->target, arena);
+    const char *prefix = arena_format(arena, "%s@", target);
+    const char *best = arena_format(arena, "%s/%s/%s%s", store->folder, target, test->name, suffix);
     size_t best_length = 0;
-    FOR_EACH(candidate, &store->versions) {
-        size_t length = strlen(*candidate);
-        if (version && length > best_length && string_starts_with(version, *candidate) &&
+    FOR_EACH(folder, &store->overrides) {
+        const char *covered = string_starts_with(*folder, prefix) ? *folder + strlen(prefix) : "";
+        size_t length = strlen(covered);
+        if (version && length > best_length && string_starts_with(version, covered) &&
             strchr(".+-", version[length])) {
-            const char *path = arena_format(arena, "%s/%s@%s/%s%s", store->folder, store->driver,
-                                            *candidate, name, suffix);
+            const char *path =
+                arena_format(arena, "%s/%s/%s%s", store->folder, *folder, test->name, suffix);
             best_length = path_exists(path) ? length : best_length;
             best = best_length == length ? path : best;
         }
@@ -114,10 +115,22 @@ static bool is_abandoned_draft(const char *file) {
 
 /* A file that failed to load keeps all that could be its own. Whether a case has a golden may
  * depend on the driver, so another driver's golden is kept by any case of its name. */
-static bool is_owned(const Map *cases, const char *name, bool is_own_driver) {
+static bool is_owned(const Map *cases, const char *name, const char *target, Arena *arena) {
     const Case *test = map_get_string(cases, name);
     const Case *base = map_get(cases, name, base_name_length(name));
-    return (base && base->fault) || (test && (test->fault || test->has_golden || !is_own_driver));
+    return (base && base->fault) ||
+           (test && (test->fault || test->has_golden ||
+                     !string_equal(target, target_folder(test->target, arena))));
+}
+
+/* Anything else under golden/ is the user's own. */
+static bool is_a_target(const Suite *suite, const char *folder) {
+    FOR_EACH(driver, &suite->drivers) {
+        if (string_equal(folder, driver->name)) {
+            return true;
+        }
+    }
+    return string_starts_with(folder, BACKEND_DRIVER "+");
 }
 
 bool golden_find_orphans(GoldenStore *store, const Catalog *catalog, bool tidy, Orphans *orphans,
@@ -132,17 +145,19 @@ bool golden_find_orphans(GoldenStore *store, const Catalog *catalog, bool tidy, 
     FOR_EACH(file, &files) {
         const char *slash = strchr(*file, '/');
         const char *path = path_join(&store->arena, store->folder, *file);
+        const char *target = arena_substring(&store->arena, *file, strcspn(*file, "@/"));
+        if (!slash || !is_a_target(store->suite, target)) {
+            continue;
+        }
         if (tidy && is_abandoned_draft(*file)) {
             golden_delete(store, path, &(Error){0});
         }
-        if (!slash || !string_ends_with(*file, suffix)) {
+        if (!string_ends_with(*file, suffix)) {
             continue;
         }
         const char *name =
             arena_substring(&store->arena, slash + 1, strlen(slash + 1) - strlen(suffix));
-        bool is_own_driver = strcspn(*file, "@/") == strlen(store->driver) &&
-                             string_starts_with(*file, store->driver);
-        if (catalog_would_choose(catalog, name) && !is_owned(&cases, name, is_own_driver)) {
+        if (catalog_would_choose(catalog, name) && !is_owned(&cases, name, target, &store->arena)) {
             ARRAY_PUSH(orphans, (Orphan){name, path});
         }
     }

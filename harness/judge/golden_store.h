@@ -1,6 +1,6 @@
 /* The files under golden/: which one a case has, and safe ways to change them.
  *
- * A case's golden is golden/DRIVER/NAME.log, unless golden/DRIVER@VERSION/NAME.log exists for the
+ * A case's golden is golden/TARGET/NAME.log, unless golden/TARGET@VERSION/NAME.log exists for the
  * driver's version or a leading part of it. Nothing here writes or deletes through a link. */
 #pragma once
 
@@ -9,20 +9,20 @@
 typedef struct {
     Arena arena;
     const char *folder;
-    const char *driver;
-    Strings versions; /* that have a folder */
+    const Suite *suite;
+    Strings overrides; /* the folders that are for one version, such as "torch@2.10" */
 } GoldenStore;
 
 /* Whatever it returns, the caller frees the store. */
-bool golden_store_open(const Suite *suite, const char *driver, GoldenStore *store, Error *error);
+bool golden_store_open(const Suite *suite, GoldenStore *store, Error *error);
 void golden_store_free(GoldenStore *store);
 
 /* The golden that applies, whether or not it exists. `version` is optional. */
-const char *golden_path(const GoldenStore *store, const char *name, const char *version,
+const char *golden_path(const GoldenStore *store, const Case *test, const char *version,
                         Arena *arena);
 
 /* Where an override for just this version goes. */
-const char *golden_override_path(const GoldenStore *store, const char *name, const char *version,
+const char *golden_override_path(const GoldenStore *store, const Case *test, const char *version,
                                  Arena *arena);
 
 bool golden_write(const GoldenStore *store, const char *path, const char *text, Error *error);
@@ -37,7 +37,7 @@ typedef struct {
 
 typedef ARRAY(Orphan) Orphans;
 
-/* Finds the goldens, of any driver, that the selection covers and no case owns. Also removes the
- * drafts that a killed update left, if `tidy` is set. */
+/* Finds the goldens, of any driver that the suite knows, that the selection covers and no case
+ * owns. Also removes the drafts that a killed update left, if `tidy` is set. */
 bool golden_find_orphans(GoldenStore *store, const Catalog *catalog, bool tidy, Orphans *orphans,
                          Error *error);

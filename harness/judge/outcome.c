@@ -19,6 +19,12 @@ const char *triage_name(Triage triage) {
     return names[triage];
 }
 
+const char *finding_kind_name(FindingKind kind) {
+    static const char *const names[FINDING_KIND_COUNT] = {"expectation", "values", "exception",
+                                                          "timeout", "crash"};
+    return names[kind];
+}
+
 bool verdict_is_failure(Verdict verdict) {
     return verdict == VERDICT_FAIL || verdict == VERDICT_ERROR || verdict == VERDICT_TIMEOUT ||
            verdict == VERDICT_XPASS;
@@ -72,7 +78,10 @@ void outcome_add(Outcome *outcome, Verdict verdict, Location where, const char *
     va_end(arguments);
     text_end_line(&detail);
 
-    Finding finding = {.where = where.file ? where : outcome->where,
+    Finding finding = {.kind = verdict == VERDICT_TIMEOUT ? FINDING_TIMEOUT
+                               : verdict == VERDICT_ERROR ? FINDING_CRASH
+                                                          : FINDING_EXPECTATION,
+                       .where = where.file ? where : outcome->where,
                        .cause = keep_bytes(outcome, cause, length),
                        .detail = outcome_keep(outcome, text_string(&detail))};
     finding.where.file = outcome_keep(outcome, finding.where.file);
@@ -97,6 +106,11 @@ void outcome_skip(Outcome *outcome, const char *reason_format, ...) {
     outcome->verdict = VERDICT_SKIP;
     outcome->reason = outcome_keep(outcome, text_string(&reason));
     text_free(&reason);
+}
+
+void outcome_undecided(Outcome *outcome, const char *reason) {
+    outcome_skip(outcome, "inconclusive: %s", reason);
+    outcome->is_undecided = true;
 }
 
 bool outcome_awaits_update(const Case *test, const Outcome *outcome) {

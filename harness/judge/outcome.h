@@ -36,14 +36,28 @@ typedef enum {
     GOLDEN_DIFFERS,
     GOLDEN_WRITTEN,
     GOLDEN_ORPHANED,
+    GOLDEN_OUTDATED, /* it holds, but is of an earlier version of the format */
 } GoldenState;
+
+/* What sort of thing is wrong, which decides what may excuse it. */
+typedef enum {
+    FINDING_EXPECTATION, /* or the golden, or a gate */
+    FINDING_VALUES,
+    FINDING_EXCEPTION, /* the program raised it */
+    FINDING_TIMEOUT,
+    FINDING_CRASH, /* or anything else that breaks the driver, or a set-up that is broken */
+    FINDING_KIND_COUNT,
+} FindingKind;
 
 /* One thing that is wrong. */
 typedef struct {
+    FindingKind kind;
     Location where;
     const char *cause;  /* one line, free of what is particular to the case; failures group by it */
     const char *detail; /* what was expected, what was found, and the likely fix; may be empty */
     const char *signature; /* tells whether a baseline had it too; set by triage_sign */
+    const char *subject;   /* which value is wrong, if one is */
+    double extent;         /* and how wrong; it can be compared only with that of the same value */
     bool is_consequence; /* of the first finding, as a golden is that a failing command cut short */
 } Finding;
 
@@ -53,7 +67,8 @@ typedef struct {
     Location where;
     const char *description; /* like the other strings, optional */
     Verdict verdict;
-    bool is_misuse; /* the case file or the set-up is wrong, rather than the compiler */
+    bool is_misuse;    /* the case file or the set-up is wrong, rather than the compiler */
+    bool is_undecided; /* a skip that stands for a check too noisy to judge */
     Triage triage;
     const char *reason; /* for a skip, an xfail or a triage other than TRIAGE_NEW */
     ARRAY(Finding) findings;
@@ -74,6 +89,7 @@ typedef struct {
 
 const char *verdict_name(Verdict verdict);
 const char *triage_name(Triage triage);
+const char *finding_kind_name(FindingKind kind);
 
 /* Whether it counts under "failed". */
 bool verdict_is_failure(Verdict verdict);
@@ -85,8 +101,8 @@ void outcome_free(Outcome *outcome);
 /* Copies the text into the outcome, made printable. Accepts NULL. */
 const char *outcome_keep(Outcome *outcome, const char *text);
 
-/* Adds a finding. The verdict becomes `verdict` unless it is already an error or a timeout. A
- * location without a file stands for the case's own. */
+/* Adds a finding, of the kind that the verdict suggests. The verdict becomes `verdict` unless it is
+ * already an error or a timeout. A location without a file stands for the case's own. */
 void outcome_add(Outcome *outcome, Verdict verdict, Location where, const char *cause,
                  const char *detail_format, ...) __attribute__((format(printf, 5, 6)));
 
@@ -95,6 +111,9 @@ void outcome_misuse(Outcome *outcome, const Error *error);
 
 void outcome_skip(Outcome *outcome, const char *reason_format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* A skip that must not count as a success. */
+void outcome_undecided(Outcome *outcome, const char *reason);
 
 /* Whether nothing stands against the case but its golden, so that `update` may write that. */
 bool outcome_awaits_update(const Case *test, const Outcome *outcome);

@@ -22,6 +22,25 @@ Scope scope_of(const Case *test, const Observation *observation, int call, Outco
     };
 }
 
+/* Of a backend whose kernels cannot be seen, `apart` and `kernels: 0` would always hold. */
+static bool can_see_kernels(const Scope *scope, Location where, const char *key) {
+    bool has_opaque = false;
+    bool has_clear = false;
+    FOR_EACH(event, &scope->events) {
+        if (event->kind == EVENT_PLAN) {
+            has_opaque |= event->is_opaque;
+            has_clear |= !event->is_opaque;
+        }
+    }
+    if (has_opaque && !has_clear) {
+        Error error;
+        error_at(&error, where, "the %s driver cannot observe '%s' under this backend",
+                 scope->observation->hello->name, key);
+        outcome_misuse(scope->outcome, &error);
+    }
+    return has_clear || !has_opaque;
+}
+
 bool scope_can_judge(const Scope *scope, Location where, const char *key, const char *subject) {
     const Hello *hello = scope->observation->hello;
     bool observes = strings_contain(&hello->observes, subject);
@@ -33,7 +52,8 @@ bool scope_can_judge(const Scope *scope, Location where, const char *key, const 
                  hello->name, key, hello->name, key);
         outcome_misuse(scope->outcome, &error);
     }
-    return where.line && observes;
+    return where.line && observes &&
+           (!strstr(subject, "fusion") || can_see_kernels(scope, where, key));
 }
 
 void scope_judge_count(const Scope *scope, const CountRange *range, const char *key, int64_t found,

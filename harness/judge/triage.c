@@ -4,8 +4,11 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/map.h"
+#include "base/memory.h"
 #include "harness/case/encoding.h"
+
+/* Rounding, or another machine, may move a known error this much without making it a new one. */
+static const double SAME_EXTENT_FACTOR = 2;
 
 static const char *normalise(const Suite *suite, const char *cause, Arena *arena) {
     Text text = {0};
@@ -27,6 +30,10 @@ void triage_sign(const Suite *suite, Outcome *outcome) {
     Arena *arena = &outcome->arena;
     FOR_EACH(finding, &outcome->findings) {
         finding->signature = normalise(suite, finding->cause, arena);
+        if (finding->subject) {
+            finding->signature =
+                arena_format(arena, "%s (%s)", finding->signature, finding->subject);
+        }
     }
     if (outcome->diff && outcome->findings.count) {
         /* The golden's finding comes last, and its cause names only the first change. */
@@ -40,54 +47,122 @@ void triage_sign(const Suite *suite, Outcome *outcome) {
     }
 }
 
+static bool is_named_by_xfail(const Case *test, const Finding *finding) {
+    FOR_EACH(text, &test->xfail_failures) {
+        if (strstr(finding->cause, *text) || strstr(finding->detail, *text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool expects_anything(const Case *test) {
+    bool expects = expect_speaks_of_a_program(&test->expect);
+    FOR_EACH(call, &test->calls) {
+        expects |= call->expect && expect_speaks_of_a_program(call->expect);
+    }
+    return expects;
+}
+
+/* An `xfail` that names no failure is for the case's expectations or, if it has none, for an
+ * exception. Nothing in it could tell known wrong values from new ones. */
+static bool is_covered_by_xfail(const Case *test, const Outcome *outcome, const Finding *finding) {
+    if (finding->kind == FINDING_CRASH) {
+        return false;
+    }
+    if (test->xfail_failures.count) {
+        bool is_golden =
+            outcome->golden == GOLDEN_DIFFERS && finding == &ARRAY_LAST(&outcome->findings);
+        return is_named_by_xfail(test, finding) || (is_golden && outcome->findings.count > 1);
+    }
+    return finding->kind == FINDING_EXPECTATION ||
+           (finding->kind == FINDING_EXCEPTION && !expects_anything(test));
+}
+
+static const Finding *find_uncovered(const Case *test, const Outcome *outcome) {
+    FOR_EACH(finding, &outcome->findings) {
+        if (!is_covered_by_xfail(test, outcome, finding)) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
 void triage_expected_failure(const Case *test, Outcome *outcome) {
     if (!test->xfail || outcome->is_misuse || outcome->verdict == VERDICT_SKIP) {
         return;
     }
+    const Finding *uncovered = find_uncovered(test, outcome);
     outcome->reason = outcome_keep(outcome, test->xfail);
     if (outcome->verdict == VERDICT_PASS) {
         outcome_add(outcome, VERDICT_XPASS, node_get(test->document, "xfail")->key_where,
                     "a case that is expected to fail passed",
                     "expected it to fail (%s); if that is mended, remove 'xfail'", test->xfail);
-    } else {
+    } else if (!uncovered) {
         outcome->verdict = VERDICT_XFAIL;
+    } else {
+        outcome->signature = uncovered->cause;
+        outcome->reason = arena_format(
+            &outcome->arena, "'xfail' does not cover \"%s\"; %s", uncovered->cause,
+            uncovered->kind == FINDING_CRASH
+                ? "nothing excuses a crash or a broken set-up"
+                : "if that is known too, quote it: xfail: {reason: ..., failure: [TEXT, ...]}");
     }
 }
 
-/* The findings of a baseline that are not yet matched. Each stands for one of its signature. */
+bool triage_may_be_chance(const Outcome *outcome) {
+    FOR_EACH(finding, &outcome->findings) {
+        if (finding->kind == FINDING_VALUES || finding->kind == FINDING_CRASH) {
+            return false;
+        }
+    }
+    return !outcome->is_misuse;
+}
+
+/* The findings of a baseline, each of which can stand for one of this run's. */
 typedef struct {
-    Arena arena;
-    Map counts;
+    const Outcome *before;
+    bool *is_taken;
 } Known;
 
 static Known known_of(const Outcome *before) {
-    Known known = {0};
-    if (!before || !verdict_is_failure(before->verdict)) {
-        return known;
-    }
-    FOR_EACH(finding, &before->findings) {
-        if (finding->signature) {
-            MapEntry *entry =
-                map_entry(&known.counts, finding->signature, strlen(finding->signature));
-            entry->value = entry->value ? entry->value : ARENA_NEW(&known.arena, size_t);
-            ++*(size_t *)entry->value;
-        }
-    }
-    return known;
+    bool has_failed = before && verdict_is_failure(before->verdict);
+    return has_failed ? (Known){before, NEW_ARRAY(bool, before->findings.count)} : (Known){0};
 }
 
+static bool is_same_failure(const Finding *old, const Finding *finding) {
+    return old->signature && finding->signature &&
+           string_equal(old->signature, finding->signature) &&
+           finding->extent <= SAME_EXTENT_FACTOR * old->extent;
+}
+
+/* A crash ends the run, so whatever else is wrong would be hidden behind it. */
 static bool known_take(Known *known, const Finding *finding) {
-    size_t *left = finding->signature ? map_get_string(&known->counts, finding->signature) : NULL;
-    if (!left || !*left) {
-        return false;
+    size_t count =
+        known->before && finding->kind != FINDING_CRASH ? known->before->findings.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!known->is_taken[i] && is_same_failure(&known->before->findings.items[i], finding)) {
+            known->is_taken[i] = true;
+            return true;
+        }
     }
-    --*left;
-    return true;
+    return false;
 }
 
 static void known_free(Known *known) {
-    map_free(&known->counts);
-    arena_release(&known->arena);
+    free(known->is_taken);
+}
+
+/* `unstable` is for what a compiler does and how long it takes, and not for whether it works. */
+static bool is_covered_by_unstable(const Outcome *before, const Outcome *outcome) {
+    bool is_covered = true;
+    Known known = known_of(before);
+    FOR_EACH(finding, &outcome->findings) {
+        is_covered &= finding->kind == FINDING_EXPECTATION || finding->kind == FINDING_TIMEOUT ||
+                      known_take(&known, finding);
+    }
+    known_free(&known);
+    return is_covered;
 }
 
 /* An old failure must not hide a new one beside it, so every finding has to be known. */
@@ -138,7 +213,7 @@ void triage_classify(const Suite *suite, const char *unstable, const Outcome *be
         return;
     }
     const FlakyRule *rule = find_excuse(suite, before, outcome);
-    if (unstable) {
+    if (unstable && is_covered_by_unstable(before, outcome)) {
         outcome->triage = TRIAGE_UNSTABLE;
         outcome->reason = outcome_keep(outcome, unstable);
     } else if (!triage_by_baseline(before, outcome) && rule) {

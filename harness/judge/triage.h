@@ -6,7 +6,11 @@
 /* Sets the signature of a failure: its cause, less times, paths, lines and addresses. */
 void triage_sign(const Suite *suite, Outcome *outcome);
 
-/* Turns a failure that the case declares into xfail, and a pass that it denies into xpass. */
+/* Whether a retry that passes shows the failure to be flaky. Values that are wrong only now and
+ * then are still wrong, and so is a crash. */
+bool triage_may_be_chance(const Outcome *outcome);
+
+/* Turns the failure that the case declares into xfail, and a pass that it denies into xpass. */
 void triage_expected_failure(const Case *test, Outcome *outcome);
 
 /* Marks a signed failure as broken on the baseline, if `before` has all of its findings. */

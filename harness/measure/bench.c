@@ -69,7 +69,7 @@ static void keep_least(double *best, double seconds) {
 
 static bool time_program(const Race *race, size_t entrant, Runner *runner, Benchmark *benchmark,
                          Error *error) {
-    RunOptions options = {.is_eager = race->entrants[entrant].is_eager,
+    RunOptions options = {.mode = race->entrants[entrant].is_eager ? RUN_EAGER : RUN_COMPILED,
                           .bench_seconds = race->seconds};
     Observation observation = {0};
     runner_observe(runner, &benchmark->test, &options, &observation);

@@ -16,7 +16,7 @@ static const char *find_programs(const char *folder, const Suite *own, Arena *ar
     return own->bin_folder;
 }
 
-bool checkout_open(const char *folder, const Suite *own, const char *driver, Checkout *checkout,
+bool checkout_open(const char *folder, const Suite *own, Target asked, Checkout *checkout,
                    Error *error) {
     *checkout = (Checkout){0};
     if (!path_is_folder(folder)) {
@@ -31,8 +31,8 @@ bool checkout_open(const char *folder, const Suite *own, const char *driver, Che
         return error_set(error, "the base %s has neither cases/ nor build/bin/fusec", folder);
     }
     checkout->suite = suite_open(has_cases ? folder : own->folder, programs, error);
-    checkout->driver = checkout->suite ? suite_driver(checkout->suite, driver, error) : NULL;
-    if (!checkout->driver || (has_cases && !catalog_load(checkout->suite, driver, &(Selection){0},
+    checkout->driver = checkout->suite ? suite_driver(checkout->suite, asked.driver, error) : NULL;
+    if (!checkout->driver || (has_cases && !catalog_load(checkout->suite, asked, &(Selection){0},
                                                          &checkout->catalog, error))) {
         return false;
     }

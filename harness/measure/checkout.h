@@ -13,7 +13,7 @@ typedef struct {
 
 /* `own` is this tree's suite. The checkout's programs are in `folder`/build/bin, unless neither
  * tree builds any. Whatever it returns, the caller closes the checkout. */
-bool checkout_open(const char *folder, const Suite *own, const char *driver, Checkout *checkout,
+bool checkout_open(const char *folder, const Suite *own, Target asked, Checkout *checkout,
                    Error *error);
 
 /* `error` may point into the checkout, so its location moves into its message first. */

@@ -169,7 +169,7 @@ static void record(const Case *test, const Scan *scan, const Error *obstacle, Te
         text_append(summary, text_string(&detail));
     }
     if (scan->ruling == RULING_INCONCLUSIVE) {
-        outcome_skip(outcome, "inconclusive: %s", text_string(&detail));
+        outcome_undecided(outcome, text_string(&detail));
     } else if (scan->ruling == RULING_TRIPPED) {
         const char *cause =
             scan->guilty->depth < 0

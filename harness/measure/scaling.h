@@ -2,7 +2,7 @@
  * its growth. */
 #pragma once
 
-#include "harness/judge/check.h"
+#include "harness/check/check.h"
 #include "harness/measure/statistics.h"
 
 #define SCALING_SECONDS 20.0 /* the default time to spend on timings that do not decide */

@@ -26,7 +26,7 @@ static bool admit(const Results *part, const char *path, const Results *first,
                   const char *first_path, Map *seen, Outcome *faults) {
     Arena *arena = &faults->arena;
     if (part->shard_count != first->shard_count || !optional_equal(part->driver, first->driver) ||
-        part->shard > part->shard_count ||
+        !optional_equal(part->backend, first->backend) || part->shard > part->shard_count ||
         (part->shard_count && !optional_equal(part->fingerprint, first->fingerprint))) {
         add_fault(faults, arena_format(arena,
                                        "%s is not a shard of the same run as %s\n"
@@ -65,6 +65,7 @@ void results_merge(Results *parts, const Strings *paths, Results *whole) {
     Outcome faults = outcome_begin(&(Case){.name = "(the shards)"}, false);
     Map seen = {0};
     whole->driver = parts->driver;
+    whole->backend = parts->backend;
     for (size_t i = 0; i < paths->count; i++) {
         if (admit(&parts[i], paths->items[i], parts, paths->items[0], &seen, &faults)) {
             take_part(&parts[i], whole);
@@ -115,6 +116,22 @@ static void describe_count_changes(const Outcome *before, const Outcome *after, 
     json_decref(new_details);
 }
 
+static void describe_log_change(const char *before, const char *after, Text *out) {
+    Text logs[2] = {0};
+    Error error;
+    for (int side = 0; side < 2; side++) {
+        text_append(&logs[side], side ? after : before);
+        golden_upgrade(&logs[side]);
+    }
+    if (!string_equal(text_string(&logs[0]), text_string(&logs[1])) &&
+        !diff_texts(text_string(&logs[0]), "old log", text_string(&logs[1]), "new log", out,
+                    &error)) {
+        text_format(out, "the log differs, but %s\n", error.message);
+    }
+    text_free(&logs[0]);
+    text_free(&logs[1]);
+}
+
 static void describe_change(const Outcome *before, const Outcome *after, Text *out) {
     if (!before) {
         text_format(out, "added: %s\n", verdict_name(after->verdict));
@@ -128,10 +145,8 @@ static void describe_change(const Outcome *before, const Outcome *after, Text *o
         text_format(out, "now: %s\n", after->signature);
     }
     describe_count_changes(before, after, out);
-    Error error;
-    if (before->log && after->log && !string_equal(before->log, after->log) &&
-        !diff_texts(before->log, "old log", after->log, "new log", out, &error)) {
-        text_format(out, "the log differs, but %s\n", error.message);
+    if (before->log && after->log) {
+        describe_log_change(before->log, after->log, out);
     }
 }
 

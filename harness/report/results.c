@@ -27,6 +27,7 @@ Tally results_tally(const Results *results) {
         tally.by_triage[outcome->triage] += has_cause(outcome);
         tally.blocking += (has_failed && outcome->triage == TRIAGE_NEW) ||
                           (results->flaky_blocks && outcome->triage == TRIAGE_FLAKY);
+        tally.undecided += outcome->is_undecided;
         tally.has_misuse |= outcome->is_misuse;
     }
     tally.skipped = tally.by_verdict[VERDICT_SKIP];
@@ -47,6 +48,9 @@ void results_describe_setup(const Results *results, Text *out) {
     }
     if (results->devices && *results->devices) {
         text_format(&setup, " (%s)", results->devices);
+    }
+    if (results->backend) {
+        text_format(&setup, ", backend %s", results->backend);
     }
     if (results->oracle) {
         text_format(&setup, ", oracle %s", results->oracle);

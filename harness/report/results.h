@@ -9,6 +9,7 @@
 typedef struct {
     Arena arena;
     const char *driver;
+    const char *backend;
     const char *driver_version;
     const char *devices;
     const char *oracle;
@@ -18,8 +19,7 @@ typedef struct {
     const char *fingerprint;
     double seconds;
     bool flaky_blocks;
-    json_t *machine;  /* owned; describes where timings were taken, if any were */
-    size_t undecided; /* skips that stand for timings too noisy to judge */
+    json_t *machine; /* owned; describes where timings were taken, if any were */
     ARRAY(Outcome) outcomes;
 } Results;
 
@@ -32,6 +32,7 @@ typedef struct {
     size_t by_verdict[VERDICT_COUNT];
     size_t by_triage[TRIAGE_COUNT]; /* of the failed and the flaky */
     size_t blocking;
+    size_t undecided; /* among the skipped */
     bool has_misuse;
 } Tally;
 

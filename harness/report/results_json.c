@@ -1,6 +1,7 @@
 /* Results as JSON, one case a line, and back. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "harness/case/encoding.h"
 #include "harness/case/limits.h"
 #include "harness/report/results.h"
@@ -12,6 +13,7 @@ enum {
 static const char *const golden_states[] = {
     [GOLDEN_UNCHECKED] = "unchecked", [GOLDEN_SAME] = "same",       [GOLDEN_MISSING] = "missing",
     [GOLDEN_DIFFERS] = "differs",     [GOLDEN_WRITTEN] = "written", [GOLDEN_ORPHANED] = "orphaned",
+    [GOLDEN_OUTDATED] = "outdated",
 };
 
 /* Leaves out a NULL text, and mends one that JSON could not hold. */
@@ -50,6 +52,10 @@ static json_t *outcome_to_json(const Outcome *outcome) {
             set_text(item, "cause", finding->cause);
             set_text(item, "detail", finding->detail);
             set_text(item, "signature", finding->signature);
+            set_text(item, "kind", finding_kind_name(finding->kind));
+            if (finding->kind == FINDING_VALUES) {
+                json_object_set_new(item, "extent", json_real(finding->extent));
+            }
             json_array_append_new(findings, item);
         }
         set_text(json, "signature", outcome_signature(outcome));
@@ -57,6 +63,9 @@ static json_t *outcome_to_json(const Outcome *outcome) {
         json_object_set_new(json, "misuse", json_boolean(outcome->is_misuse));
         json_object_set_new(json, "findings", findings);
         set_text(json, "rerun", outcome->rerun);
+    }
+    if (outcome->is_undecided) {
+        json_object_set_new(json, "undecided", json_true());
     }
     set_text(json, "golden", golden_states[outcome->golden]);
     set_text(json, "golden_file", outcome->golden_path);
@@ -80,6 +89,7 @@ void results_write_json(const Results *results, Text *out) {
     Tally tally = results_tally(results);
     json_t *head = json_pack("{si ss}", "version", RESULTS_VERSION, "fusecheck", PROJECT_VERSION);
     set_text(head, "driver", results->driver);
+    set_text(head, "backend", results->backend);
     set_text(head, "driver_version", results->driver_version);
     set_text(head, "devices", results->devices);
     set_text(head, "oracle", results->oracle);
@@ -134,7 +144,11 @@ static void read_findings(json_t *findings, Outcome *outcome) {
         Finding finding = {.where = get_place(item, outcome),
                            .cause = cause ? cause : "",
                            .detail = detail ? detail : "",
-                           .signature = get_text(item, "signature", outcome)};
+                           .signature = get_text(item, "signature", outcome),
+                           .extent = json_number_value(json_object_get(item, "extent"))};
+        for (FindingKind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+            finding.kind = has_word(item, "kind", finding_kind_name(kind)) ? kind : finding.kind;
+        }
         ARRAY_PUSH(&outcome->findings, finding);
     }
 }
@@ -149,7 +163,7 @@ static bool outcome_from_json(json_t *json, Outcome *outcome) {
         outcome->triage = has_word(json, "triage", triage_name(triage)) ? triage : outcome->triage;
     }
     outcome->triage = outcome->verdict == VERDICT_FLAKY ? TRIAGE_FLAKY : outcome->triage;
-    for (GoldenState state = 0; state <= GOLDEN_ORPHANED; state++) {
+    for (GoldenState state = 0; state < COUNT(golden_states); state++) {
         outcome->golden = has_word(json, "golden", golden_states[state]) ? state : outcome->golden;
     }
     outcome->name = get_text(json, "name", outcome);
@@ -162,6 +176,7 @@ static bool outcome_from_json(json_t *json, Outcome *outcome) {
     outcome->log = get_text(json, "log", outcome);
     outcome->diff = get_text(json, "diff", outcome);
     outcome->is_misuse = json_is_true(json_object_get(json, "misuse"));
+    outcome->is_undecided = json_is_true(json_object_get(json, "undecided"));
     outcome->seconds = json_number_value(json_object_get(json, "seconds"));
     outcome->peak_bytes = json_integer_value(json_object_get(json, "peak_bytes"));
     outcome->attempts = get_count(json, "attempts");
@@ -187,6 +202,7 @@ static bool read_results(json_t *json, const char *path, Results *results, Error
     Outcome head = {0};
     *results = (Results){
         .driver = get_text(json, "driver", &head),
+        .backend = get_text(json, "backend", &head),
         .driver_version = get_text(json, "driver_version", &head),
         .devices = get_text(json, "devices", &head),
         .oracle = get_text(json, "oracle", &head),

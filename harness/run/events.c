@@ -114,6 +114,7 @@ static bool read_plan(Observation *observation, Event *plan, Error *error) {
     json_t *groups = json_object_get(plan->json, "differentiable");
     json_t *steps = json_object_get(plan->json, "steps");
     plan->is_backward = string_equal(event_text(plan, "direction"), "backward");
+    plan->is_opaque = json_is_true(json_object_get(plan->json, "opaque"));
     bool ok = (plan->is_backward || string_equal(event_text(plan, "direction"), "forward")) &&
               (!groups || json_is_array(groups));
     LIST_RESERVE(&plan->differentiable, arena, json_array_size(groups));

@@ -9,8 +9,7 @@ void observation_free(Observation *observation) {
         json_decref(event->json);
     }
     ARRAY_FREE(&observation->events);
-    ARRAY_FREE(&observation->results);
-    map_free(&observation->results_by_name);
+    run_values_free(&observation->values);
     text_free(&observation->output);
     text_free(&observation->errors);
     arena_release(&observation->arena);
@@ -64,6 +63,10 @@ int64_t event_integer(const Event *event, const char *field, int64_t otherwise) 
     return json_is_integer(value) ? json_integer_value(value) : otherwise;
 }
 
+json_t *observation_fact(const Observation *observation, const char *field) {
+    return json_object_get(ARRAY_LAST(&observation->events).json, field);
+}
+
 const Event *observation_error(const Observation *observation) {
     FOR_EACH(event, &observation->events) {
         if (event->kind == EVENT_ERROR) {
@@ -115,15 +118,13 @@ int64_t observation_graph_breaks(const Observation *observation, int call) {
 const StoredTensor *observation_output(const Observation *observation, int call, int64_t index) {
     char name[48];
     snprintf(name, sizeof name, "call%d.out%" PRId64, call, index);
-    return map_get_string(&observation->results_by_name, name);
+    const RunValue *value = run_values_find(&observation->values, name);
+    return value ? value->tensor : NULL;
 }
 
 bool observation_read_results(Observation *observation, const char *path, Error *error) {
-    if (!tensor_file_read(path, &observation->arena, &observation->results, error)) {
+    if (!run_values_read(path, &observation->values, error)) {
         return error_set(error, "the driver's results are not usable: %s", error->message);
-    }
-    FOR_EACH(tensor, &observation->results) {
-        map_put_string(&observation->results_by_name, tensor->name, tensor);
     }
     FOR_EACH(event, &observation->events) {
         int64_t outputs = event->kind == EVENT_RESULT ? event_integer(event, "outputs", 0) : 0;

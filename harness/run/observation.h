@@ -8,8 +8,8 @@
 
 #include "base/map.h"
 #include "base/process.h"
-#include "base/tensor_file.h"
 #include "harness/case/list.h"
+#include "harness/run/run_values.h"
 
 typedef struct {
     const char *name;
@@ -74,7 +74,8 @@ typedef struct {
 
     /* Of a plan. */
     bool is_backward;
-    size_t graph; /* the index of its graph's event */
+    bool is_opaque; /* the driver cannot see the kernels of the backend that made it */
+    size_t graph;   /* the index of its graph's event */
     LIST(Operations) differentiable;
     LIST(Step) steps;
 
@@ -103,8 +104,7 @@ typedef struct {
     Text errors;        /* printable */
     int exit_status;    /* of a command */
     size_t peak_bytes;
-    StoredTensors results;
-    Map results_by_name;
+    RunValues values;
 } Observation;
 
 void observation_free(Observation *observation);
@@ -129,6 +129,9 @@ bool observation_fail(Observation *observation, Ending ending, const char *forma
     __attribute__((format(printf, 3, 4)));
 
 bool hello_read(json_t *json, Arena *arena, Hello *hello, Error *error);
+
+/* A field of `done`, or NULL. The observation must be complete. */
+json_t *observation_fact(const Observation *observation, const char *field);
 
 /* The program's error, or NULL. */
 const Event *observation_error(const Observation *observation);

@@ -20,6 +20,7 @@ typedef struct {
     Session *session;
     const Hello *hello;
     Strings environment;    /* the case's, that it was started with */
+    const char *backend;    /* the same: an installed package keeps what it compiled on import */
     Observation *stillborn; /* a driver that cannot start is not tried again for every case */
 } Slot;
 
@@ -31,7 +32,7 @@ struct Runner {
     const Hello *first_hello;
     Scratch *scratch;
     Slot plain;
-    Slot special;             /* for the latest case with an `env` */
+    Slot special;             /* for the latest case with an `env` or a backend */
     Observation exit_failure; /* of the first driver that failed on its way out */
 };
 
@@ -45,9 +46,14 @@ Runner *runner_new(const Suite *suite, const DriverSpec *driver, const Interrupt
     return runner;
 }
 
-static void slot_clear(Runner *runner, Slot *slot) {
+static void slot_end_session(Runner *runner, Slot *slot) {
     Observation *failure = runner->exit_failure.ending ? NULL : &runner->exit_failure;
     session_end(slot->session, EXIT_SECONDS, failure);
+    slot->session = NULL;
+}
+
+static void slot_clear(Runner *runner, Slot *slot) {
+    slot_end_session(runner, slot);
     if (slot->stillborn) {
         observation_free(slot->stillborn);
         free(slot->stillborn);
@@ -141,7 +147,7 @@ static bool slot_start(Runner *runner, Slot *slot, const Case *test, const RunOp
         copy_failure(slot->stillborn, failure);
         return false;
     }
-    session_end(slot->session, 0, runner->exit_failure.ending ? NULL : &runner->exit_failure);
+    slot_end_session(runner, slot);
     const DriverSpec *driver = runner->driver;
     Command command =
         command_for(driver->command, driver->environment, test, options, &failure->arena);
@@ -169,16 +175,19 @@ static bool slot_start(Runner *runner, Slot *slot, const Case *test, const RunOp
 
 static Slot *slot_for(Runner *runner, const Case *test) {
     const Strings *wanted = &test->environment;
-    if (!wanted->count) {
+    const char *backend = test->target.backend ? test->target.backend : "";
+    if (!wanted->count && !*backend) {
         return &runner->plain;
     }
     Slot *slot = &runner->special;
-    bool is_same = slot->environment.count == wanted->count;
+    bool is_same = slot->backend && string_equal(slot->backend, backend) &&
+                   slot->environment.count == wanted->count;
     for (size_t i = 0; is_same && i < wanted->count; i++) {
         is_same = string_equal(slot->environment.items[i], wanted->items[i]);
     }
     if (!is_same) {
         slot_clear(runner, slot);
+        slot->backend = arena_string(&runner->arena, backend);
         LIST_RESERVE(&slot->environment, &runner->arena, wanted->count);
         FOR_EACH(variable, wanted) {
             *LIST_ADD(&slot->environment) = arena_string(&runner->arena, *variable);
@@ -191,64 +200,6 @@ const Hello *runner_hello(Runner *runner, const Case *test, Observation *failure
     Slot *slot = slot_for(runner, test);
     return slot->hello || slot_start(runner, slot, test, &(RunOptions){0}, failure) ? slot->hello
                                                                                     : NULL;
-}
-
-static bool mentions_name(const char *program, const char *name) {
-    for (const char *at = program; *at;) {
-        size_t length = name_length(at);
-        if (length == strlen(name) && memcmp(at, name, length) == 0) {
-            return true;
-        }
-        at += length ? length : 1;
-    }
-    return false;
-}
-
-/* A param that only sizes inputs is no business of the program's. */
-static bool only_sizes_inputs(const Case *test, const Param *param) {
-    FOR_EACH(input, &test->inputs) {
-        for (size_t i = 0; input->shape && i < input->shape->children.count; i++) {
-            if (string_equal(input->shape->children.items[i].text, param->name)) {
-                return !mentions_name(test->program, param->name);
-            }
-        }
-    }
-    return false;
-}
-
-/* Returns NULL if a path is not UTF-8. */
-static json_t *make_request(const Case *test, const RunOptions *options, const char *input_file,
-                            const char *result_file, Arena *arena) {
-    json_t *params = json_object();
-    json_t *inputs = json_array();
-    json_t *calls = json_array();
-    int failed = 0;
-    FOR_EACH(param, &test->params) {
-        if (!only_sizes_inputs(test, param)) {
-            failed |= json_object_set_new(params, param->name, json_string(param->literal));
-        }
-    }
-    FOR_EACH(input, &test->inputs) {
-        const char *device = input->device && !options->is_eager ? input->device : "cpu";
-        failed |= json_array_append_new(inputs, json_pack("{s:s, s:s, s:b}", "name", input->name,
-                                                          "device", device, "grad", input->grad));
-    }
-    FOR_EACH(call, &test->calls) {
-        failed |= json_array_append_new(calls, json_string(call->text));
-    }
-    json_t *bench =
-        options->bench_seconds > 0 ? json_pack("{s:f}", "seconds", options->bench_seconds) : NULL;
-    json_t *request = json_pack(
-        "{s:s, s:s, s:s, s:s, s:s, s:o, s:I, s:o, s:s*, s:o, s:s*, s:s, s:s, s:o*}", "request",
-        "run", "mode", options->is_eager ? "eager" : "compiled", "program", test->program, "file",
-        test->program_file, "folder", path_resolve(arena, test->import_folder), "params", params,
-        "seed", (json_int_t)test->seed, "inputs", inputs, "input_file", input_file, "calls", calls,
-        "result_file", result_file, "logs", options->is_eager ? "" : test->logs, "dump",
-        options->is_eager ? "" : test->dump, "bench", bench);
-    if (failed) {
-        json_decref(request);
-    }
-    return failed ? NULL : request;
 }
 
 static bool write_inputs(const Case *test, const RunOptions *options, const char *path,
@@ -286,7 +237,7 @@ static bool converse(Slot *slot, const Case *test, json_t *request, const char *
 static bool observe_program(Runner *runner, Slot *slot, const Case *test, const RunOptions *options,
                             Observation *observation) {
     Arena *arena = &observation->arena;
-    bool wants_results = options->wants_results && test->calls.count;
+    bool wants_results = options->wants_results;
     const char *folder = test->inputs.count || wants_results
                              ? runner_scratch_folder(runner, &observation->problem)
                              : "";
@@ -299,11 +250,14 @@ static bool observe_program(Runner *runner, Slot *slot, const Case *test, const 
         observation->ending = ENDING_BAD_SETUP;
         return false;
     }
-    json_t *request = make_request(test, options, input_file, result_file, arena);
+    json_t *request = request_make(runner->suite, test, options, input_file, result_file);
     bool ok = (request || observation_fail(observation, ENDING_BAD_SETUP,
                                            "the path of the case or of TMPDIR is not UTF-8")) &&
               slot_start(runner, slot, test, options, observation) &&
               converse(slot, test, request, result_file, observation);
+    if (ok && json_is_true(observation_fact(observation, "spent"))) {
+        slot_end_session(runner, slot);
+    }
     json_decref(request);
     if (input_file) {
         unlink(input_file);

@@ -6,20 +6,9 @@
 #include "harness/case/case.h"
 #include "harness/run/interrupt.h"
 #include "harness/run/observation.h"
+#include "harness/run/request.h"
 
 typedef struct Runner Runner;
-
-/* A zeroed RunOptions is a compiled run whose results are not wanted. */
-typedef struct {
-    bool is_eager; /* also puts every input on the CPU */
-    bool wants_results;
-    double bench_seconds;       /* asks for `timing` events; 0 for none */
-    const InputTensors *inputs; /* if NULL, the runner makes them */
-
-    /* With either of these the run gets a process of its own, which has exited by the return. */
-    Strings wrapper;     /* words that go before the driver's or the command's, as for valgrind */
-    Strings environment; /* as in Command */
-} RunOptions;
 
 /* Borrows all three; `interrupt` is optional. */
 Runner *runner_new(const Suite *suite, const DriverSpec *driver, const Interrupt *interrupt);

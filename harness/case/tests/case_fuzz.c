@@ -52,7 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                ? document_parse(text_string(&text), "a.yaml", &suite.arena, &error)
                                : NULL;
     if (document && !node_get(document, "source")) {
-        cases_read(&suite, "torch", document, "a.yaml", "a", &suite.arena, &cases);
+        cases_read(&suite, (Target){.driver = "torch"}, document, "a.yaml", "a", &suite.arena,
+                   &cases);
         if (!cases.items->fault) {
             exercise(document, cases.items, &suite.arena);
         }

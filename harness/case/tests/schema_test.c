@@ -17,7 +17,7 @@ static const struct {
     {"scaling", scaling_keys}, {"bench", bench_keys},   {"input", input_keys},
     {"scrub", scrub_keys},     {"expect", expect_keys}, {"autodiff", autodiff_keys},
     {"kernels", kernels_keys}, {"log", log_keys},       {"tolerance", tolerance_keys},
-    {"range", range_keys},     {"break", break_keys},
+    {"range", range_keys},     {"break", break_keys},   {"known_failure", xfail_keys},
 };
 
 static json_t *properties_of(json_t *schema, const char *definition) {

@@ -27,7 +27,7 @@ Cases scratch_cases(Suite *suite, const char *driver, const char *text) {
     Cases loaded = {0};
     const Node *document = document_parse(text, "a.yaml", arena, error);
     if (document) {
-        cases_read(suite, driver, document, "a.yaml", "a", arena, &loaded);
+        cases_read(suite, (Target){.driver = driver}, document, "a.yaml", "a", arena, &loaded);
     } else {
         ARRAY_PUSH(&loaded, (Case){.name = "a", .fault = error});
     }

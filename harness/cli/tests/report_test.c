@@ -93,7 +93,7 @@ static const Scenario triage[] = {
      "! MORE=1 quietly fusecheck run --json new.json",
      "fusecheck diff old.json old.json && fusecheck diff old.json new.json",
      1,
-     {"0 cases changed", "verdict: pass -> fail", "graphs: 1 -> 2", "+  graph of f, line 1: add"}},
+     {"0 cases changed", "verdict: pass -> fail", "graphs: 1 -> 2", "+  graph of f: add"}},
 };
 
 static void test_triage(void **state) {

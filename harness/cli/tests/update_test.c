@@ -15,7 +15,7 @@ static const Scenario checks[] = {
      "quietly fusecheck update",
      "cat golden/scripted/a.log",
      0,
-     {"# fusecheck golden, version 1\n", "  graph of f, line 1: mul, add x2\n",
+     {"# fusecheck golden, version 2\n", "  graph of f: mul, add x2\n",
       "    differentiable group: mul, add x2\n      kernel: mul, add x2\n",
       "call f()\n  returns int32[1]\n"}},
     {"an edited golden fails with a labelled diff",

@@ -1,4 +1,4 @@
-"""Starts a driver: `python -m fusecheck_drivers torch|torchscript|xla`.
+"""Starts a driver: `python PATH/fusecheck_drivers torch|torchscript|xla`.
 
 Nothing here imports PyTorch before the channel is open, so that a missing or broken installation
 reaches the user as one clear message.
@@ -9,6 +9,10 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+
+if not __package__:
+    # Started by its path, so that the user's PYTHONPATH is the user's alone.
+    sys.path[:1] = [os.getcwd(), os.path.dirname(sys.path[0])]
 
 from fusecheck_drivers.core.channel import Channel
 
@@ -37,7 +41,7 @@ def pytorch_problem() -> str | None:
 
 def main(arguments: list[str]) -> int:
     if len(arguments) != 1 or arguments[0] not in DRIVER_MODULES:
-        print(f"usage: python -m fusecheck_drivers {'|'.join(DRIVER_MODULES)}", file=sys.stderr)
+        print(f"usage: python fusecheck_drivers {'|'.join(DRIVER_MODULES)}", file=sys.stderr)
         return 2
     try:
         channel = Channel.inherited()

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/tests/fuzzing.h"
 #include "harness/case/encoding.h"
-#include "harness/judge/check.h"
+#include "harness/check/check.h"
 #include "harness/judge/golden.h"
 
 static const char case_text[] =
@@ -16,11 +16,11 @@ static const char case_text[] =
     "         kernels: {forward: 0, backward: 0}}\n";
 
 static void judge(const Observation *observation) {
-    Suite suite = {0};
+    Suite suite = {.preferred = {.driver = "any"}};
     Cases cases = {0};
     Error error;
-    cases_read(&suite, "any", document_parse(case_text, "a.yaml", &suite.arena, &error), "a.yaml",
-               "a", &suite.arena, &cases);
+    cases_read(&suite, (Target){0}, document_parse(case_text, "a.yaml", &suite.arena, &error),
+               "a.yaml", "a", &suite.arena, &cases);
     Outcome outcome = outcome_begin(cases.items, false);
     Text log = {0};
     Text cause = {0};

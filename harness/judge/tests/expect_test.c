@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "harness/case/tests/scratch_suite.h"
-#include "harness/judge/check.h"
+#include "harness/check/check.h"
 
 #include "base/tests/testing.h"
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 
-from fusecheck_drivers.core.results import Output
+from fusecheck_drivers.core.patch import hidden_from_dynamo
+from fusecheck_drivers.core.reach import in_steady_order
 
 
 def _as_signed(number: int) -> int:
@@ -27,19 +29,68 @@ def cotangent(like: torch.Tensor, seed: int, call: int, output: int) -> torch.Te
     return values.reshape(like.shape).to(like.device, like.dtype)
 
 
-def _leaves(roots: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    leaves = []
-    pending: list[Any] = [root.grad_fn for root in roots]
-    seen = set()
+def _nodes_behind(tensors: Iterable[Any], ends: Container[Any] = ()) -> set[Any]:
+    """The autograd nodes that lead to the tensors, as far back as `ends`."""
+    pending = [getattr(tensor, "grad_fn", None) for tensor in tensors]
+    nodes = set()
     while pending:
         node = pending.pop()
-        if node is None or node in seen:
-            continue
-        seen.add(node)
-        if node.name() == "torch::autograd::AccumulateGrad":
-            leaves.append(node.variable)
-        pending.extend(following for following, _ in node.next_functions)
-    return leaves
+        if node is not None and node not in nodes and node not in ends:
+            nodes.add(node)
+            pending.extend(following for following, _ in node.next_functions)
+    return nodes
+
+
+def _is_leaf_node(node: Any) -> bool:
+    return bool(node.name() == "torch::autograd::AccumulateGrad")
+
+
+@contextmanager
+def own_passes_watched() -> Iterator[list[Any]]:
+    """Yields a list that collects the roots of the backward passes that the program runs."""
+    roots: list[Any] = []
+    run_backward = torch.autograd._engine_run_backward
+
+    @hidden_from_dynamo
+    def watch(outputs: Any, seeds: Any, keep: bool, create: bool, *more: Any, **options: Any) -> Any:
+        if not create:
+            roots.extend(outputs)
+        return run_backward(outputs, seeds, keep, create, *more, **options)
+
+    torch.autograd._engine_run_backward = watch
+    try:
+        yield roots
+    finally:
+        torch.autograd._engine_run_backward = run_backward
+
+
+def was_differentiated(outputs: Iterable[Any], own_roots: Iterable[Any]) -> bool:
+    """Whether the program's own passes went through these outputs' graph, and so used it up."""
+    return not all(map(_is_leaf_node, _nodes_behind(outputs) & _nodes_behind(own_roots)))
+
+
+def gradient_targets(
+    outputs: Sequence[Any], named: Mapping[str, torch.Tensor]
+) -> dict[str, torch.Tensor]:
+    """The tensors whose gradients are checked: all that the outputs were computed from.
+
+    `named` has leaves, and may have results of earlier work. The pass ends at those, so that their
+    own graph is not used up, unless a parameter lies behind.
+    """
+    ends = {tensor.grad_fn for tensor in named.values()}
+    nodes = filter(_is_leaf_node, _nodes_behind(outputs, ends))
+    leaves = {id(node.variable): node.variable for node in nodes}
+    leaves |= {id(output): output for output in outputs if getattr(output, "requires_grad", False)}
+    targets = {
+        name: tensor
+        for name, tensor in named.items()
+        if tensor.requires_grad
+        and (id(tensor) in leaves or not tensor.is_leaf or isinstance(tensor, torch.nn.Parameter))
+    }
+    unnamed = leaves.keys() - set(map(id, [*targets.values(), *outputs]))
+    for index, tensor in enumerate(in_steady_order(leaves[key] for key in unnamed)):
+        targets[f"<unnamed tensor {index}>"] = tensor
+    return targets
 
 
 class Backward:
@@ -57,21 +108,18 @@ class Backward:
         return self._cotangents[key]
 
     def run(
-        self, outputs: Sequence[Output], tensors: Mapping[str, torch.Tensor]
+        self, outputs: Sequence[Any], targets: Mapping[str, torch.Tensor]
     ) -> dict[str, torch.Tensor]:
-        """Returns the gradient of each of `tensors` that has one."""
+        """Returns the gradient of each of `targets` that has one."""
         roots = {
             index: output
             for index, output in enumerate(outputs)
             if isinstance(output, torch.Tensor) and output.requires_grad
         }
-        if not roots:
-            return {}
-        wanted = {name: tensor for name, tensor in tensors.items() if tensor.requires_grad}
-        # The pass runs even if no gradient has a name, since backward code is compiled lazily.
-        targets = list(wanted.values()) or _leaves(list(roots.values()))
-        if not targets:
+        if not roots or not targets:
             return {}
         cotangents = [self._cotangent(index, root) for index, root in roots.items()]
-        found = torch.autograd.grad(list(roots.values()), targets, cotangents, allow_unused=True)
-        return {name: found[i] for i, name in enumerate(wanted) if found[i] is not None}
+        found = torch.autograd.grad(
+            list(roots.values()), list(targets.values()), cotangents, allow_unused=True
+        )
+        return {name: found[i] for i, name in enumerate(targets) if found[i] is not None}

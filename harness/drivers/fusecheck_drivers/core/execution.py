@@ -2,119 +2,194 @@
 
 from __future__ import annotations
 
+import gc
+import os
 import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 import torch
 
-from fusecheck_drivers.core import names, settings
-from fusecheck_drivers.core.backward import Backward
-from fusecheck_drivers.core.channel import Events, Recording
+from fusecheck_drivers.core import backward, boundary, names, residue, settings, storages
+from fusecheck_drivers.core.channel import Events
+from fusecheck_drivers.core.exact import Widening
 from fusecheck_drivers.core.failure import describe_failure
-from fusecheck_drivers.core.parameters import module_tensors
+from fusecheck_drivers.core.nudge import nudged
 from fusecheck_drivers.core.places import CALL_FILE, Places
+from fusecheck_drivers.core.probes import Probes
 from fusecheck_drivers.core.program import Program, fresh_program
+from fusecheck_drivers.core.reach import reach
+from fusecheck_drivers.core.recorder import Recorder, arguments_of
 from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request
-from fusecheck_drivers.core.results import as_tensor, flatten
-from fusecheck_drivers.core.tensor_file import read_tensors, snapshot, write_tensors
+from fusecheck_drivers.core.result_file import ResultFile, unobserved
+from fusecheck_drivers.core.results import flatten
+from fusecheck_drivers.core.state import State, tensors_of
+from fusecheck_drivers.core.tensor_file import read_tensors
 from fusecheck_drivers.core.timing import best_time
 
 # Gives `torch.compile` its meaning while the program runs, and reports what the compiler does.
 Mode = Callable[[Request, Report], AbstractContextManager[object]]
+
+_LARGE_RESULT_BYTES = 64 << 20
 
 
 class _Call:
     def __init__(self, index: int, text: str, seed: int) -> None:
         self.index = index
         self.code = compile(text.strip(), CALL_FILE, "eval", dont_inherit=True)
-        self.backward = Backward(seed, index)
+        self.backward = backward.Backward(seed, index)
+        self.targets: dict[str, torch.Tensor] = {}
         self.first_seconds = 0.0
 
 
 class _Execution:
-    def __init__(self, request: Request, report: Report) -> None:
+    def __init__(self, request: Request, report: Report, program: Program, stack: ExitStack) -> None:
         self._request = request
         self._report = report
-        self._namespace: dict[str, Any] = {}
-        self._inputs: dict[str, torch.Tensor] = {}
-        self._results: dict[str, torch.Tensor] = {}
-
-    def run(self, program: Program) -> None:
-        request = self._request
+        self._program = program
+        self._stack = stack
         self._namespace = vars(program.module)
+        self._state = State(program)
+        self._widening = Widening() if request.exact else None
+        self._has_started = False
+        self._recorder: Recorder | None = None
+        self._own_roots = stack.enter_context(backward.own_passes_watched())
+        stack.callback(self._sum_up)
+
+    def run(self, file: ResultFile | None) -> None:
+        request = self._request
+        if file:
+            self._recorder = Recorder(file, self._state)
+            self._stack.enter_context(boundary.listening(self._recorder.compiled_call))
+            if request.probe:
+                self._stack.enter_context(Probes(file, self._report).placed(request.probe))
+            self._stack.enter_context(boundary.listening(self._compiled_call))
         settings.seed_generators(request.seed)
-        self._run_top_level(program)
-        self._bind_inputs()
+        self._run_top_level()
         calls = [self._run_call(index, text) for index, text in enumerate(request.calls)]
+        if self._recorder:
+            self._recorder.look_back()
         if request.bench_seconds is not None:
             # Only now, because a repeat may change what the next call reads.
             for call in calls:
                 self._time(call, request.bench_seconds)
 
-    def write_results(self) -> None:
-        if self._request.result_file:
-            write_tensors(self._request.result_file, self._results)
+    def _sum_up(self) -> None:
+        self._report.is_spent |= self._state.is_partly_in_a_package
+        if self._widening:
+            self._report.precision = str(self._widening.coarsest).removeprefix("torch.")
 
-    def _run_top_level(self, program: Program) -> None:
+    def _start(self, *more: Any) -> None:
+        """Sets the run apart from the others, at the last point where all have the same values."""
+        self._has_started = True
+        tensors = [*tensors_of(self._state.find()).values(), *tensors_of(reach(more, {})).values()]
+        if self._request.nudges:
+            storages.rewrite(tensors, lambda values: nudged(values, self._request.nudges))
+        if self._widening:
+            self._widening.widen(tensors)
+            self._stack.enter_context(self._widening)
+
+    def _compiled_call(self, entry: boundary.Entry, call: Callable[[], Any]) -> Any:
+        if entry.is_part_of_eager:
+            return call()
+        arguments = arguments_of(entry)
+        self._state.witness(f"<{entry.name}>", entry.owner)
+        for name, value in arguments:
+            self._state.witness(f"<{entry.name}>.{name}", value)
+        if not self._has_started and self._recorder:
+            self._start(*arguments)
+            self._recorder.start()
+        if not self._widening:
+            return call()
+        self._widening.keeps_rounding = False
+        result = call()
+        self._widening.keeps_rounding = self._report.current_call is None
+        return result
+
+    def _run_top_level(self) -> None:
         try:
-            program.run()
+            self._program.run()
         except SystemExit as exit_request:
             if exit_request.code or self._request.calls:
                 raise
         self._report.random |= settings.drew_random_numbers()
+        if self._recorder and self._has_started:
+            self._recorder.state(self._state.find())
+        elif self._recorder:
+            self._start()
+        with unobserved():
+            self._bind_inputs()
+        if self._recorder and self._request.calls:
+            self._recorder.start()
 
     def _bind_inputs(self) -> None:
         stored = read_tensors(self._request.input_file) if self._request.input_file else {}
         for entry in self._request.inputs:
-            tensor = stored[entry.name].to(entry.device)
-            self._inputs[entry.name] = tensor.requires_grad_(entry.grad)
-        self._namespace.update(self._inputs)
-
-    def _checked_tensors(self) -> dict[str, torch.Tensor]:
-        return {**self._inputs, **module_tensors(self._namespace)}
+            tensor = stored[entry.name].to(entry.device).requires_grad_(entry.grad)
+            self._state.add_input(entry.name, tensor)
+            self._namespace[entry.name] = tensor
 
     def _run_call(self, index: int, text: str) -> _Call:
         self._report.current_call = index
         self._report.send("call", index=index)
         call = _Call(index, text, self._request.seed)
+        earlier = tensors_of(self._state.find())
+        if self._widening:
+            self._widening.keeps_rounding = False
+            self._widening.widen(earlier.values())
+        if self._recorder:
+            self._recorder.moment = f"call{index}"
+        self._own_roots.clear()
 
         start = time.perf_counter()
-        structure, outputs = flatten(eval(call.code, self._namespace))
-        tensors = self._checked_tensors()
-        gradients = call.backward.run(outputs, tensors)
+        result = eval(call.code, self._namespace)
         call.first_seconds = time.perf_counter() - start
-
-        if self._request.result_file:
-            self._keep(index, {f"out{k}": as_tensor(output) for k, output in enumerate(outputs)})
-            self._keep(index, {f"grad.{name}": tensor for name, tensor in gradients.items()})
-            self._keep(index, {f"input.{name}": tensor for name, tensor in tensors.items()})
+        structure, count = self._follow_up(call, result, earlier)
         self._report.random |= settings.drew_random_numbers()
-        self._report.send("result", index=index, structure=structure, outputs=len(outputs))
+        self._report.send("result", index=index, structure=structure, outputs=count)
         return call
 
-    def _keep(self, index: int, tensors: dict[str, torch.Tensor]) -> None:
-        for name, tensor in tensors.items():
-            self._results[f"call{index}.{name}"] = snapshot(tensor)
+    def _follow_up(
+        self, call: _Call, result: Any, earlier: dict[str, torch.Tensor]
+    ) -> tuple[str, int]:
+        """Runs the backward pass, and records. Returns the structure and the number of outputs."""
+        structure, outputs = flatten(result)
+        within = reach([("result", result)], {})
+        counted = set(map(id, outputs))
+        inner = (tensor for tensor in tensors_of(within).values() if id(tensor) not in counted)
+        roots = [*outputs, *(tensor for tensor in inner if not tensor.is_leaf)]
+
+        state = self._state.find()
+        if not backward.was_differentiated(roots, self._own_roots):
+            leaves = {name: tensor for name, tensor in tensors_of(state).items() if tensor.is_leaf}
+            call.targets = backward.gradient_targets(roots, earlier | leaves)
+        start = time.perf_counter()
+        gradients = call.backward.run(roots, call.targets)
+        call.first_seconds += time.perf_counter() - start
+        if self._recorder:
+            self._recorder.outputs(outputs, within)
+            self._recorder.gradients(gradients, state)
+            self._recorder.state(state)
+        return structure, len(outputs)
 
     def _time(self, call: _Call, seconds: float) -> None:
         self._report.current_call = call.index
         namespace = self._namespace
-        tensors = self._checked_tensors()
 
         def forward() -> Any:
+            self._own_roots.clear()
             return eval(call.code, namespace)
 
         def forward_and_backward() -> object:
-            return call.backward.run(flatten(forward())[1], tensors)
+            return call.backward.run(flatten(forward())[1], call.targets)
 
         # Taking a result apart costs as much as a small kernel, so only gradients pay for it.
-        trains = any(as_tensor(output).requires_grad for output in flatten(forward())[1])
+        outputs = flatten(forward())[1]
+        trains = call.targets and any(getattr(each, "requires_grad", False) for each in outputs)
         best = best_time(forward_and_backward if trains else forward, seconds)
         self._report.send(
             "timing", index=call.index, seconds=best, first_seconds=call.first_seconds
@@ -131,33 +206,32 @@ def _warnings_logged(report: Report) -> Iterator[None]:
         yield
 
 
-def _write_comparable_results(request: Request, mode: Mode, report: Report) -> None:
-    """Runs again with eager's random numbers, and keeps only the values.
-
-    Doing so in the first place would report other kernels than the user's: dropout would not fuse.
-    """
-    recording = Recording()
-    execute(replace(request, eager_generator=True, bench_seconds=None), mode, recording)
-    for error in recording.named("error"):
-        report.send(error.pop("event"), **error)
+def _run(request: Request, mode: Mode, report: Report, file: ResultFile | None) -> None:
+    with fresh_program(request) as program:
+        try:
+            with ExitStack() as stack:
+                stack.enter_context(mode(request, report))
+                stack.enter_context(settings.settings_restored(report))
+                stack.enter_context(_warnings_logged(report))
+                _Execution(request, report, program, stack).run(file)
+        except (Exception, SystemExit) as error:
+            report.send("error", **describe_failure(error, report.places, report.current_call))
+        finally:
+            sources = list(program.sources())
+            report.operation_names |= names.operations_in(text for text, _ in sources)
+            report.is_spent |= any(residue.changes_libraries(*source) for source in sources)
 
 
 def execute(request: Request, mode: Mode, events: Events) -> None:
     """Sends every event of the request. Whatever the program does, the last is `done`."""
     report = Report(events, Places(request.file, request.folder))
-    execution = _Execution(request, report)
-    finished = False
-    with fresh_program(request) as program:
-        try:
-            with mode(request, report), settings.settings_restored(), _warnings_logged(report):
-                execution.run(program)
-            finished = True
-        except (Exception, SystemExit) as error:
-            report.send("error", **describe_failure(error, report.places, report.current_call))
-        report.operation_names |= names.operations_in(program.sources())
-    execution.write_results()
-    if finished and request.result_file and report.own_generator and not request.eager_generator:
-        _write_comparable_results(request, mode, report)
+    with open(request.result_file or os.devnull, "wb") as stream:
+        file = ResultFile(stream) if request.result_file else None
+        _run(request, mode, report, file)
+        if file:
+            file.finish()
+        if stream.tell() > _LARGE_RESULT_BYTES:
+            gc.collect()  # A model is full of cycles, and the next run needs its room.
     sys.stdout.flush()
     sys.stderr.flush()
     report.done()

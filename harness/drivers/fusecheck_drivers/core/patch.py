@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from torch._dynamo.eval_frame import skip_code
+
 from fusecheck_drivers.core.request import SettingError
 
 Function = Callable[..., Any]
@@ -28,3 +30,9 @@ def intercepted(owner: Any, name: str, interceptor: Function) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, original)
+
+
+def hidden_from_dynamo(function: Function) -> Function:
+    """Keeps Dynamo from compiling a hook's own frame. What the hook calls is not hidden."""
+    skip_code(function.__code__)
+    return function

@@ -44,7 +44,7 @@ def _library_folders() -> tuple[str, ...]:
 def library_name(path: str) -> str | None:
     """Returns a file's path within its library, or None if the file is the user's."""
     if path.startswith("<"):
-        return path
+        return re.sub(r"(?<=>)\.\d+.*", "", path)  # FX numbers its code through the process.
     if not os.path.isabs(path):
         return None
     if _GENERATED_FILE.fullmatch(path):
@@ -61,6 +61,15 @@ def library_name(path: str) -> str | None:
 
 def is_user_file(path: str) -> bool:
     return library_name(path) is None
+
+
+def is_user_module(module: object) -> bool:
+    """An extension module never is, since it cannot be loaded twice."""
+    attributes = getattr(module, "__dict__", {})
+    if path := attributes.get("__file__"):
+        return bool(path.endswith(".py") and os.path.isabs(path) and is_user_file(path))
+    folders = getattr(attributes.get("__spec__"), "submodule_search_locations", None) or ()
+    return any(is_user_file(os.path.join(folder, "__init__.py")) for folder in folders)
 
 
 def innermost_user_frame(stack: Iterable[Frame]) -> Frame | None:

@@ -11,8 +11,9 @@ import sys
 import types
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
-from fusecheck_drivers.core.places import is_user_file
+from fusecheck_drivers.core.places import is_user_module
 from fusecheck_drivers.core.request import Request, SettingError
 
 
@@ -48,16 +49,6 @@ def compile_program(text: str, file: str, params: Mapping[str, str]) -> types.Co
     return compile(tree, file, "exec", dont_inherit=True)
 
 
-def _is_users(module: types.ModuleType) -> bool:
-    """An extension module never is, since it cannot be loaded twice."""
-    attributes = getattr(module, "__dict__", {})
-    if path := attributes.get("__file__"):
-        return path.endswith(".py") and os.path.isabs(path) and is_user_file(path)
-    spec = attributes.get("__spec__")
-    folders = getattr(spec, "submodule_search_locations", None) or ()
-    return any(is_user_file(os.path.join(folder, "__init__.py")) for folder in folders)
-
-
 class Program:
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -75,12 +66,15 @@ class Program:
     def imported_modules(self) -> dict[str, types.ModuleType]:
         """The user's own modules that were imported since this program was made."""
         names = sys.modules.keys() - self._modules_before - {self.module.__name__}
-        return {name: sys.modules[name] for name in names if _is_users(sys.modules[name])}
+        return {name: sys.modules[name] for name in names if is_user_module(sys.modules[name])}
 
-    def sources(self) -> list[str]:
-        paths = (vars(module).get("__file__") for module in self.imported_modules().values())
-        imported = ("".join(linecache.getlines(path)) for path in paths if path)
-        return [self._request.program, *self._request.calls, *imported]
+    def sources(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each text of the user's, with the globals that it ran in."""
+        for text in (self._request.program, *self._request.calls):
+            yield text, vars(self.module)
+        for module in self.imported_modules().values():
+            if path := vars(module).get("__file__"):
+                yield "".join(linecache.getlines(path)), vars(module)
 
 
 @contextmanager
@@ -92,6 +86,7 @@ def fresh_program(request: Request) -> Iterator[Program]:
 
     sys.modules[name] = program.module
     sys.path.insert(0, os.path.abspath(request.folder))
+    sys.path.extend(request.import_path)
     sys.argv = [request.file]
     importlib.invalidate_caches()
     # Tracebacks and TorchScript find the text here. Without a time, an entry is never stale.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,9 @@ class Report:
         self.current_call: int | None = None
         self.random = False
         self.own_generator = False  # Compiled code draws other numbers than eager code would.
+        self.precision: str | None = None
+        self.is_spent = False  # The process cannot be made clean again.
+        self.probe: Callable[[str, Frame | None, Any], None] = lambda name, frame, value: None
         self._sent: Counter[str] = Counter()
 
     def send(self, event: str, /, **fields: Any) -> None:
@@ -63,6 +66,7 @@ class Report:
         direction: str,
         steps: Iterable[Step],
         differentiable: Iterable[Iterable[Operation]] = (),
+        is_opaque: bool = False,
     ) -> None:
         self.send(
             "plan",
@@ -70,6 +74,7 @@ class Report:
             direction=direction,
             differentiable=[self._operations(group) for group in differentiable],
             steps=[self._step(step) for step in steps],
+            opaque=is_opaque or None,
         )
 
     def log(self, text: str) -> None:
@@ -84,4 +89,7 @@ class Report:
             sent=dict(self._sent),
             operations=sorted(self.operation_names),
             random=self.random,
+            own_generator=self.own_generator,
+            precision=self.precision,
+            spent=self.is_spent,
         )

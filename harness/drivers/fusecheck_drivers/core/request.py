@@ -18,30 +18,46 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Nudge:
+    size: float
+    most_steps: int
+    salt: int
+    sign: int
+
+
+@dataclass(frozen=True)
 class Request:
     program: str
     compiled: bool = True
+    exact: bool = False
+    backend: str | None = None
     file: str = "program.py"
     folder: str = "."
+    import_path: tuple[str, ...] = ()
     params: dict[str, str] = field(default_factory=dict)
     seed: int = 0
     inputs: tuple[Input, ...] = ()
     input_file: str | None = None
     calls: tuple[str, ...] = ()
     result_file: str | None = None
+    nudges: tuple[Nudge, ...] = ()
+    probe: str | None = None
+    values_only: bool = False
     logs: str = ""
     dump: str = ""
     bench_seconds: float | None = None
-    eager_generator: bool = False  # Not in the protocol: compiled code must draw as eager does.
 
 
 def parse_request(fields: dict[str, Any]) -> Request:
-    if fields.get("request") != "run" or fields.get("mode") not in ("compiled", "eager"):
-        raise SettingError("this driver serves only `run` requests, compiled or eager")
+    if fields.get("request") != "run" or fields.get("mode") not in ("compiled", "eager", "exact"):
+        raise SettingError("this driver serves only `run` requests, compiled, eager or exact")
     return Request(
         program=fields["program"],
         compiled=fields["mode"] == "compiled",
+        exact=fields["mode"] == "exact",
+        backend=fields.get("backend"),
         file=fields["file"],
+        import_path=tuple(fields.get("import_path", ())),
         folder=fields.get("folder") or ".",
         params=fields.get("params") or {},
         seed=fields.get("seed", 0),
@@ -52,6 +68,12 @@ def parse_request(fields: dict[str, Any]) -> Request:
         input_file=fields.get("input_file"),
         calls=tuple(fields.get("calls", ())),
         result_file=fields.get("result_file"),
+        nudges=tuple(
+            Nudge(entry["size"], entry["most_steps"], entry["salt"], entry["sign"])
+            for entry in fields.get("nudges", ())
+        ),
+        probe=fields.get("probe"),
+        values_only=fields.get("values_only", False),
         logs=fields.get("logs") or "",
         dump=fields.get("dump") or "",
         bench_seconds=(fields.get("bench") or {}).get("seconds"),

@@ -12,7 +12,6 @@ Output: TypeAlias = torch.Tensor | bool | int | float
 
 _PRINTED_AS_THEY_ARE = (str, bytes, range, type(None), torch.dtype, torch.device)
 
-
 def flatten(value: Any) -> tuple[str, list[Output]]:
     """Returns the result's structure and its outputs."""
     outputs: list[Output] = []
@@ -38,12 +37,3 @@ def _describe(value: Any, outputs: list[Output]) -> str:
     if isinstance(value, _PRINTED_AS_THEY_ARE):
         return repr(value)
     return f"<{type(value).__name__}>"
-
-
-def as_tensor(output: Output) -> torch.Tensor:
-    if isinstance(output, torch.Tensor):
-        return output
-    if isinstance(output, bool):
-        return torch.tensor(output, device="cpu")
-    dtype = torch.int64 if isinstance(output, int) else torch.float64
-    return torch.tensor(output, dtype=dtype, device="cpu")

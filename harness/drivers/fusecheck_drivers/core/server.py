@@ -41,7 +41,7 @@ def serve(channel: Channel, compiler: Compiler) -> None:
         observes=compiler.observes,
         devices=_devices(),
     )
-    # The proof waits for the first compiled request, so that an oracle never loads a compiler.
+    # The proof waits for the first compiled request, so that an oracle needs no C++ compiler.
     proof_problem = functools.cache(lambda: compiler.proof.problem(compiler.compiled))
     for fields in channel.requests():
         try:

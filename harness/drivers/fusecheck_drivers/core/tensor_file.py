@@ -1,71 +1,89 @@
-"""Reads and writes safetensors files with PyTorch alone, so a user's Python needs nothing more."""
+"""Reads and writes safetensors with PyTorch alone, so a user's Python needs nothing more."""
 
 from __future__ import annotations
 
 import ctypes
 import json
 import struct
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import torch
 
-_DTYPES = {
-    "F64": torch.float64,
-    "F32": torch.float32,
-    "F16": torch.float16,
-    "BF16": torch.bfloat16,
-    "I64": torch.int64,
-    "I32": torch.int32,
-    "BOOL": torch.bool,
+DTYPE_CODES = {
+    torch.bool: "BOOL",
+    torch.uint8: "U8",
+    torch.uint16: "U16",
+    torch.uint32: "U32",
+    torch.uint64: "U64",
+    torch.int8: "I8",
+    torch.int16: "I16",
+    torch.int32: "I32",
+    torch.int64: "I64",
+    torch.float8_e4m3fn: "F8_E4M3",
+    torch.float8_e4m3fnuz: "F8_E4M3FNUZ",
+    torch.float8_e5m2: "F8_E5M2",
+    torch.float8_e5m2fnuz: "F8_E5M2FNUZ",
+    torch.float8_e8m0fnu: "F8_E8M0",
+    torch.float16: "F16",
+    torch.bfloat16: "BF16",
+    torch.float32: "F32",
+    torch.float64: "F64",
+    torch.complex32: "C32",
+    torch.complex64: "C64",
+    torch.complex128: "C128",
 }
-_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items()}
 _HEADER_LENGTH = struct.Struct("<Q")
 
 
-def snapshot(tensor: torch.Tensor) -> torch.Tensor:
-    """Copies a tensor's values: dense, on the CPU, and widened to a dtype that the harness has."""
-    tensor = tensor.detach().to_dense().resolve_conj().resolve_neg()
-    if tensor.is_complex():
-        tensor = torch.view_as_real(tensor)
-    dtype = tensor.dtype
-    if dtype not in _DTYPE_NAMES:
-        dtype = torch.float32 if dtype.is_floating_point else torch.int64
-    return torch.empty(tensor.shape, dtype=dtype, device="cpu").copy_(tensor)
+def bytes_of(tensor: torch.Tensor) -> memoryview:
+    """The memory of a contiguous tensor on the CPU. It is valid for as long as the tensor is."""
+    return memoryview((ctypes.c_char * tensor.nbytes).from_address(tensor.data_ptr()))
+
+
+def read_images(path: str) -> tuple[dict[str, torch.Tensor], dict[str, str]]:
+    """Returns the tensors and the metadata of one or more safetensors files, laid end to end."""
+    content = Path(path).read_bytes()
+    tensors = {}
+    metadata = {}
+    position = 0
+    while position < len(content):
+        header_start = position + _HEADER_LENGTH.size
+        start = position = header_start + _HEADER_LENGTH.unpack_from(content, position)[0]
+        header = json.loads(content[header_start:start])
+        metadata.update(header.pop("__metadata__", {}))
+        for name, entry in header.items():
+            begin, end = entry["data_offsets"]
+            data = content[start + begin : start + end]
+            tensor = torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device="cpu")
+            if len(data) != tensor.nbytes:
+                raise ValueError(f"{path}: {name} has {len(data)} bytes, not {tensor.nbytes}")
+            ctypes.memmove(tensor.data_ptr(), data, len(data))
+            tensors[name] = tensor
+            position = max(position, start + end)
+    return tensors, metadata
 
 
 def read_tensors(path: str) -> dict[str, torch.Tensor]:
-    content = Path(path).read_bytes()
-    start = _HEADER_LENGTH.size + _HEADER_LENGTH.unpack_from(content)[0]
-    header = json.loads(content[_HEADER_LENGTH.size : start])
-    header.pop("__metadata__", None)
-
-    tensors = {}
-    for name, entry in header.items():
-        begin, end = entry["data_offsets"]
-        data = content[start + begin : start + end]
-        tensor = torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]], device="cpu")
-        if len(data) != tensor.nbytes:
-            raise ValueError(f"{path}: {name} has {len(data)} bytes, not {tensor.nbytes}")
-        ctypes.memmove(tensor.data_ptr(), data, len(data))
-        tensors[name] = tensor
-    return tensors
+    return read_images(path)[0]
 
 
-def write_tensors(path: str, snapshots: Mapping[str, torch.Tensor]) -> None:
-    header = {}
-    offset = 0
-    for name, tensor in snapshots.items():
-        header[name] = {
-            "dtype": _DTYPE_NAMES[tensor.dtype],
-            "shape": list(tensor.shape),
-            "data_offsets": [offset, offset + tensor.nbytes],
-        }
-        offset += tensor.nbytes
-
+def _write_header(file: BinaryIO, header: dict[str, Any]) -> None:
     text = json.dumps(header).encode()
-    text += b" " * (-len(text) % 8)
-    with open(path, "wb") as file:
-        file.write(_HEADER_LENGTH.pack(len(text)) + text)
-        for tensor in snapshots.values():
-            file.write((ctypes.c_char * tensor.nbytes).from_address(tensor.data_ptr()))
+    file.write(_HEADER_LENGTH.pack(len(text)) + text)
+
+
+def append_tensor(file: BinaryIO, name: str, tensor: torch.Tensor) -> None:
+    """Appends an image that holds one contiguous tensor of the CPU."""
+    entry = {
+        "dtype": DTYPE_CODES[tensor.dtype],
+        "shape": list(tensor.shape),
+        "data_offsets": [0, tensor.nbytes],
+    }
+    _write_header(file, {name: entry})
+    file.write(bytes_of(tensor))
+
+
+def append_metadata(file: BinaryIO, metadata: dict[str, str]) -> None:
+    _write_header(file, {"__metadata__": metadata})

@@ -42,6 +42,8 @@ class _Compilation:
     forward: list[Step] = field(default_factory=list)
     backward: list[Step] | None = None
     first_break: _Break | None = None
+    is_explained: bool = False
+    is_opaque: bool = True  # No code of Inductor's was seen, so another backend made it.
 
 
 def _skips_frame(error: Exception, compilation: _Compilation) -> bool:
@@ -53,9 +55,18 @@ def _skips_frame(error: Exception, compilation: _Compilation) -> bool:
     return isinstance(error, Unsupported | UserError) or torch._dynamo.config.suppress_errors
 
 
+def _is_inductor(backend: Any) -> bool:
+    """Inductor makes no code for a graph of views alone, and that is all there is to see."""
+    while hasattr(backend, "_torchdynamo_orig_backend"):
+        backend = backend._torchdynamo_orig_backend
+    return isinstance(backend, torch._TorchCompileInductorWrapper)
+
+
 class Capture:
     def __init__(self, report: Report) -> None:
         self._report = report
+        self.frames_explained = 0  # Those that were traced, whatever came of it, or met the limit.
+        self.failure: Exception | None = None  # The latest that no event told of.
         self._active: list[_Compilation] = []
         self._breaks_seen: set[tuple[int | None, Frame]] = set()
 
@@ -83,6 +94,7 @@ class Capture:
             self._active[-1].backward = (self._active[-1].backward or []) + steps
         else:
             self._active[-1].forward += steps
+            self._active[-1].is_opaque = False
 
     def _convert(self, original: Function, code: CodeType, *arguments: Any, **keywords: Any) -> Any:
         frame = Frame(code.co_filename, code.co_firstlineno, messages.source_function(code.co_name))
@@ -91,12 +103,18 @@ class Capture:
         self._active.append(compilation)
         try:
             result = original(code, *arguments, **keywords)
+        except Exception as error:
+            self.failure = None if compilation.is_explained else error
+            raise
         finally:
             self._active.pop()
+            self.frames_explained += compilation.is_explained
+        self.frames_explained += 1
         if compilation.operations is not None:
             self._report.graph(compilation.id, frame, compilation.operations)
             forward = with_known_operations(compilation.forward, compilation.operations)
-            self._report.plan(compilation.id, "forward", forward)
+            is_opaque = compilation.is_opaque and not _is_inductor(given["compiler_fn"])
+            self._report.plan(compilation.id, "forward", forward, is_opaque=is_opaque)
             if compilation.backward is not None:
                 self._report.plan(compilation.id, "backward", compilation.backward)
         return result
@@ -108,6 +126,7 @@ class Capture:
             if self._active:
                 compilation = self._active[-1]
                 compilation.operations = None
+                compilation.is_explained = True
                 if _skips_frame(error, compilation):
                     self._note_skip(compilation, error)
             raise
@@ -127,6 +146,7 @@ class Capture:
     def _check_limit(self, original: Function, *arguments: Any, **keywords: Any) -> Any:
         exceeded, limit = original(*arguments, **keywords)
         if exceeded and self._active:
+            self._active[-1].is_explained = True
             self._report.send(
                 "recompile_limit", **self._report.places.place(self._active[-1].frame)
             )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from fusecheck_drivers.core.channel import Recording
@@ -10,6 +11,7 @@ from fusecheck_drivers.core.eager import compiling_disabled
 from fusecheck_drivers.core.proof import Proof, kernels
 from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request
+from fusecheck_drivers.inductor.backends import backend_chosen
 
 _PROGRAM = """\
 import torch
@@ -33,6 +35,12 @@ broken(torch.ones(2))
 torch._dynamo.config.recompile_limit = 1
 changing(torch.ones(2))
 changing(torch.ones(3))
+
+@torch.compile(backend="eager")
+def generator(x):
+    yield x + 1
+
+list(generator(torch.ones(2)))
 """
 
 
@@ -40,12 +48,13 @@ def _fields(recording: Recording, event: str, field: str) -> list[Any]:
     return [fields[field] for fields in recording.named(event)]
 
 
+_SKIPPED = ["broken", "generator"]
 _FACTS = {
     "the graphs": lambda seen: _fields(seen, "graph", "function") == ["fused", "changing"],
     "the fused kernel": lambda seen: kernels(seen, "forward") == [{("sin", 5), ("mul", 5)}],
     "the backward kernel": lambda seen: kernels(seen, "backward") == [{("sin", 5), ("mul", 5)}],
     "the graph breaks": lambda seen: _fields(seen, "graph_break", "line") == [9, 11],
-    "the skipped frame": lambda seen: _fields(seen, "skipped_frame", "function") == ["broken"],
+    "the skipped frames": lambda seen: _fields(seen, "skipped_frame", "function") == _SKIPPED,
     "the recompile": lambda seen: "actual 3" in str(_fields(seen, "recompile", "reasons")),
     "the recompile limit": lambda seen: len(seen.named("recompile_limit")) == 1,
     "the log": lambda seen: "Recompiling function" in str(_fields(seen, "log", "text")),
@@ -65,14 +74,18 @@ class Driver:
         "phase_times",
         "phase_work",
         "timing",
+        "exact_values",
+        "probes",
     )
     proof = Proof(Request(_PROGRAM, logs="recompiles"), _FACTS)
 
-    def eager(self, request: Request, report: Report) -> AbstractContextManager[None]:
-        return compiling_disabled()
+    @contextmanager
+    def eager(self, request: Request, report: Report) -> Iterator[None]:
+        with compiling_disabled(), backend_chosen(request.backend):
+            yield
 
     def compiled(self, request: Request, report: Report) -> AbstractContextManager[None]:
-        # Importing Dynamo and Inductor takes seconds, which eager runs are spared.
+        # Importing Inductor takes seconds, which eager runs are spared.
         from fusecheck_drivers.inductor.observer import observed
 
         return observed(request, report)

@@ -60,7 +60,7 @@ def with_known_operations(steps: list[Step], captured: list[Operation]) -> list[
     ]
 
 
-def _is_tensor_work(node: Node) -> bool:
+def is_tensor_work(node: Node) -> bool:
     """Arithmetic on sizes is not, and neither is picking from a tuple of results."""
     if node.op not in ("call_function", "call_method", "call_module"):
         return False
@@ -71,11 +71,13 @@ def _is_tensor_work(node: Node) -> bool:
     return any(isinstance(item, torch.Tensor) for item in values)
 
 
+def operation_of(node: Node) -> Operation:
+    source = source_of(node)
+    return source[1] if source else _operation(node, node.target)
+
+
 def captured_operations(graph: GraphModule) -> list[Operation]:
     """Those of subgraphs too, such as a checkpointed function or a branch of `torch.cond`."""
     graphs = (module.graph for module in graph.modules() if isinstance(module, GraphModule))
-    operations = []
-    for node in filter(_is_tensor_work, (node for inner in graphs for node in inner.nodes)):
-        source = source_of(node)
-        operations.append(source[1] if source else _operation(node, node.target))
-    return operations
+    nodes = (node for inner in graphs for node in inner.nodes)
+    return [operation_of(node) for node in nodes if is_tensor_work(node)]

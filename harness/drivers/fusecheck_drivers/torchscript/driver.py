@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -67,12 +67,14 @@ def _script_means(replacement: Function) -> AbstractContextManager[None]:
             return original(obj, *arguments, **options)
         return replacement(obj)
 
+    if not hasattr(torch.jit, "script"):
+        return nullcontext()  # PyTorch 2.16 has it only under its private name.
     return intercepted(torch.jit, "script", script)
 
 
 class Driver:
     name = "torchscript"
-    observes: tuple[str, ...] = ("graphs", "autodiff", "fusion", "logs")
+    observes: tuple[str, ...] = ("graphs", "autodiff", "fusion", "logs", "exact_values")
     proof = Proof(Request(_PROGRAM), _FACTS)
 
     @contextmanager
@@ -82,7 +84,7 @@ class Driver:
 
     @contextmanager
     def compiled(self, request: Request, report: Report) -> Iterator[None]:
-        scripter = Scripter(report, Logs(request, report), torch.jit.script)
+        scripter = Scripter(report, Logs(request, report), torch.jit._script.script)
 
         def script_instead(original: Function, model: Any = None, **options: Any) -> Any:
             return scripter.wrap if model is None else scripter.wrap(model)

@@ -18,7 +18,8 @@ import torch
 from torch.jit.frontend import FrontendError
 from torch.utils._pytree import tree_map_only
 
-from fusecheck_drivers.core.backward import Backward
+from fusecheck_drivers.core import boundary
+from fusecheck_drivers.core.backward import Backward, gradient_targets
 from fusecheck_drivers.core.patch import Function
 from fusecheck_drivers.core.places import Frame, is_user_file
 from fusecheck_drivers.core.report import Report
@@ -104,7 +105,7 @@ class Scripter:
 
         # A scripted caller inlines the function itself.
         vars(run)["__prepare_scriptable__"] = lambda: target
-        return run
+        return boundary.watched(target.forward if isinstance(target, torch.nn.Module) else target, run)
 
     def _optimise(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         is_module = isinstance(target, torch.nn.Module)
@@ -120,7 +121,8 @@ class Scripter:
             with _leaving_no_trace(scripted):
                 for _ in range(_REHEARSALS):
                     copies = tree_map_only(torch.Tensor, _stand_in, (arguments, keywords))
-                    Backward(0, 0).run(flatten(scripted(*copies[0], **copies[1]))[1], {})
+                    outputs = flatten(scripted(*copies[0], **copies[1]))[1]
+                    Backward(0, 0).run(outputs, gradient_targets(outputs, {}))
 
         code = function.__code__
         graph_id = f"{self._graphs}/0"

@@ -13,6 +13,7 @@ from fusecheck_drivers.core.eager import compiling_disabled
 from fusecheck_drivers.core.failure import describe_failure
 from fusecheck_drivers.core.places import CALL_FILE, Places
 from fusecheck_drivers.core.program import Program, fresh_program
+from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request, SettingError, parse_request
 from fusecheck_drivers.core.tensor_file import read_tensors
 from fusecheck_drivers.core.timing import best_time
@@ -62,11 +63,11 @@ def serve(channel: Channel) -> None:
     )
     for fields in channel.requests():
         request = parse_request(fields)
+        places = Places(request.file, request.folder)
         with fresh_program(request) as program:
             try:
-                with compiling_disabled(), settings.settings_restored():
+                with compiling_disabled(), settings.settings_restored(Report(channel, places)):
                     _time_calls(request, program, channel)
             except (Exception, SystemExit) as error:
-                places = Places(request.file, request.folder)
                 channel.send("error", **describe_failure(error, places, None))
         channel.send("done", graphs=0, plans=0, operations=[])

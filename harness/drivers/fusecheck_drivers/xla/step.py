@@ -12,7 +12,8 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from fusecheck_drivers.core.backward import cotangent
-from fusecheck_drivers.core.results import as_tensor, flatten
+from fusecheck_drivers.core.result_file import as_tensor
+from fusecheck_drivers.core.results import flatten
 from fusecheck_drivers.xla.translate import RULES, Array, to_jax, translate
 
 # Takes the case's inputs, and returns the call's result.

@@ -9,6 +9,7 @@ typedef struct {
     Runner *runner;
     Runner *oracle;             /* gives the right values; may be `runner` itself */
     const GoldenStore *goldens; /* NULL to leave goldens alone */
+    bool seeks_culprit;         /* wrong values are worth more runs, to say where they start */
 } Checker;
 
 /* Returns whether the case can run here. If not, the outcome is a skip or an error. */

@@ -1,12 +1,12 @@
-#include "harness/judge/check.h"
+#include "harness/check/check.h"
 
 #include "base/memory.h"
 #include "harness/case/encoding.h"
 #include "harness/case/path.h"
 #include "harness/judge/ending.h"
 #include "harness/judge/golden.h"
-#include "harness/judge/oracle.h"
 #include "harness/judge/scope.h"
+#include "harness/values/oracle.h"
 
 enum {
     MAX_DETAILED_EVENTS = 200,
@@ -32,6 +32,8 @@ bool check_can_run(Runner *runner, const Case *test, Outcome *outcome) {
         outcome_misuse(outcome, test->fault);
     } else if (test->skip) {
         outcome_skip(outcome, "%s", test->skip);
+    } else if (test->target.backend && !string_equal(runner_driver(runner)->name, BACKEND_DRIVER)) {
+        outcome_skip(outcome, "it names a backend, which only the %s driver has", BACKEND_DRIVER);
     } else if (test->needs_python && test->program && !runner_driver(runner)->runs_python) {
         outcome_skip(outcome, "it requires python, and the %s driver does not run on it",
                      runner_driver(runner)->name);
@@ -75,21 +77,17 @@ bool check_observation(const Case *test, const Observation *observation, Outcome
     return is_sound;
 }
 
-static bool has_met_the_compiler(const Observation *observation) {
-    static const EventKind signs[] = {EVENT_GRAPH, EVENT_RECOMPILE, EVENT_GRAPH_BREAK,
-                                      EVENT_SKIPPED_FRAME};
-    for (size_t i = 0; i < COUNT(signs); i++) {
-        if (observation_count(observation, signs[i], CALL_ANY)) {
-            return true;
-        }
-    }
-    return !strings_contain(&observation->hello->observes, "graphs");
+static bool has_compiled_nothing(const Observation *observation) {
+    return strings_contain(&observation->hello->observes, "graphs") &&
+           !observation_count(observation, EVENT_GRAPH, CALL_ANY);
 }
 
-/* `recompiles: 0` and its like hold of any program that never reaches the compiler. */
-static bool speaks_of_an_eager_run(const Expect *expect) {
-    return expect->error || node_get(expect->node, "log") ||
-           (expect->graphs.where.line && expect->graphs.most == 0);
+/* `recompiles: 0`, `log: {absent: ...}` and their like hold of any program that is never compiled.
+ * These do not, or say that none is meant to be. */
+static bool needs_no_graph(const Expect *expect) {
+    return expect->error || expect->log_contains.names.count ||
+           expect->skipped_frames.names.count || expect->graph_breaks.least > 0 ||
+           expect->recompiles.least > 0 || (expect->graphs.where.line && expect->graphs.most == 0);
 }
 
 static bool any_expect(const Case *test, bool (*holds)(const Expect *expect)) {
@@ -101,30 +99,26 @@ static bool any_expect(const Case *test, bool (*holds)(const Expect *expect)) {
 }
 
 static const char *why_program_is_vacuous(const Case *test, const Observation *observation) {
-    if (!has_met_the_compiler(observation) && !any_expect(test, speaks_of_an_eager_run)) {
+    if (has_compiled_nothing(observation) && !any_expect(test, needs_no_graph)) {
         return "no graph was compiled; is torch.compile missing? If that is intended, expect "
                "'graphs: 0'";
     }
-    if (any_expect(test, expect_speaks_of_a_program)) {
-        return NULL;
-    }
-    if (strings_contain(&observation->hello->observes, "graphs") &&
-        !observation_count(observation, EVENT_GRAPH, CALL_ANY)) {
-        return "it expects nothing, and no graph was compiled";
-    }
-    bool has_values = test->calls.count ? observation->results.count : observation->output.length;
-    return test->has_golden || has_values
+    bool has_values =
+        observation->values.all.count || (!test->calls.count && observation->output.length);
+    bool is_measured = test->bench.where.line || test->scaling.where.line;
+    return any_expect(test, expect_speaks_of_a_program) || test->has_golden || has_values ||
+                   is_measured
                ? NULL
                : "it expects nothing, has no golden, and gives no values to compare";
 }
 
 /* Returns why a case that passed has proved nothing, or NULL. */
 static const char *why_vacuous(const Case *test, const Observation *observation) {
-    if (test->bench.where.line || test->scaling.where.line) {
-        return NULL;
-    }
     if (test->program) {
         return why_program_is_vacuous(test, observation);
+    }
+    if (test->bench.where.line || test->scaling.where.line) {
+        return NULL;
     }
     return test->has_golden || expect_speaks_of_a_command(&test->expect)
                ? NULL
@@ -178,9 +172,9 @@ static void check_golden(const Checker *checker, const Case *test, const Observa
     text_free(&log);
     if (outcome->log && test->has_golden && checker->goldens) {
         const char *version = observation->hello ? observation->hello->version : NULL;
-        outcome->golden_path = golden_path(checker->goldens, test->name, version, &outcome->arena);
+        outcome->golden_path = golden_path(checker->goldens, test, version, &outcome->arena);
         if (!test->xfail || path_exists(outcome->golden_path)) {
-            golden_compare(outcome);
+            golden_compare(runner_suite(checker->runner), test, observation, outcome);
         }
     }
 }
@@ -191,8 +185,14 @@ static void check_run(const Checker *checker, const Case *test, const InputTenso
         return;
     }
     bool has_command_failed = !test->program && outcome->findings.count && observation->exit_status;
+    Inquiry inquiry = {.test = test,
+                       .runner = checker->runner,
+                       .oracle = checker->oracle,
+                       .inputs = inputs,
+                       .outcome = outcome};
+    bool seeks_culprit = checker->seeks_culprit && !test->xfail;
     const char *abstention =
-        test->program ? oracle_consult(checker, test, inputs, observation, outcome) : NULL;
+        test->program ? oracle_consult(inquiry, observation, seeks_culprit) : NULL;
     if (outcome->findings.count) {
         /* A wrong answer names the failure, whatever the golden goes on to explain. */
         outcome->signature = outcome->findings.items->cause;

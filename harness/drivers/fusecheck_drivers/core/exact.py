@@ -1,0 +1,87 @@
+"""The exact run: the same program on the same values, with all of its arithmetic in float64.
+
+The state is widened in place, and a dispatch mode widens whatever is made later. Autocast leaves
+float64 alone, so that is off too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map
+
+from fusecheck_drivers.core import storages
+
+_WIDER = {
+    torch.float16: torch.float64,
+    torch.bfloat16: torch.float64,
+    torch.float32: torch.float64,
+    torch.complex32: torch.complex128,
+    torch.complex64: torch.complex128,
+}
+# What these are asked for is a way to read bytes, and not a precision.
+_REINTERPRETING = (torch.ops.aten.view.dtype,)
+
+
+def _single(value: Any) -> Any:
+    is_double = isinstance(value, torch.Tensor) and value.dtype == torch.float64
+    return value.float() if is_double else value
+
+
+def _writes(operator: Any) -> bool:
+    return bool(operator._schema.is_mutable)
+
+
+class Widening(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.coarsest = torch.float64  # Of the dtypes that the program would have computed in.
+        # While a script builds its model, `model.bfloat16()` says what the weights are. Inside a
+        # computation, a cast is only a loss of precision, which a compiler may leave out.
+        self.keeps_rounding = False
+
+    def _note(self, dtype: torch.dtype) -> torch.dtype:
+        if torch.finfo(dtype).eps > torch.finfo(self.coarsest).eps:
+            self.coarsest = dtype.to_real()
+        return _WIDER[dtype]
+
+    def _wide(self, value: Any) -> Any:
+        if isinstance(value, torch.Tensor) and value.dtype in _WIDER:
+            return value.to(self._note(value.dtype))
+        return value
+
+    def _wide_dtype(self, value: Any) -> Any:
+        return self._note(value) if isinstance(value, torch.dtype) and value in _WIDER else value
+
+    def widen(self, tensors: Iterable[torch.Tensor]) -> None:
+        storages.rewrite(tensors, self._wide)
+
+    def _draw(self, operator: Any, arguments: Any, keywords: Any) -> Any:
+        """In float64 the generator would give other numbers than it gave the eager run."""
+        drawn = operator(*tree_map(_single, arguments), **tree_map(_single, keywords))
+        return arguments[0].copy_(drawn) if _writes(operator) else tree_map(self._wide, drawn)
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, arguments: Any = (), keywords: Any = None
+    ) -> Any:
+        keywords = keywords or {}
+        for device in ("cpu", "cuda"):
+            if torch.is_autocast_enabled(device):
+                self._note(torch.get_autocast_dtype(device))
+        if operator is torch.ops.aten.lift_fresh.default:
+            return self._wide(arguments[0])
+        if operator in _REINTERPRETING and arguments[0].dtype == torch.float64:
+            raise NotImplementedError("the program reads the bits of a floating tensor")
+        if operator.is_view:
+            return operator(*arguments, **keywords)
+        if torch.Tag.nondeterministic_seeded in operator.tags and "attention" not in str(operator):
+            return self._draw(operator, arguments, keywords)
+        if not self.keeps_rounding:
+            arguments, keywords = tree_map(self._wide_dtype, (arguments, keywords))
+        if _writes(operator):
+            return operator(*arguments, **keywords)
+        result = operator(*tree_map(self._wide, arguments), **tree_map(self._wide, keywords))
+        return tree_map(self._wide, result)

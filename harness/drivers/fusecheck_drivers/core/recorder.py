@@ -1,0 +1,113 @@
+"""Records all that a run produces or changes, under the names of "Results" in docs/protocol.md."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch.utils._pytree import keystr, tree_flatten_with_path
+
+from fusecheck_drivers.core.boundary import Entry
+from fusecheck_drivers.core.reach import Reached, reach
+from fusecheck_drivers.core.result_file import ResultFile
+from fusecheck_drivers.core.results import Output
+from fusecheck_drivers.core.state import State
+
+TOP_LEVEL = "top"
+
+
+def arguments_of(entry: Entry) -> list[tuple[str, Any]]:
+    """Each argument, or each item of one that is a container, with the way to it."""
+    given = {**{f"arg{i}": value for i, value in enumerate(entry.arguments)}, **entry.keywords}
+    return [
+        (name + keystr(path), value)
+        for name, argument in given.items()
+        for path, value in tree_flatten_with_path(argument)[0]
+    ]
+
+
+def _is_real(value: Any) -> bool:
+    """Under `vmap`, `grad` or a tracer, a tensor has no values of its own to read."""
+    return (
+        isinstance(value, torch.Tensor)
+        and not torch._C._functorch.is_functorch_wrapped_tensor(value)
+        and bool(reach([("", value)], {}))
+    )
+
+
+class Recorder:
+    def __init__(self, file: ResultFile, state: State) -> None:
+        self.moment = TOP_LEVEL
+        self._file = file
+        self._state = state
+        self._before: dict[str, str] = {}
+        self._entries: Counter[tuple[str, str]] = Counter()
+        self._earlier: list[tuple[str, torch.Tensor, str]] = []
+
+    def start(self) -> None:
+        """Notes the state as it is before any compiled code has run."""
+        self.note_unjudged(self._state.find())
+
+    def note_unjudged(self, state: Mapping[str, Reached]) -> None:
+        for name, (value, _) in state.items():
+            self._before[name] = self._file.store(value)["data"]
+
+    def compiled_call(self, entry: Entry, call: Callable[[], Any]) -> Any:
+        """A listener of the boundary. Calls on other threads come in no steady order."""
+        if entry.is_part_of_eager or threading.current_thread() is not threading.main_thread():
+            return call()
+        self._entries[self.moment, entry.name] += 1
+        prefix = f"{self.moment}.compiled.{entry.name}#{self._entries[self.moment, entry.name]}"
+        tensors = [(name, value) for name, value in arguments_of(entry) if _is_real(value)]
+        before = [self._file.store(tensor)["data"] for _, tensor in tensors]
+        result = call()
+        for path, (value, _) in reach([("result", result)], {}).items():
+            if _is_real(value) and not isinstance(value, torch.nn.Parameter):
+                self._file.add(f"{prefix}.{path}", self._file.store(value), optional=True)
+        for (name, tensor), data in zip(tensors, before, strict=True):
+            self._file.add(f"{prefix}.{name}", self._file.store(tensor), before=data, optional=True)
+        return result
+
+    def outputs(self, outputs: Sequence[Output], within: Mapping[str, Reached]) -> None:
+        """`within` is all that can be reached in the result, the outputs included."""
+        paths = {id(value): path for path, (value, _) in reversed(list(within.items()))}
+        for index, output in enumerate(outputs):
+            self._output(f"out{index}", output, path=paths.get(id(output)))
+        counted = set(map(id, outputs))
+        for path, (value, is_optional) in within.items():
+            if id(value) not in counted:
+                self._output(f"within.{path}", value, optional=is_optional)
+
+    def _output(self, name: str, value: Any, **more: Any) -> None:
+        facts = self._file.store(value)
+        self._file.add(f"{self.moment}.{name}", facts, **more)
+        if isinstance(value, torch.Tensor):
+            self._earlier.append((f"{self.moment}.later.{name}", value.detach(), facts["data"]))
+
+    def gradients(self, gradients: Mapping[str, torch.Tensor], named: Mapping[str, Reached]) -> None:
+        for name, gradient in gradients.items():
+            facts = self._file.store(gradient)
+            # The layout of a gradient is the compiler's to choose, until it becomes a `.grad`.
+            facts = {key: facts[key] for key in facts.keys() - {"strides", "address"}}
+            is_optional = name not in named or named[name].is_optional
+            self._file.add(f"{self.moment}.grad.{name}", facts, optional=is_optional)
+
+    def state(self, state: Mapping[str, Reached]) -> None:
+        for name, (value, is_optional) in state.items():
+            # The arrays of a script are as likely to hold its timings as its results.
+            if self.moment == TOP_LEVEL and not isinstance(value, torch.Tensor):
+                self.note_unjudged({name: Reached(value)})
+                continue
+            facts = self._file.store(value)
+            before = self._before.get(name)
+            self._file.add(f"{self.moment}.input.{name}", facts, before=before, optional=is_optional)
+            self._before[name] = facts["data"]
+
+    def look_back(self) -> None:
+        """Records again the outputs of every call but the last."""
+        for name, tensor, before in self._earlier:
+            if not name.startswith(f"{self.moment}."):
+                self._file.add(name, {"data": self._file.store(tensor)["data"]}, before=before)

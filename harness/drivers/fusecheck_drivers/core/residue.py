@@ -1,0 +1,70 @@
+"""Tells when a program may have changed a library in a way that cannot be undone.
+
+Patching `torch.nn.functional.gelu` is such a change, and so is defining an operator. The driver then
+asks to be replaced, so that neither the case's other runs nor the next case meet it.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import re
+import sys
+import types
+from collections.abc import Mapping
+from typing import Any
+
+from torch.utils._config_module import ConfigModule
+
+from fusecheck_drivers.core.places import is_user_module
+
+# Functions of libraries that add to a table of the process, or enter a mode for good.
+_LASTING = re.compile(
+    r"(dis)?allow_in_graph|(forbid|substitute)_in_graph|nonstrict_trace|Library|define|impl"
+    r"|init_process_group|set_num_interop_threads|set_default_tensor_type"
+    r"|_?register_(backend|lowering|decomposition|module_.*|optimizer_.*|pytree_.*|constant)"
+)
+_RESTORED = ("torch.backends", "sys", "os")
+
+_Path = tuple[str, ...]
+
+
+def _dotted(node: ast.AST) -> _Path:
+    if isinstance(node, ast.Attribute) and (owner := _dotted(node.value)):
+        return (*owner, node.attr)
+    return (node.id,) if isinstance(node, ast.Name) else ()
+
+
+def _changed_by(node: ast.AST) -> _Path:
+    """The way to what the statement changes, or to the function that it changes something with."""
+    if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+        return _dotted(node.value)
+    if isinstance(node, ast.Call) and _dotted(node.func) == ("setattr",) and node.args:
+        return _dotted(node.args[0])
+    path = _dotted(node)
+    return path if path and _LASTING.fullmatch(path[-1]) else ()
+
+
+@functools.lru_cache(maxsize=4096)
+def _suspects(text: str) -> frozenset[_Path]:
+    try:
+        return frozenset(filter(None, map(_changed_by, ast.walk(ast.parse(text)))))
+    except (SyntaxError, ValueError):
+        return frozenset()  # It never ran.
+
+
+def _is_a_librarys(path: _Path, namespace: Mapping[str, Any]) -> bool:
+    value = namespace.get(path[0])
+    for name in path[1:]:
+        value = inspect.getattr_static(value, name, None)
+    if isinstance(value, type | types.FunctionType):
+        value = sys.modules.get(value.__module__)
+    if not isinstance(value, types.ModuleType) or isinstance(value, ConfigModule):
+        return False
+    is_restored = any(f"{value.__name__}.".startswith(f"{name}.") for name in _RESTORED)
+    return not is_restored and not is_user_module(value)
+
+
+def changes_libraries(text: str, namespace: Mapping[str, Any]) -> bool:
+    return any(_is_a_librarys(path, namespace) for path in _suspects(text))

@@ -1,0 +1,33 @@
+/* What a driver is asked to do with a case: the `run` request of docs/protocol.md. */
+#pragma once
+
+#include <jansson.h>
+
+#include "harness/case/case.h"
+#include "harness/case/nudge.h"
+
+/* The two that are not compiled also put every input on the CPU. */
+typedef enum {
+    RUN_COMPILED,
+    RUN_EAGER,
+    RUN_EXACT, /* eager, in float64 */
+} RunMode;
+
+/* A zeroed RunOptions is a compiled run whose results are not wanted. */
+typedef struct {
+    RunMode mode;
+    bool wants_results;
+    bool wants_values_only;     /* so compiled code must draw the random numbers that eager does */
+    Nudges nudges;              /* for the program's own state; `inputs` have had them already */
+    const char *probe;          /* what to record inside compiled code; optional */
+    double bench_seconds;       /* asks for `timing` events; 0 for none */
+    const InputTensors *inputs; /* if NULL, the runner makes them */
+
+    /* With either of these the run gets a process of its own, which has exited by the return. */
+    Strings wrapper;     /* words that go before the driver's or the command's, as for valgrind */
+    Strings environment; /* as in Command */
+} RunOptions;
+
+/* Either file is optional. Returns NULL if a path is not UTF-8. */
+json_t *request_make(const Suite *suite, const Case *test, const RunOptions *options,
+                     const char *input_file, const char *result_file);

@@ -1,0 +1,7 @@
+/* Refuses a call whose values agreed only because they are all NaN, or all rounding noise. */
+#pragma once
+
+#include "harness/values/assessment.h"
+
+/* Every assessment is right. Those of one call come together. */
+void blindness_judge(const Assessments *assessments, const Evidence *evidence);

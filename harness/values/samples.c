@@ -1,0 +1,129 @@
+#include "harness/values/samples.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    SHORTEST_ROW = 16,
+};
+
+/* The last axes, as many as it takes to make a row that has statistics of its own. */
+static int64_t row_length(const StoredTensor *tensor) {
+    int64_t length = element_info(tensor->type)->family == ELEMENTS_COMPLEX ? 2 : 1;
+    for (int axis = tensor->rank - 1; axis >= 0 && length < SHORTEST_ROW; axis--) {
+        length *= tensor->sizes[axis];
+    }
+    return length;
+}
+
+/* A long row is cut into stretches of nearly one length, so that none is too short. */
+static size_t next_length(const StoredTensor *tensor, int64_t first) {
+    int64_t row = row_length(tensor);
+    int64_t left = row - first % row;
+    return (size_t)(left / ((left + STRETCH_CAPACITY - 1) / STRETCH_CAPACITY));
+}
+
+/* Gives `otherwise` if there is no such tensor. */
+static const double *load(const StoredTensor *tensor, const Stretch *stretch, double *room,
+                          const double *otherwise) {
+    if (!tensor) {
+        return otherwise;
+    }
+    elements_load(tensor->type, tensor->data, stretch->first, stretch->length, room);
+    return room;
+}
+
+static inline bool is_same(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static inline double finite_size(double value) {
+    return isfinite(value) ? fabs(value) : 0;
+}
+
+/* A mask of `finfo(dtype).min` is another number in float64, and no more exact for it. */
+static inline bool is_usable(double exact) {
+    return fabs(exact) <= FLT_MAX;
+}
+
+static inline double choose_right(double found, double eager, double exact, bool has_pair) {
+    if (!is_usable(exact) || (!isfinite(eager) && !isfinite(found))) {
+        return eager;
+    }
+    return has_pair && fabs(found - eager) <= fabs(found - exact) ? eager : exact;
+}
+
+static void read_values(const Samples *samples, Stretch *stretch, const double *found,
+                        const double *eager) {
+    double room[3][STRETCH_CAPACITY];
+    const double *exact = load(samples->exact, stretch, room[0], eager);
+    const double *above = load(samples->pair[0], stretch, room[1], NULL);
+    const double *below = load(samples->pair[1], stretch, room[2], NULL);
+    bool has_pair = above && below;
+    for (size_t i = 0; i < stretch->length; i++) {
+        double right = choose_right(found[i], eager[i], exact[i], has_pair);
+        double error = found[i] - right;
+        stretch->error[i] = isfinite(error) ? error : is_same(found[i], right) ? 0 : INFINITY;
+        stretch->noise[i] =
+            finite_size(has_pair ? (above[i] + below[i]) / 2 - eager[i] : eager[i] - right);
+        stretch->right[i] = isfinite(right) ? right : 0;
+        stretch->signal[i] = fabs(stretch->right[i]);
+    }
+}
+
+static void read_sway(const Samples *samples, Stretch *stretch, const double *eager) {
+    double room[2][STRETCH_CAPACITY];
+    const double *above = load(samples->sway[0], stretch, room[0], eager);
+    const double *below = load(samples->sway[1], stretch, room[1], eager);
+    for (size_t i = 0; i < stretch->length; i++) {
+        stretch->sway[i] =
+            larger(finite_size(above[i] - eager[i]), finite_size(below[i] - eager[i]));
+        stretch->bend[i] = finite_size(above[i] + below[i] - 2 * eager[i]);
+    }
+}
+
+/* What was never written to may be `torch.empty`'s, and differ from run to run. */
+static void read_changes(const Samples *samples, Stretch *stretch, const double *found,
+                         const double *eager) {
+    double room[2][STRETCH_CAPACITY];
+    const double *eager_before = load(samples->eager_before, stretch, room[0], NULL);
+    const double *found_before = load(samples->found_before, stretch, room[1], eager_before);
+    for (size_t i = 0; eager_before && i < stretch->length; i++) {
+        if (is_same(found[i], found_before[i]) && is_same(eager[i], eager_before[i])) {
+            stretch->right[i] = stretch->signal[i] = stretch->noise[i] = stretch->error[i] = 0;
+            stretch->counted--;
+        } else if (isfinite(eager_before[i])) {
+            double change = fabs(stretch->right[i] - eager_before[i]);
+            stretch->signal[i] = smaller(change, stretch->signal[i]);
+        }
+    }
+}
+
+bool samples_next(const Samples *samples, Stretch *stretch) {
+    stretch->first += (int64_t)stretch->length;
+    if (stretch->first >= stored_tensor_parts(samples->eager)) {
+        return false;
+    }
+    stretch->counted = stretch->length = next_length(samples->eager, stretch->first);
+    double found[STRETCH_CAPACITY];
+    double eager[STRETCH_CAPACITY];
+    load(samples->found, stretch, found, NULL);
+    load(samples->eager, stretch, eager, NULL);
+    read_values(samples, stretch, found, eager);
+    read_changes(samples, stretch, found, eager);
+    if (samples->sway[0]) {
+        read_sway(samples, stretch, eager);
+    }
+    return true;
+}
+
+static double load_one(const StoredTensor *tensor, int64_t index) {
+    return element_load(tensor->type, tensor->data, index);
+}
+
+double samples_right_value(const Samples *samples, int64_t index) {
+    return choose_right(load_one(samples->found, index), load_one(samples->eager, index),
+                        load_one(samples->exact ? samples->exact : samples->eager, index),
+                        samples->pair[0] != NULL);
+}
