@@ -75,6 +75,13 @@ static int reserve_buffers(void *library, int wanted) {
     return count;
 }
 
+/* A build without threads, such as Debian's libopenblas0-serial, hands out its buffers without a
+ * lock, so two calls at once spoil each other's products. */
+static bool is_serial(void *library) {
+    int (*threading)(void) = (int (*)(void))dlsym(library, "openblas_get_parallel");
+    return !threading || threading() == 0;
+}
+
 static bool find_routines(Blas *blas, void *library) {
     blas->sgemm = (Sgemm)dlsym(library, "cblas_sgemm");
     blas->dgemm = (Dgemm)dlsym(library, "cblas_dgemm");
@@ -98,6 +105,7 @@ bool blas_load(Blas *blas, int thread_count, Error *error) {
             "matrix products need OpenBLAS (Debian package libopenblas0-pthread): %s",
             reason ? reason : "a CBLAS routine is missing");
     }
+    blas->max_threads = is_serial(library) ? 1 : blas->max_threads;
     blas->library = library;
     return true;
 }

@@ -197,6 +197,28 @@ test_matrix_products_under_a_memory_limit() {
     expect_within 280 0 '216000000.0' "$product"
 }
 
+# This stand-in for OpenBLAS's serial build gives ones, and aborts where that would give nonsense.
+test_a_serial_openblas_is_called_by_one_thread_at_a_time() {
+    cc -shared -fPIC -x c - -o libopenblas.so.0 <<'END'
+#include <stdlib.h>
+#include <unistd.h>
+static _Atomic int callers;
+int openblas_get_parallel(void) { return 0; }
+void cblas_sgemm(int order, int turn_a, int turn_b, int rows, int columns, int depth, float alpha,
+                 void *a, int pitch_a, void *b, int pitch_b, float beta, float *out, int pitch) {
+    if (callers++) abort();
+    usleep(2000);
+    for (int i = 0; i < rows * columns; i++) out[i / columns * pitch + i % columns] = 1;
+    callers--;
+}
+void cblas_dgemm(void) {}
+void cblas_sgemv(void) {}
+void cblas_dgemv(void) {}
+END
+    printf '%s\n' 'import torch' 'x = torch.zeros(64, 32, 32)' 'print((x @ x).sum().item())' >products.py
+    LD_LIBRARY_PATH=$PWD OMP_NUM_THREADS=4 expect 0 '65536.0' fusec products.py
+}
+
 # ---- Running ----
 
 # An orphan may stay a zombie, if nothing collects it.
