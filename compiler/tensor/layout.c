@@ -107,6 +107,44 @@ bool layout_is_dense(const Layout *layout) {
     return is_dense_in_order(layout, order);
 }
 
+static void order_channels_last(int rank, int *order) {
+    for (int i = 0; i < rank; i++) {
+        order[i] = i == 0 ? 0 : i == rank - 1 ? 1 : i + 1;
+    }
+}
+
+bool layout_is_channels_last(const Layout *layout) {
+    if ((layout->rank != 4 && layout->rank != 5) || layout->strides[1] == 0 ||
+        layout_is_empty(layout)) {
+        return false;
+    }
+
+    /* PyTorch gives a new last dimension the stride 1, which rules this order out. */
+    if (layout->sizes[layout->rank - 1] == 1) {
+        return false;
+    }
+    int order[MAX_RANK];
+    order_channels_last(layout->rank, order);
+    int64_t covered = 0;
+    for (int i = layout->rank - 1; i >= 0; i--) {
+        int64_t stride = size_hint(layout->strides[order[i]]);
+
+        /* With one element to a sample, either order fits, and the plain one wins. */
+        bool is_ambiguous = i == 0 && covered == size_hint(layout->strides[1]);
+        if (stride < covered || is_ambiguous) {
+            return false;
+        }
+        covered = stride * size_hint(layout->sizes[order[i]]);
+    }
+    return true;
+}
+
+void layout_make_channels_last(Layout *layout) {
+    int order[MAX_RANK];
+    order_channels_last(layout->rank, order);
+    layout_make_dense(layout, order);
+}
+
 bool layout_repeats(const Layout *layout) {
     for (int dim = 0; dim < layout->rank; dim++) {
         if (layout->strides[dim] == 0 && layout->sizes[dim] != 1) {

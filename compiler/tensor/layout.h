@@ -37,6 +37,12 @@ bool layout_is_contiguous(const Layout *layout);
 /* Whether the elements fill a block of memory in some order of the dimensions. */
 bool layout_is_dense(const Layout *layout);
 
+/* PyTorch's guess, from the hints, that a layout of rank 4 or 5 keeps its channels innermost. */
+bool layout_is_channels_last(const Layout *layout);
+
+/* Gives a layout of rank 2 or more dense strides with dimension 1 innermost. */
+void layout_make_channels_last(Layout *layout);
+
 /* Whether a dimension has been expanded, so that elements share memory. */
 bool layout_repeats(const Layout *layout);
 

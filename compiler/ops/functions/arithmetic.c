@@ -155,8 +155,12 @@ static Tensor *power(Request *request) {
         return special;
     }
     check_dtype(request, layout.dtype, TAKES_NUMBER);
-    return emit_binary(builder, PRIMITIVE_POW, base,
-                       operand_as(builder, exponent, layout.dtype, &layout));
+    Tensor *result = emit_binary(builder, PRIMITIVE_POW, base,
+                                 operand_as(builder, exponent, layout.dtype, &layout));
+
+    /* PyTorch's power of a number ignores the exponent's strides. */
+    return argument_is_number(request->arguments[0]) ? with_contiguous_strides(builder, result)
+                                                     : result;
 }
 
 static Tensor *square(Request *request) {

@@ -241,6 +241,25 @@ static Tensor *merge_indexed_dims(const Subscript *subscript, int *merged) {
     return view_reshape(builder, permuted, source->rank - count + 1, sizes);
 }
 
+/* The result is ordered like a pointwise one of the source, which says nothing of the dimensions
+ * that the index brings, and of the index, which says nothing of the others. */
+static Tensor *with_strides_of_lookup(Builder *builder, Tensor *selected, const Layout *source,
+                                      int dim, const Layout *index) {
+    Layout by_source = selected->layout;
+    Layout by_index = selected->layout;
+    int after = dim + index->rank;
+    for (int i = 0; i < selected->layout.rank; i++) {
+        bool is_indexed = i >= dim && i < after;
+        by_source.strides[i] = is_indexed ? 0 : source->strides[i < dim ? i : i - after + dim + 1];
+        by_index.strides[i] = is_indexed ? index->strides[i - dim] : 0;
+    }
+    int order[MAX_RANK];
+    layout_order((const Layout *[]){&by_source, &by_index}, 2, order);
+    Layout wanted = selected->layout;
+    layout_make_dense(&wanted, order);
+    return with_strides_of(builder, selected, &wanted);
+}
+
 static Tensor *get_item(Request *request) {
     Builder *builder = request->builder;
     Subscript subscript = apply_subscript(request, false);
@@ -252,9 +271,13 @@ static Tensor *get_item(Request *request) {
     int dim;
     Tensor *source = merge_indexed_dims(&subscript, &dim);
     Tensor *selected = select_slices(builder, source, dim, index);
-    if (!subscript.copies && !builder->failed) {
-        alias_note_copied_view(selected, subscript.view);
+    if (builder->failed) {
+        return selected;
     }
+    if (subscript.copies) {
+        return with_strides_of_lookup(builder, selected, &source->layout, dim, &index->layout);
+    }
+    alias_note_copied_view(selected, subscript.view);
     return selected;
 }
 

@@ -8,14 +8,17 @@ typedef struct {
     Layout layout;
 } Pair;
 
-static Pair promoted_pair(Request *request) {
-    Pair pair = {.layout = common_layout(request, request->arguments, 2)};
-    check_dtype(request, pair.layout.dtype, primitive_info[request->definition->which].takes);
-    pair.left =
-        operand_as(request->builder, request->arguments[0], pair.layout.dtype, &pair.layout);
-    pair.right =
-        operand_as(request->builder, request->arguments[1], pair.layout.dtype, &pair.layout);
+static Pair pair_in(Request *request, Layout layout) {
+    Pair pair = {.layout = layout};
+    pair.left = operand_as(request->builder, request->arguments[0], layout.dtype, &layout);
+    pair.right = operand_as(request->builder, request->arguments[1], layout.dtype, &layout);
     return pair;
+}
+
+static Pair promoted_pair(Request *request) {
+    Layout layout = common_layout(request, request->arguments, 2);
+    check_dtype(request, layout.dtype, primitive_info[request->definition->which].takes);
+    return pair_in(request, layout);
 }
 
 static Tensor *binary(Request *request) {
@@ -23,18 +26,23 @@ static Tensor *binary(Request *request) {
     return emit_binary(request->builder, request->definition->which, pair.left, pair.right);
 }
 
-/* `>` and `>=` are `<` and `<=` turned round, but the left operand still decides the strides. */
-static Tensor *mirrored(Request *request) {
-    Builder *builder = request->builder;
-    Pair pair = promoted_pair(request);
-    Tensor *result = emit_binary(builder, request->definition->which, pair.right, pair.left);
+/* Gives the result the strides that a primitive on the pair would have. */
+static Tensor *with_strides_of_pair(Builder *builder, Tensor *result, const Pair *pair) {
     if (builder->failed) {
         return result;
     }
     Layout wanted;
     op_infer(op_primitive(PRIMITIVE_LT), &(Attributes){0},
-             (const Layout *[]){&pair.left->layout, &pair.right->layout}, 2, &wanted);
+             (const Layout *[]){&pair->left->layout, &pair->right->layout}, 2, &wanted);
     return with_strides_of(builder, result, &wanted);
+}
+
+/* `>` and `>=` are `<` and `<=` turned round, but the left operand still decides the strides. */
+static Tensor *mirrored(Request *request) {
+    Builder *builder = request->builder;
+    Pair pair = promoted_pair(request);
+    Tensor *result = emit_binary(builder, request->definition->which, pair.right, pair.left);
+    return with_strides_of_pair(builder, result, &pair);
 }
 
 static Tensor *logical(Request *request) {
@@ -42,7 +50,15 @@ static Tensor *logical(Request *request) {
     Layout layout = common_layout(request, request->arguments, 2);
     Tensor *left = operand_as(builder, request->arguments[0], DTYPE_BOOL, &layout);
     Tensor *right = operand_as(builder, request->arguments[1], DTYPE_BOOL, &layout);
-    return emit_binary(builder, request->definition->which, left, right);
+    Tensor *result = emit_binary(builder, request->definition->which, left, right);
+    if (!layout_repeats(&tensor_at(request, 0)->layout) &&
+        !layout_repeats(&tensor_at(request, 1)->layout)) {
+        return result;
+    }
+
+    /* The cast to bool made an expanded operand dense, which gave it too much say. */
+    Pair pair = pair_in(request, layout);
+    return with_strides_of_pair(builder, result, &pair);
 }
 
 static Tensor *logical_not(Request *request) {

@@ -241,7 +241,8 @@ static Tensor *cross_entropy(Request *request) {
         return builder->placeholder;
     }
     DType dtype = input->dtype;
-    if (same_shape(input, target)) {
+    bool has_probabilities = same_shape(input, target);
+    if (has_probabilities) {
         dtype = promote_dtypes(dtype, target->dtype);
         entropy.logits = emit_cast(builder, entropy.logits, dtype_widened(dtype));
         entropy.class_weights =
@@ -253,6 +254,9 @@ static Tensor *cross_entropy(Request *request) {
     }
     Tensor *losses =
         summary == EACH ? view_squeeze(builder, entropy.losses, entropy.over.dims) : entropy.losses;
+    if (summary == EACH && !has_probabilities) {
+        losses = with_contiguous_strides(builder, losses);
+    }
     return emit_cast(builder, summarize(builder, losses, summary, entropy.weights), dtype);
 }
 

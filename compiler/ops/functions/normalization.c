@@ -106,7 +106,10 @@ static Tensor *rms_norm(Request *request) {
     builder->grad_enabled = grad_enabled;
 
     Tensor *result = BUILD(builder, op_composite(COMPOSITE_RMS_SCALE), &over, wide, scale);
-    return emit_cast(builder, apply_parameter(request, PRIMITIVE_MUL, result, 2), dtype);
+    result = emit_cast(builder, apply_parameter(request, PRIMITIVE_MUL, result, 2), dtype);
+    return layout_is_channels_last(&tensor_at(request, 0)->layout)
+               ? with_channels_last(builder, result)
+               : result;
 }
 
 #define ALONG_DIM "Tensor input, int dim, dtype? dtype=None"

@@ -278,6 +278,15 @@ Tensor *with_contiguous_strides(Builder *builder, Tensor *tensor) {
     return layout_is_contiguous(&tensor->layout) ? tensor : copy_contiguous(builder, tensor);
 }
 
+Tensor *with_channels_last(Builder *builder, Tensor *tensor) {
+    if (builder->failed) {
+        return tensor;
+    }
+    Layout wanted = tensor->layout;
+    layout_make_channels_last(&wanted);
+    return with_strides_of(builder, tensor, &wanted);
+}
+
 Tensor *at_least_1d(Builder *builder, Tensor *tensor) {
     return tensor->layout.rank == 0 ? view_unsqueeze(builder, tensor, 0) : tensor;
 }

@@ -60,9 +60,10 @@ Tensor *operand_as(Builder *builder, Argument operand, DType dtype, const Layout
 /* A setting such as a slope, to go with `like`: as operand_as, but float32 beside a half type. */
 Tensor *setting_at(Request *request, int index, const Tensor *like);
 
-/* These two return the tensor itself if it already fits. */
+/* These three return the tensor itself if it already fits. */
 Tensor *with_strides_of(Builder *builder, Tensor *tensor, const Layout *like);
 Tensor *with_contiguous_strides(Builder *builder, Tensor *tensor);
+Tensor *with_channels_last(Builder *builder, Tensor *tensor);
 
 /* Operations along a dimension treat a 0-d tensor as one with a single element. */
 Tensor *at_least_1d(Builder *builder, Tensor *tensor);

@@ -173,6 +173,21 @@ static bool is_legacy_empty(const Tensor *tensor) {
     return tensor->layout.rank == 1 && tensor->layout.sizes[0] == 0;
 }
 
+static bool all_are_channels_last(Tensor *const *pieces, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!layout_is_channels_last(&pieces[i]->layout)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The result is contiguous, unless every piece keeps its channels last. */
+static Tensor *join(Builder *builder, Tensor *const *pieces, size_t count, int dim) {
+    Tensor *whole = build_cat(builder, pieces, (int)count, dim);
+    return all_are_channels_last(pieces, count) ? with_channels_last(builder, whole) : whole;
+}
+
 static Tensor *cat(Request *request) {
     Builder *builder = request->builder;
     size_t count = request->arguments[0].count;
@@ -205,7 +220,7 @@ static Tensor *cat(Request *request) {
                    dim, shape_text(request, model), i, shape_text(request, layout));
         }
     }
-    return build_cat(builder, pieces, (int)count, dim);
+    return join(builder, pieces, count, dim);
 }
 
 static Tensor *stack(Request *request) {
@@ -224,9 +239,18 @@ static Tensor *stack(Request *request) {
                    "entry %zu",
                    shape_text(request, model), shape_text(request, &pieces[i]->layout), i);
         }
+    }
+
+    /* PyTorch joins the pieces along an existing dimension where it can, and then splits that. */
+    if (dim < model->rank && all_are_channels_last(pieces, count)) {
+        Layout shape = view_unsqueeze(builder, pieces[0], dim)->layout;
+        shape.sizes[dim] = (Size)count;
+        return view_reshape(builder, join(builder, pieces, count, dim), shape.rank, shape.sizes);
+    }
+    for (size_t i = 0; i < count; i++) {
         pieces[i] = view_unsqueeze(builder, pieces[i], dim);
     }
-    return build_cat(builder, pieces, (int)count, dim);
+    return join(builder, pieces, count, dim);
 }
 
 static const Definition definitions[] = {

@@ -133,7 +133,8 @@ Tensor *random_dropout(Request *request, Tensor *input, Scalar probability, bool
     Tensor *threshold = emit_scalar(builder, probability, chance);
     Tensor *result = FORMULA(builder, "x, chance, p, scale -> x * where(chance >= p, scale, 0)",
                              input, chance, threshold, scale);
-    return emit_cast(builder, result, input->layout.dtype);
+    return with_strides_of(builder, emit_cast(builder, result, input->layout.dtype),
+                           &input->layout);
 }
 
 static Argument manual_seed(Request *request) {

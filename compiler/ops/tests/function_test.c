@@ -168,6 +168,29 @@ static void layouts_and_indexing(void **state) {
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }
 
+static void result_strides(void **state) {
+    static const char operands[] =
+        "x = torch.zeros(3); m = torch.zeros(2, 3); at = torch.tensor([2, 0]);"
+        "image = torch.zeros(3, 4, 5, 6).permute(0, 3, 1, 2);"
+        "turned = torch.zeros(2, 4).t().unsqueeze(1).expand(4, 6, 2)";
+    static const CallRow rows[] = {
+        {"[torch.pow(2, m.t()).stride(), torch.pow(torch.tensor(2.0), m.t()).stride()]",
+         "((2, 1), (1, 3))"},
+        {"[x.expand(2, 3).logical_and(m.t().contiguous().t()).stride(), "
+         "F.dropout(turned).stride()]",
+         "((1, 2), (1, 4, 24))"},
+        {"[torch.cat([image, image], 1).stride(), torch.cat([image, image.contiguous()]).stride()]",
+         "((240, 1, 60, 12), (120, 20, 5, 1))"},
+        {"[torch.stack([image, image], 1).stride(), F.rms_norm(image, [5]).stride()]",
+         "((240, 6, 1, 60, 12), (120, 1, 30, 6))"},
+        {"[image[at].stride(), image[:, at].stride(), x[torch.zeros_like(m).long().t()].stride()]",
+         "((120, 1, 30, 6), (40, 20, 5, 1), (1, 3))"},
+        {"[F.cross_entropy(turned.clone(), turned[:, 0].long(), reduction='none').stride()]",
+         "((2, 1))"},
+    };
+    bench_check_values(*state, operands, rows, COUNT(rows));
+}
+
 static void aliasing(void **state) {
     static const CallRow rows[] = {
         {"m.view(6).zero_(); m[0]", "float32[3] 0 0 0"},
@@ -318,15 +341,11 @@ static void every_function_has_a_row(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pointwise_values),
-        cmocka_unit_test(promotion),
-        cmocka_unit_test(reductions_and_norms),
-        cmocka_unit_test(layouts_and_indexing),
-        cmocka_unit_test(aliasing),
-        cmocka_unit_test(matrices_and_selection),
-        cmocka_unit_test(creation_and_conversion),
-        cmocka_unit_test(random_numbers),
-        cmocka_unit_test(errors),
+        cmocka_unit_test(pointwise_values),         cmocka_unit_test(promotion),
+        cmocka_unit_test(reductions_and_norms),     cmocka_unit_test(layouts_and_indexing),
+        cmocka_unit_test(result_strides),           cmocka_unit_test(aliasing),
+        cmocka_unit_test(matrices_and_selection),   cmocka_unit_test(creation_and_conversion),
+        cmocka_unit_test(random_numbers),           cmocka_unit_test(errors),
         cmocka_unit_test(every_function_has_a_row),
     };
     return cmocka_run_group_tests(tests, bench_open, bench_close);
