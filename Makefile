@@ -17,7 +17,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -ffp-contract=off -pthread $(SANITIZ
 LINK = $(CC) -pthread $(SANITIZER) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 LIBRARIES := -lyaml -ljansson -lpcre2-8 -lxxhash -ldl -lm $(LDLIBS)
 
-FOLDERS := $(wildcard base kernels compiler harness)
+FOLDERS := $(wildcard base diagnostics kernels compiler harness)
 C_FILES := $(sort $(shell find $(FOLDERS) -name '*.[ch]'))
 SOURCES := $(filter %.c,$(C_FILES))
 CI_SOURCES := $(sort $(shell find ci -name '*.c'))
@@ -89,7 +89,7 @@ $(BUILD)/lib/%.a:
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(FUSEC): $(call objects,compiler/cli/main.c) $(call archives,compiler kernels base)
+$(FUSEC): $(call objects,compiler/cli/main.c) $(call archives,compiler kernels diagnostics base)
 $(FUSECHECK): $(call objects,harness/cli/main.c) $(call archives,harness base)
 $(PROGRAMS):
 	@mkdir -p $(@D)
@@ -103,8 +103,9 @@ $(BUILD)/test/$(firstword $1)/%: $(BUILD)/obj/$(firstword $1)/%.o $(call archive
 	@$$(LINK) $$^ -lcmocka $$(LIBRARIES) -o $$@
 endef
 $(eval $(call test_rule,base))
-$(eval $(call test_rule,kernels base))
-$(eval $(call test_rule,compiler kernels base))
+$(eval $(call test_rule,diagnostics base))
+$(eval $(call test_rule,kernels diagnostics base))
+$(eval $(call test_rule,compiler kernels diagnostics base))
 $(eval $(call test_rule,harness base))
 
 # Tests run from the root of the tree, and find the programs through BUILD_DIR. One that hangs fails.

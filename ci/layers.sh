@@ -2,9 +2,9 @@
 # Fails if an include points up the layers that docs/architecture.md describes.
 set -eu
 
-grep -rn --include='*.[ch]' '^#include "[a-z]*/' base kernels compiler harness | awk -F'"' '
+grep -rn --include='*.[ch]' '^#include "[a-z]*/' base diagnostics kernels compiler harness | awk -F'"' '
     BEGIN {
-        count = split("base kernels compiler/tensor compiler/ops compiler/graph compiler/passes " \
+        count = split("base diagnostics kernels compiler/tensor compiler/ops compiler/graph compiler/passes " \
                       "compiler/runtime compiler/lang compiler/capture compiler/cli", order, " ")
         for (i = 1; i <= count; i++) height[order[i]] = i
         count = split("base harness/case harness/run harness/judge harness/measure harness/report " \

@@ -1,7 +1,7 @@
 /* A place where tensors live and kernels run. */
 #pragma once
 
-#include "base/timer.h"
+#include "diagnostics/timer.h"
 #include "kernels/loop.h"
 
 typedef enum {

@@ -6,7 +6,7 @@
  * operands give the same bits in every kernel of a device. */
 #pragma once
 
-#include "base/dtype.h"
+#include "kernels/dtype.h"
 
 enum {
     TAKES_BOOL = 1,

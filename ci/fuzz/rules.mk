@@ -16,7 +16,8 @@ $(BUILD)/fuzzers/$(firstword $1)/%.fuzzer: $(BUILD)/obj/$(firstword $1)/%_fuzz.o
 	@$$(LINK) -fsanitize=fuzzer $$^ $$(LIBRARIES) -o $$@
 endef
 $(eval $(call fuzzer_rule,base))
-$(eval $(call fuzzer_rule,compiler kernels base))
+$(eval $(call fuzzer_rule,diagnostics base))
+$(eval $(call fuzzer_rule,compiler kernels diagnostics base))
 $(eval $(call fuzzer_rule,harness base))
 
 $(BUILD)/fuzzers/%.fuzz: $(BUILD)/fuzzers/%.fuzzer

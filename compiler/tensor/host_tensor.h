@@ -1,8 +1,8 @@
 /* A tensor's elements as plain host memory: contiguous, in row-major order. */
 #pragma once
 
-#include "base/dtype.h"
 #include "base/tensor_file.h"
+#include "kernels/dtype.h"
 
 typedef struct {
     DType dtype;

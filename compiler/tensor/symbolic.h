@@ -10,8 +10,8 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/dtype.h"
 #include "compiler/tensor/origin.h"
+#include "kernels/dtype.h"
 
 typedef struct Expression Expression;
 

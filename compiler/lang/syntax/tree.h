@@ -4,8 +4,8 @@
  * the tree, so that a walk may recurse. */
 #pragma once
 
-#include "base/dtype.h"
 #include "compiler/lang/syntax/script.h"
+#include "kernels/dtype.h"
 
 enum {
     SYNTAX_MAX_HEIGHT = 3000,

@@ -1,12 +1,12 @@
 /* Calls: choosing an overload, and what is the same for every function, such as its in-place form,
  * its name in the graph, and whose memory its result has. */
-#include "base/log.h"
 #include "compiler/ops/alias.h"
 #include "compiler/ops/emit.h"
 #include "compiler/ops/functions/catalog.h"
 #include "compiler/ops/functions/in_place.h"
 #include "compiler/ops/functions/values.h"
 #include "compiler/ops/view.h"
+#include "diagnostics/log.h"
 
 static bool explain_mismatch(const Function *function, const Arguments *arguments, Error *error) {
     Text text = {0};

@@ -1,9 +1,9 @@
 /* Emulated cuBLAS: column-major products, with the checks that its manual lists. */
 #include <string.h>
 
-#include "base/dtype.h"
 #include "base/memory.h"
 #include "kernels/cuda/emulator/state.h"
+#include "kernels/dtype.h"
 
 enum {
     WORKSPACE_ALIGNMENT = 256,

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/dtype.h"
 #include "base/memory.h"
 #include "kernels/cuda/emulator/fiber.h"
+#include "kernels/dtype.h"
 
 /* The odd size keeps the tops of the stacks out of each other's cache sets. */
 #define STACK_BYTES ((size_t)(1 << 20) + 4096 + 192)

@@ -1,4 +1,4 @@
-#include "base/timer.h"
+#include "diagnostics/timer.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/instructions.h"
 #include "base/memory.h"
-#include "base/wait_counter.h"
+#include "diagnostics/wait_counter.h"
 
 /* What the summary shows besides a phase's wait counter. */
 typedef struct {

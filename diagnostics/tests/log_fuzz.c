@@ -1,6 +1,6 @@
 /* Reads any text as the value of FUSEC_LOGS and of FUSEC_DUMP, and logs it. */
-#include "base/log.h"
 #include "base/tests/fuzzing.h"
+#include "diagnostics/log.h"
 
 static void ignore(void *listener, json_t *event) {
     (void)listener;

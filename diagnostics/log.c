@@ -1,4 +1,4 @@
-#include "base/log.h"
+#include "diagnostics/log.h"
 
 #include <string.h>
 

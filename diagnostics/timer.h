@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "base/log.h"
+#include "diagnostics/log.h"
 
 enum {
     PHASE_MAX_COUNTS = 8,

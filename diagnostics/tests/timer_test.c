@@ -1,4 +1,4 @@
-#include "base/timer.h"
+#include "diagnostics/timer.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "base/wait_counter.h"
+#include "diagnostics/wait_counter.h"
 
 #include <errno.h>
 #include <sched.h>
