@@ -20,7 +20,7 @@ LIBRARIES := -lyaml -ljansson -lpcre2-8 -lxxhash -ldl -lm $(LDLIBS)
 FOLDERS := $(wildcard base diagnostics kernels compiler harness)
 C_FILES := $(sort $(shell find $(FOLDERS) -name '*.[ch]'))
 SOURCES := $(filter %.c,$(C_FILES))
-CI_SOURCES := $(sort $(shell find ci -name '*.c'))
+TOOL_SOURCES := $(sort $(shell find ci tools -name '*.c'))
 TEST_SOURCES := $(filter %_test.c,$(SOURCES))
 TEST_SUPPORT := $(filter-out %_test.c,$(foreach f,$(SOURCES),$(if $(findstring /tests/,$f),$f)))
 MODULES := $(filter-out %/main.c $(TEST_SOURCES) $(TEST_SUPPORT),$(SOURCES))
@@ -39,7 +39,7 @@ TESTS := $(patsubst %.c,$(BUILD)/test/%,$(TEST_SOURCES))
 
 all: $(PROGRAMS) ## build both programs
 
--include $(shell find $(FOLDERS) ci -name rules.mk)
+-include $(shell find $(FOLDERS) ci tools -name rules.mk)
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | \
@@ -63,14 +63,14 @@ unit: $(addsuffix .run,$(TESTS)) ## run the unit tests alone
 update: all ## rewrite the goldens that differ (CASES=path narrows it)
 	$(FUSECHECK) update $(CASES)
 
-lint: $(patsubst %,$(BUILD)/lint/%.ok,$(SOURCES) $(CI_SOURCES)) ## run the formatters and linters
+lint: $(patsubst %,$(BUILD)/lint/%.ok,$(SOURCES) $(TOOL_SOURCES)) ## run the formatters and linters
 	@echo "  clang-format"
-	@clang-format --dry-run --Werror $(C_FILES) $(CI_SOURCES)
-	shellcheck .ci/run $(shell find ci -name '*.sh')
+	@clang-format --dry-run --Werror $(C_FILES) $(TOOL_SOURCES)
+	shellcheck .ci/run $(shell find ci tools -name '*.sh')
 	ci/layers.sh
 
 format: ## format the C sources in place
-	@clang-format -i $(C_FILES) $(CI_SOURCES)
+	@clang-format -i $(C_FILES) $(TOOL_SOURCES)
 
 clean: ## remove what was built
 	rm -rf $(BUILD)

@@ -8,7 +8,7 @@ PYTHON_ENVIRONMENTS ?= build/python
 LINT_TOOLS := $(PYTHON_ENVIRONMENTS)/lint/bin
 DRIVER_PYTHON := $(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/torch/bin/python)
 PYTHON_SETTINGS := harness/drivers/pyproject.toml
-PYTHON_LINTED := harness/drivers examples ci/gpu
+PYTHON_LINTED := harness/drivers examples tools/gpu
 
 .PHONY: check-torch lint-python torch-environment
 

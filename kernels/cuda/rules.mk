@@ -28,4 +28,4 @@ cuda-toolkit: ## fetch NVRTC, cuBLAS and their headers, unless a CUDA toolkit is
 	@ci/cuda.sh install $(CUDA_DOWNLOAD)
 
 gpu-bundle: all $(addprefix $(BUILD)/test/kernels/cuda/tests/,kernels_test device_test) ## make a folder that tests and times an offline GPU host
-	@ci/gpu/bundle.sh $(BUILD) $(BUILD)/gpu-bundle
+	@tools/gpu/bundle.sh $(BUILD) $(BUILD)/gpu-bundle

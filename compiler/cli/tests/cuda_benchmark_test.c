@@ -8,7 +8,7 @@
 
 #include "base/tests/testing.h"
 
-#define BENCHMARK "ci/gpu/bandwidth.py"
+#define BENCHMARK "tools/gpu/bandwidth.py"
 
 enum {
     LARGE_POINTS = 1 << 20,

@@ -8,4 +8,4 @@ THREADED_TESTS := $(addprefix $(THREADS_BUILD)/test/, \
 check-threads: ## run the threaded code, generated kernels included, under ThreadSanitizer
 	@$(MAKE) --no-print-directory BUILD=$(THREADS_BUILD) SANITIZE=thread CFLAGS='-O1 -g1' \
 	    all $(THREADED_TESTS)
-	@CC='$(CC)' ci/threads/check.sh $(THREADS_BUILD) $(THREADED_TESTS)
+	@CC='$(CC)' tools/threads/check.sh $(THREADS_BUILD) $(THREADED_TESTS)

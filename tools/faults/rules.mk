@@ -5,11 +5,11 @@ LEAST_COVERAGE := 90
 .PHONY: check-faults coverage lint-faults
 
 check-faults: ## plant small faults one at a time; `make check` must catch each (FAULTS=regex)
-	@ci/faults/plant.sh build/faults '$(FAULTS)'
+	@tools/faults/plant.sh build/faults '$(FAULTS)'
 
 lint: lint-faults
 lint-faults:
-	ci/faults/plant.sh --verify
+	tools/faults/plant.sh --verify
 
 # Counts from an earlier run would hide lines that no test reaches any more. The tests of a
 # full disk leave no room for counts either, which is not worth a message.

@@ -5,7 +5,7 @@
 #   plant.sh --verify         only checks that each fault still fits the source
 set -euo pipefail
 
-list=$PWD/ci/faults/faults.txt
+list=$PWD/tools/faults/faults.txt
 planted=0
 missed=0
 

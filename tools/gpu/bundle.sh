@@ -12,7 +12,7 @@ mkdir -p "$bundle/bin" "$bundle/lib" "$bundle/golden"
 cp "$build/bin/fusec" "$build/bin/fusecheck" "$build/test/kernels/cuda/tests/kernels_test" \
     "$build/test/kernels/cuda/tests/device_test" "$bundle/bin"
 strip --strip-debug "$bundle"/bin/*
-cp -R cases LICENSE ci/gpu/run.sh ci/gpu/bandwidth.py "$bundle"
+cp -R cases LICENSE tools/gpu/run.sh tools/gpu/bandwidth.py "$bundle"
 cp -R golden/fusec "$bundle/golden"
 [ ! -e fusecheck.yaml ] || cp fusecheck.yaml "$bundle"
 

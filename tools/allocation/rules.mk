@@ -1,9 +1,9 @@
 # Each scenarios/NAME.sh is swept with failing allocations, as sweep.sh describes.
 # A sanitizer brings its own allocator, so this needs a plain build.
 
-ALLOCATOR_SOURCE := ci/allocation/failing_allocator.c
+ALLOCATOR_SOURCE := tools/allocation/failing_allocator.c
 ALLOCATOR := $(BUILD)/allocation/failing_allocator.so
-SCENARIOS ?= $(basename $(notdir $(wildcard ci/allocation/scenarios/*.sh)))
+SCENARIOS ?= $(basename $(notdir $(wildcard tools/allocation/scenarios/*.sh)))
 SWEEPS := $(addprefix sweep-,$(SCENARIOS))
 
 .PHONY: check-allocation check-allocation-quick $(SWEEPS)
@@ -13,7 +13,7 @@ check-allocation-quick: $(SWEEPS) ## fail a sample of them
 check-allocation-quick: SAMPLES ?= 20
 
 $(SWEEPS): sweep-%: all $(ALLOCATOR)
-	@BUILD_DIR=$(BUILD) ci/allocation/sweep.sh ci/allocation/scenarios/$*.sh $(SAMPLES)
+	@BUILD_DIR=$(BUILD) tools/allocation/sweep.sh tools/allocation/scenarios/$*.sh $(SAMPLES)
 
 $(ALLOCATOR): $(ALLOCATOR_SOURCE)
 	@mkdir -p $(@D)

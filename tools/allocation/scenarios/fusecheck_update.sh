@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # fusecheck updates and prunes. Each golden must be left as it was, or as it should be.
 
-source ci/allocation/suite.sh
+source tools/allocation/suite.sh
 
 scenario_prepare() {
     make_suite

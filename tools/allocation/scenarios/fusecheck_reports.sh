@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # fusecheck reads results and writes every report. Each must be whole, or not be there.
 
-source ci/allocation/suite.sh
+source tools/allocation/suite.sh
 
 report_options() {
     options=(--baseline "$work/base.json" --json "$1/json" --junit "$1/xml" --markdown "$1/md"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # fusecheck judges a suite with a broken expectation, an edited golden and an orphan.
 
-source ci/allocation/suite.sh
+source tools/allocation/suite.sh
 
 scenario_prepare() {
     make_suite

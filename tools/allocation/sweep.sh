@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs a scenario again and again, and makes a different allocation fail each time.
 #
-#   BUILD_DIR=build ci/allocation/sweep.sh SCENARIO [SAMPLES]
+#   BUILD_DIR=build tools/allocation/sweep.sh SCENARIO [SAMPLES]
 #
 # Each run must either end as a run without a failure does, with the same status and output, or say
 # on standard error that memory ran out, and end with another status than 0. None may die of a

@@ -59,4 +59,4 @@ step "fusecheck run, with four workers" "$bin/fusecheck" run --jobs 4 \
 step "fusecheck run, interrupted" interrupt_a_run
 step "fusecheck bench" "$bin/fusecheck" bench --seconds 0.01 --rounds 1 cases/bench/tiny_chain.yaml
 instrument_kernels
-step "fusec, on every schedule" "$bin/fusec" ci/threads/schedules.py
+step "fusec, on every schedule" "$bin/fusec" tools/threads/schedules.py

@@ -2,7 +2,7 @@
 # fusec trains, with every kernel in its cache.
 
 export FUSEC_CACHE_DIR=$work/cache
-program=ci/allocation/scenarios/training.py
+program=tools/allocation/scenarios/training.py
 
 # OpenBLAS brings this along, and it crashes if an allocation fails while it starts.
 spared_libraries=libgfortran.so.5
