@@ -4,7 +4,7 @@ set -eu
 
 grep -rn --include='*.[ch]' '^#include "[a-z]*/' base diagnostics kernels compiler harness | awk -F'"' '
     BEGIN {
-        count = split("base diagnostics kernels compiler/tensor compiler/ops compiler/graph compiler/passes " \
+        count = split("base diagnostics kernels compiler/tensor compiler/ops compiler/eager compiler/functions compiler/graph compiler/passes " \
                       "compiler/runtime compiler/lang compiler/capture compiler/cli", order, " ")
         for (i = 1; i <= count; i++) height[order[i]] = i
         count = split("base harness/case harness/run harness/judge harness/measure harness/report " \

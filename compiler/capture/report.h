@@ -3,7 +3,7 @@
  * `frame` is the real frame being compiled, which has not moved since the lookup missed. */
 #pragma once
 
-#include "compiler/capture/cache.h"
+#include "compiler/capture/entry_cache.h"
 #include "compiler/capture/tracing.h"
 
 /* Every start is followed by exactly one of the four outcomes. */

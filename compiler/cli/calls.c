@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "compiler/eager/eager.h"
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
 #include "compiler/ops/alias.h"
-#include "compiler/ops/eager.h"
 
 /* Reading the clock would show in a shorter batch. */
 #define SHORTEST_BATCH_SECONDS 1e-4

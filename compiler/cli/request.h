@@ -1,7 +1,7 @@
 /* One `run` request of the driver protocol. */
 #pragma once
 
-#include "compiler/ops/function.h"
+#include "compiler/functions/function.h"
 
 /* What lasts from one request to the next. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "compiler/eager/eager.h"
 #include "compiler/lang/builtins.h"
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
-#include "compiler/ops/eager.h"
 
 enum {
     REPEATED_FRAMES_SHOWN = 3,

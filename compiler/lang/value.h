@@ -8,7 +8,7 @@
  * collecting cycles, and capture's shadowing and rebuilding are each written once. */
 #pragma once
 
-#include "compiler/ops/function.h"
+#include "compiler/functions/function.h"
 
 enum {
     OBJECT_MAX_ITEMS = 1 << 26,

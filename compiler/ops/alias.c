@@ -1,9 +1,9 @@
 #include "compiler/ops/alias.h"
 
 #include "base/memory.h"
+#include "compiler/eager/snapshot.h"
 #include "compiler/ops/emit.h"
 #include "compiler/ops/formula.h"
-#include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
 

@@ -1,5 +1,5 @@
 /* The operations of view.h that make new memory. */
-#include "compiler/ops/eager.h"
+#include "compiler/eager/eager.h"
 #include "compiler/ops/view.h"
 
 static void infer_copy(const Attributes *attributes, const Layout *const *inputs, int count,

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "compiler/ops/eager.h"
+#include "compiler/eager/eager.h"
+#include "compiler/eager/offload.h"
+#include "compiler/eager/reference/reference.h"
 #include "compiler/ops/emit.h"
-#include "compiler/ops/offload.h"
-#include "compiler/ops/reference/reference.h"
 #include "compiler/ops/view.h"
 
 /* ---- matmul ---- */

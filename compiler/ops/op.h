@@ -88,7 +88,7 @@ void infer_same_as_first(const Attributes *attributes, const Layout *const *inpu
 const Op *op_primitive(Primitive primitive);
 const Op *op_reduction(Reduction reduction);
 
-/* The `mode` of a primitive; see passes/rounding.h. */
+/* The `mode` of a primitive; see passes/simplify/rounding.h. */
 enum {
     ROUNDING_EXPLICIT = 1, /* a cast that the program itself asked for */
     ROUNDING_OPTIONAL,     /* a kernel may keep this bfloat16 result in float32 */

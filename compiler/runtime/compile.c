@@ -1,9 +1,9 @@
 /* From a trace to a program: the order of the passes. */
 #include "base/memory.h"
 #include "compiler/ops/view.h"
-#include "compiler/passes/cut.h"
-#include "compiler/passes/decompose.h"
-#include "compiler/passes/partition.h"
+#include "compiler/passes/gradients/cut.h"
+#include "compiler/passes/gradients/partition.h"
+#include "compiler/passes/simplify/decompose.h"
 #include "compiler/runtime/cuda_graphs.h"
 
 /* What is known of a node of the traced graph that passes between parts. */

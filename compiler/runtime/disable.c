@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "compiler/ops/function.h"
+#include "compiler/functions/function.h"
 #include "compiler/runtime/program.h"
 
 static bool add_entry(Context *context, Library *library, char *entry, Error *error) {

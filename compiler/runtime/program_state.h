@@ -4,8 +4,8 @@
 #pragma once
 
 #include "compiler/graph/trace.h"
-#include "compiler/passes/attribution.h"
-#include "compiler/passes/autodiff.h"
+#include "compiler/passes/gradients/autodiff.h"
+#include "compiler/passes/planning/attribution.h"
 #include "compiler/runtime/program.h"
 #include "compiler/runtime/routine.h"
 

@@ -1,8 +1,8 @@
-/* Compiling a routine; execute.c runs it. */
+/* Compiling a routine; steps.c runs it. */
 #include "compiler/runtime/routine.h"
 
 #include "base/memory.h"
-#include "compiler/passes/simplify.h"
+#include "compiler/passes/simplify/simplify.h"
 #include "compiler/runtime/replay.h"
 
 static bool compile_on(Context *context, Plan *plan, DeviceKind kind, Error *error) {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "compiler/ops/builder.h"
-#include "compiler/passes/place.h"
-#include "compiler/passes/plan.h"
+#include "compiler/passes/fusion/place.h"
+#include "compiler/passes/planning/plan.h"
 
 /* Where a buffer lies in one run. */
 typedef struct {

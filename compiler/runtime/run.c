@@ -1,7 +1,7 @@
 /* One call of a program: its parts in order, then its writes, then the views of its results. */
 #include "base/memory.h"
+#include "compiler/eager/snapshot.h"
 #include "compiler/ops/alias.h"
-#include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/runtime/program_state.h"
 #include "compiler/tensor/tape.h"

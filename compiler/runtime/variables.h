@@ -4,7 +4,7 @@
  * kernels read those that vary from a table in device memory. */
 #pragma once
 
-#include "compiler/passes/plan.h"
+#include "compiler/passes/planning/plan.h"
 
 typedef struct {
     ARRAY(Size) sizes;           /* each symbolic one, once */

@@ -20,7 +20,7 @@ typedef struct Storage {
     void *data;
     size_t bytes;
     uint64_t version;    /* counts writes, so that backward can notice one */
-    Snapshot *snapshot;  /* borrowed; see ops/snapshot.h */
+    Snapshot *snapshot;  /* borrowed; see eager/snapshot.h */
     bool holds_input;    /* of a graph that is being traced */
     bool is_from_replay; /* it holds an output of a routine that runs as a CUDA graph */
 

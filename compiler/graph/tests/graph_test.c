@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "compiler/eager/eager.h"
 #include "compiler/graph/inspect.h"
 #include "compiler/graph/tests/graph_fixture.h"
 #include "compiler/graph/trace.h"
 #include "compiler/ops/alias.h"
-#include "compiler/ops/eager.h"
 #include "compiler/ops/view.h"
 
 #include "base/tests/testing.h"

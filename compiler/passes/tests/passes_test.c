@@ -1,10 +1,10 @@
 #include "compiler/graph/tests/graph_fixture.h"
 #include "compiler/ops/view.h"
-#include "compiler/passes/autodiff.h"
-#include "compiler/passes/cut.h"
-#include "compiler/passes/decompose.h"
-#include "compiler/passes/plan.h"
-#include "compiler/passes/simplify.h"
+#include "compiler/passes/gradients/autodiff.h"
+#include "compiler/passes/gradients/cut.h"
+#include "compiler/passes/planning/plan.h"
+#include "compiler/passes/simplify/decompose.h"
+#include "compiler/passes/simplify/simplify.h"
 
 #include "base/tests/testing.h"
 

@@ -1,0 +1,97 @@
+/* The reference loops of the reductions. Floats accumulate in doubles, and sums carry what each
+ * addition rounded away, so the error does not grow with the length. */
+#include "compiler/eager/reference/reference.h"
+
+#include <math.h>
+
+#include "compiler/eager/reference/walk.h"
+
+typedef struct {
+    Number value;
+    double rounded_away;
+} Accumulator;
+
+static Number identity(Reduction reduction, DType dtype) {
+    static const double reals[REDUCTION_COUNT] = {0, 1, -INFINITY, INFINITY};
+    static const int64_t integers[][REDUCTION_COUNT] = {
+        [DTYPE_BOOL] = {0, 1, 0, 1},
+        [DTYPE_INT32] = {0, 1, INT32_MIN, INT32_MAX},
+        [DTYPE_INT64] = {0, 1, INT64_MIN, INT64_MAX},
+    };
+    return dtype_is_floating(dtype) ? (Number){.real = reals[reduction]}
+                                    : (Number){.integer = integers[dtype][reduction]};
+}
+
+static inline void accumulate_real(Reduction reduction, Accumulator *accumulator, double value) {
+    double old = accumulator->value.real;
+    if (reduction == REDUCTION_SUM) {
+        double sum = old + value;
+        double taken = sum - old;
+        accumulator->rounded_away += (old - (sum - taken)) + (value - taken);
+        accumulator->value.real = sum;
+    } else if (reduction == REDUCTION_PROD) {
+        accumulator->value.real = old * value;
+    } else if (isnan(value) || (reduction == REDUCTION_MAX ? value > old : value < old)) {
+        accumulator->value.real = value;
+    }
+}
+
+static inline void accumulate_integer(Reduction reduction, Accumulator *accumulator,
+                                      int64_t value) {
+    int64_t old = accumulator->value.integer;
+    if (reduction == REDUCTION_SUM) {
+        accumulator->value.integer = (int64_t)((uint64_t)old + (uint64_t)value);
+    } else if (reduction == REDUCTION_PROD) {
+        accumulator->value.integer = (int64_t)((uint64_t)old * (uint64_t)value);
+    } else if (reduction == REDUCTION_MAX ? value > old : value < old) {
+        accumulator->value.integer = value;
+    }
+}
+
+static void accumulate_all(Reduction reduction, const Tensor *operand, const Layout *result,
+                           Accumulator *accumulators) {
+    Layout spread = *result;
+    for (int dim = 0; dim < result->rank; dim++) {
+        spread.strides[dim] = result->sizes[dim] == 1 ? 0 : result->strides[dim];
+    }
+
+    bool floating = dtype_is_floating(result->dtype);
+    Walk walk;
+    Number values[RUN_LENGTH];
+    walk_start(&walk, (const Layout *[]){&operand->layout, &spread}, 2);
+    while (walk_next(&walk)) {
+        walk_load(&walk, 0, operand, values);
+        for (int64_t i = 0; i < walk.length; i++) {
+            Accumulator *accumulator = &accumulators[walk_place(&walk, 1, i)];
+            if (floating) {
+                accumulate_real(reduction, accumulator, values[i].real);
+            } else {
+                accumulate_integer(reduction, accumulator, values[i].integer);
+            }
+        }
+    }
+}
+
+bool reference_reduce(Reduction reduction, const Tensor *operand, Tensor *result, Error *error) {
+    DType dtype = result->layout.dtype;
+    int64_t count = layout_count(&result->layout);
+    Accumulator *accumulators = calloc((size_t)count + 1, sizeof *accumulators);
+    if (!accumulators) {
+        return error_raise(error, "RuntimeError", "not enough memory for a reduction");
+    }
+    for (int64_t i = 0; i < count; i++) {
+        accumulators[i].value = identity(reduction, dtype);
+    }
+
+    accumulate_all(reduction, operand, &result->layout, accumulators);
+
+    for (int64_t i = 0; i < count; i++) {
+        Accumulator total = accumulators[i];
+        if (total.rounded_away != 0 && isfinite(total.rounded_away)) {
+            total.value.real += total.rounded_away;
+        }
+        dtype_store(dtype, result->storage->data, i, total.value);
+    }
+    free(accumulators);
+    return true;
+}

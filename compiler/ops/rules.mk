@@ -1,3 +1,0 @@
-.PHONY: operations
-operations: $(BUILD)/test/compiler/ops/tests/manual_test ## rewrite docs/operations.md from the table
-	@REWRITE_MANUAL=1 $<
