@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/half.h"
+#include "kernels/table.h"
 
 /* In order of promotion, except that neither half type outranks the other. */
 typedef enum {

@@ -1,6 +1,7 @@
 /* The way from a frame to a value that compiled code depends on, such as `weights[3].grad`. */
 #pragma once
 
+#include "compiler/lang/dict.h"
 #include "compiler/lang/interpreter.h"
 
 typedef enum {

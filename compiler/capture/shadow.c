@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compiler/capture/tracing.h"
+#include "compiler/lang/dict.h"
 #include "compiler/lang/tensors.h"
 
 static bool is_mutable(ValueKind kind) {

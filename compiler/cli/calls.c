@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "compiler/eager/eager.h"
+#include "compiler/eager/transfer.h"
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
 #include "compiler/ops/alias.h"

@@ -1,7 +1,7 @@
 #include "compiler/eager/snapshot.h"
 
 #include "base/memory.h"
-#include "compiler/eager/eager.h"
+#include "compiler/eager/transfer.h"
 
 struct Snapshot {
     int references;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "compiler/eager/eager.h"
+#include "compiler/eager/transfer.h"
 #include "compiler/functions/operands.h"
 
 typedef struct {

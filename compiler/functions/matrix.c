@@ -6,6 +6,7 @@
 #include "compiler/functions/sections.h"
 #include "compiler/ops/composites.h"
 #include "compiler/ops/formula.h"
+#include "compiler/ops/library.h"
 
 static Size size_from_end(const Tensor *tensor, int distance) {
     return tensor->layout.sizes[tensor->layout.rank - distance];

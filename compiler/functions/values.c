@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "compiler/eager/eager.h"
+#include "compiler/eager/transfer.h"
 #include "compiler/ops/emit.h"
 #include "compiler/ops/view.h"
 

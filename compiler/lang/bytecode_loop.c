@@ -3,6 +3,7 @@
 #include "compiler/lang/access.h"
 #include "compiler/lang/builtins.h"
 #include "compiler/lang/call.h"
+#include "compiler/lang/collector.h"
 #include "compiler/lang/iterate.h"
 #include "compiler/lang/operators.h"
 #include "compiler/lang/print.h"

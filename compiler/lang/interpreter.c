@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "compiler/eager/eager.h"
 #include "compiler/lang/builtins.h"
+#include "compiler/lang/collector.h"
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
 

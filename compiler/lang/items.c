@@ -1,5 +1,6 @@
 /* Subscripts. */
 #include "compiler/lang/access.h"
+#include "compiler/lang/dict.h"
 #include "compiler/lang/iterate.h"
 #include "compiler/lang/modules.h"
 #include "compiler/lang/print.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/lang/access.h"
+#include "compiler/lang/dict.h"
 #include "compiler/lang/iterate.h"
 #include "compiler/lang/numbers.h"
 #include "compiler/lang/tensors.h"

@@ -5,11 +5,6 @@
 #include "base/memory.h"
 #include "base/unicode.h"
 
-enum {
-    LEAST_CREDIT = 256,
-    UNINDEXED_DICT_ITEMS = 16,
-};
-
 Value value_from_scalar(Scalar scalar) {
     Value value = {.kind = VALUE_BOOL + scalar.kind, .expression = scalar.expression};
     value.integer = scalar.value.integer;
@@ -51,10 +46,6 @@ Value value_joined_strings(const String *first, size_t repeats, const String *la
 
 Value value_string(const char *text) {
     return value_substring(text, strlen(text));
-}
-
-static bool strings_equal(const String *a, const String *b) {
-    return a == b || (a->length == b->length && !memcmp(a->bytes, b->bytes, a->length));
 }
 
 bool value_identical(Value a, Value b) {
@@ -100,26 +91,6 @@ const char *value_kind_name(ValueKind kind) {
 }
 
 /* ---- Objects ---- */
-
-static void link_empty(HeapLink *list) {
-    *list = (HeapLink){list, list};
-}
-
-static void link_remove(HeapLink *link) {
-    link->previous->next = link->next;
-    link->next->previous = link->previous;
-}
-
-static void link_append(HeapLink *list, HeapLink *link) {
-    *link = (HeapLink){list->previous, list};
-    list->previous->next = link;
-    list->previous = link;
-}
-
-static void link_move(HeapLink *list, HeapLink *link) {
-    link_remove(link);
-    link_append(list, link);
-}
 
 Object *object_new(Heap *heap, ValueKind kind, size_t capacity) {
     Object *object = memory_resize(NULL, 1, sizeof(Object) + capacity * sizeof(Value));
@@ -199,100 +170,5 @@ void value_release_counted(Value value) {
         }
     } else if (--value.object->references == 0) {
         object_free(value.object);
-    }
-}
-
-/* ---- Cycles ---- */
-
-void heap_init(Heap *heap) {
-    link_empty(&heap->objects);
-    heap->credit = LEAST_CREDIT;
-}
-
-/* Counts the references to each object that do not come from other objects. */
-static void count_outside_references(HeapLink *objects) {
-    for (HeapLink *link = objects->next; link != objects; link = link->next) {
-        ((Object *)link)->outside_references = ((Object *)link)->references;
-    }
-    for (HeapLink *link = objects->next; link != objects; link = link->next) {
-        const Object *object = (Object *)link;
-        for (size_t i = 0; i < object->count; i++) {
-            if (value_is_object(object->items[i])) {
-                object->items[i].object->outside_references--;
-            }
-        }
-    }
-}
-
-/* Leaves in `garbage` what no outside reference reaches, and returns the size of the rest. */
-static size_t find_garbage(HeapLink *objects, HeapLink *garbage) {
-    for (HeapLink *link = objects->next; link != objects;) {
-        HeapLink *next = link->next;
-        if (((Object *)link)->outside_references == 0) {
-            link_move(garbage, link);
-        }
-        link = next;
-    }
-    size_t size = 0;
-    for (HeapLink *link = objects->next; link != objects; link = link->next) {
-        const Object *object = (Object *)link;
-        size += 1 + object->count;
-        for (size_t i = 0; i < object->count; i++) {
-            Value item = object->items[i];
-            if (value_is_object(item) && item.object->outside_references == 0) {
-                item.object->outside_references = 1;
-                link_move(objects, &item.object->link);
-            }
-        }
-    }
-    return size;
-}
-
-void heap_collect(Heap *heap) {
-    HeapLink garbage;
-    link_empty(&garbage);
-    count_outside_references(&heap->objects);
-    heap->credit = LEAST_CREDIT + find_garbage(&heap->objects, &garbage);
-    while (garbage.next != &garbage) {
-        Object *object = (Object *)garbage.next;
-        link_move(&heap->objects, &object->link);
-        object->references++;
-        while (object->count) {
-            value_release(object->items[--object->count]);
-        }
-        value_release(value_object(object));
-    }
-}
-
-/* ---- Dicts ---- */
-
-Value *dict_find(Object *dict, const String *key) {
-    if (dict->count <= UNINDEXED_DICT_ITEMS) {
-        for (size_t i = 0; i < dict->count; i += 2) {
-            if (strings_equal(dict->items[i].string, key)) {
-                return &dict->items[i + 1];
-            }
-        }
-        return NULL;
-    }
-    /* Keys are only ever added, so the index catches up here. */
-    Map *index = dict->index = dict->index ? dict->index : NEW(Map);
-    while (index->entries.count * 2 < dict->count) {
-        size_t position = index->entries.count * 2;
-        const String *added = dict->items[position].string;
-        map_entry(index, added->bytes, added->length)->value =
-            arena_copy(&index->keys, &position, sizeof position);
-    }
-    const size_t *position = map_get(index, key->bytes, key->length);
-    return position ? &dict->items[*position + 1] : NULL;
-}
-
-void dict_store(Object *dict, Value key, Value value) {
-    Value *place = dict_find(dict, key.string);
-    if (place) {
-        value_store(place, value);
-    } else {
-        object_push(dict, value_retain(key));
-        object_push(dict, value);
     }
 }

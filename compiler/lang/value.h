@@ -8,7 +8,10 @@
  * collecting cycles, and capture's shadowing and rebuilding are each written once. */
 #pragma once
 
+#include <string.h>
+
 #include "compiler/functions/function.h"
+#include "compiler/lang/heap_link.h"
 
 enum {
     OBJECT_MAX_ITEMS = 1 << 26,
@@ -83,11 +86,6 @@ typedef struct {
     const Expression *expression; /* of a symbolic number, whose value above is then a hint */
 } Value;
 
-typedef struct HeapLink {
-    struct HeapLink *previous;
-    struct HeapLink *next;
-} HeapLink;
-
 struct Object {
     HeapLink link;
     ValueKind kind;
@@ -108,9 +106,6 @@ typedef struct {
     HeapLink objects;
     size_t credit; /* objects that may be made before a collection pays off */
 } Heap;
-
-void heap_init(Heap *heap);
-void heap_collect(Heap *heap);
 
 static inline Value value_of_kind(ValueKind kind) {
     return (Value){.kind = kind};
@@ -167,6 +162,10 @@ Value value_substring(const char *text, size_t length);
 /* `first`, that many times, and then `last`. */
 Value value_joined_strings(const String *first, size_t repeats, const String *last);
 
+static inline bool strings_equal(const String *a, const String *b) {
+    return a == b || (a->length == b->length && !memcmp(a->bytes, b->bytes, a->length));
+}
+
 /* Returns its argument. */
 static inline Value value_retain(Value value) {
     if (value_is_object(value)) {
@@ -215,9 +214,3 @@ void object_push(Object *object, Value item);
 
 /* Raises MemoryError if an object may not have that many items. */
 bool object_check_count(uint64_t count, Error *error);
-
-/* The value stored under the key, or NULL. */
-Value *dict_find(Object *dict, const String *key);
-
-/* Takes over `value`. */
-void dict_store(Object *dict, Value key, Value value);

@@ -1,7 +1,6 @@
 #include "compiler/ops/alias.h"
 
 #include "base/memory.h"
-#include "compiler/eager/snapshot.h"
 #include "compiler/ops/emit.h"
 #include "compiler/ops/formula.h"
 #include "compiler/ops/view.h"
@@ -229,8 +228,7 @@ void alias_write(Builder *builder, Tensor *target, Tensor *value) {
         plan_updates(builder, target, value, &updates);
     }
     Error error;
-    if (!builder->failed && !(snapshot_preserve(builder->context, target, &error) &&
-                              builder->methods->store(builder, target, value, &error))) {
+    if (!builder->failed && !builder->methods->store(builder, target, value, &error)) {
         builder_fail_with(builder, &error);
     }
     if (!builder->failed) {

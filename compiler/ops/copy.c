@@ -1,5 +1,4 @@
 /* The operations of view.h that make new memory. */
-#include "compiler/eager/eager.h"
 #include "compiler/ops/view.h"
 
 static void infer_copy(const Attributes *attributes, const Layout *const *inputs, int count,
@@ -95,22 +94,8 @@ static void infer_dense_like_first(const Attributes *attributes, const Layout *c
     layout_make_dense(result, order);
 }
 
-static bool run_slice_scatter(Context *context, const Call *call, Tensor *result, Error *error) {
-    Layout layout;
-    op_infer(&op_slice, call->attributes, (const Layout *[]){&result->layout}, 1, &layout);
-    Tensor *slice = tensor_on(result->storage, &layout);
-    bool ok = eager_copy(context, result, call->inputs[0], error) &&
-              eager_copy(context, slice, call->inputs[1], error);
-    tensor_release(slice);
-    return ok;
-}
-
-const Op op_slice_scatter = {"slice_scatter",
-                             OP_OTHER,
-                             .infer = infer_dense_like_first,
-                             .run = run_slice_scatter,
-                             .derive = derive_slice_scatter,
-                             .saves_nothing = true};
+const Op op_slice_scatter = {"slice_scatter", OP_OTHER, .infer = infer_dense_like_first,
+                             .derive = derive_slice_scatter, .saves_nothing = true};
 
 static Tensor *expand_keep_gradient(Builder *builder, const Call *call) {
     (void)builder;

@@ -1,7 +1,20 @@
-/* The library operations beside op_matmul: never fused, and computed by their `run`. */
+/* The library operations: never fused, so compiled code runs them as eager code does. */
 #pragma once
 
 #include "compiler/ops/builder.h"
+
+/* The `which` of each. */
+typedef enum {
+    LIBRARY_MATMUL,
+    LIBRARY_CUMSUM,
+    LIBRARY_ARGSORT,
+    LIBRARY_GATHER,
+    LIBRARY_SCATTER_ADD,
+    LIBRARY_TRANSFER,
+} LibraryCall;
+
+/* [batch, rows, depth] x [batch, depth, columns], contiguous. */
+extern const Op op_matmul;
 
 /* These two work along `dim`, from the far end or in falling order if `mode` is set. Their results
  * are contiguous. The sort is stable, puts NaN above all else, and gives int64 positions. */

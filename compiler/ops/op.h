@@ -1,7 +1,7 @@
 /* Operations: what a graph node or a tape node applies.
  *
- * An operation is defined once, by a shape rule, a way to compute it and a derivative, and serves
- * eager runs and graphs alike. It has one result, and trusts its operands: checks, promotion and
+ * An operation is defined once, by a shape rule and a derivative, and serves eager runs and graphs
+ * alike. It has one result, and trusts its operands: checks, promotion and
  * broadcasting belong to the functions that users call (function.h).
  *
  * A composite is computed by `expand`, from other operations. It exists only to carry a derivative
@@ -20,7 +20,7 @@ typedef enum {
     OP_POINTWISE, /* operands of one shape; the result is dense, in their order of strides */
     OP_REDUCTION, /* over `dims`, which stay with size 1; the result is contiguous */
     OP_VIEW,      /* shares the memory of its one operand */
-    OP_LIBRARY,   /* never fused; `run` computes it */
+    OP_LIBRARY,   /* never fused; see library.h */
     OP_OTHER,     /* cat, and composites with a shape rule of their own */
 } OpKind;
 
@@ -52,7 +52,7 @@ Tensor *saved_result(Derivation *derivation);
 struct Op {
     const char *name;
     OpKind kind;
-    int which; /* the Primitive or Reduction, unless it is a composite */
+    int which; /* the Primitive, Reduction or LibraryCall, unless it is a composite */
 
     /* Optional for sources, pointwise operations and reductions, whose result has the dtype of the
      * last operand unless their primitive says otherwise. `result` starts zeroed. */
@@ -60,9 +60,6 @@ struct Op {
                   Layout *result);
 
     Tensor *(*expand)(Builder *builder, const Call *call);
-
-    /* Fills the real tensor `result`, which has been allocated. The operands have any strides. */
-    bool (*run)(Context *context, const Call *call, Tensor *result, Error *error);
 
     /* NULL if the result never needs a gradient. */
     void (*derive)(Derivation *derivation);
@@ -106,6 +103,3 @@ enum {
     IOTA_IS_SHORT = 1,
     SHORT_IOTA_LIMIT = 1 << 28,
 };
-
-/* [batch, rows, depth] x [batch, depth, columns], contiguous. A library operation. */
-extern const Op op_matmul;

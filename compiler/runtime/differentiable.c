@@ -5,6 +5,7 @@
 #include "compiler/eager/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/passes/gradients/cut.h"
+#include "compiler/passes/gradients/specialize.h"
 #include "compiler/runtime/cuda_graphs.h"
 #include "compiler/tensor/tape.h"
 

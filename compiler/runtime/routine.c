@@ -2,6 +2,7 @@
 #include "compiler/runtime/routine.h"
 
 #include "base/memory.h"
+#include "compiler/passes/fusion/fuse.h"
 #include "compiler/passes/simplify/simplify.h"
 #include "compiler/runtime/replay.h"
 

@@ -1,6 +1,7 @@
 /* Eager operations on CUDA against the reference loops, over layouts of every kind. */
 #include "base/memory.h"
 #include "compiler/eager/eager.h"
+#include "compiler/eager/transfer.h"
 #include "compiler/ops/library.h"
 #include "compiler/ops/view.h"
 

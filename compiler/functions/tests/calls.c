@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "compiler/eager/eager.h"
+#include "compiler/eager/transfer.h"
 #include "compiler/functions/catalog.h"
 #include "compiler/functions/values.h"
 

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "compiler/lang/collector.h"
 #include "compiler/lang/tests/running.h"
 
 #include "base/tests/testing.h"

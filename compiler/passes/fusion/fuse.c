@@ -22,14 +22,6 @@ typedef struct {
     int64_t pairs_tested;
 } Fuser;
 
-bool node_only_moves(const Node *node) {
-    return node->op == &op_copy || node->op == &op_place;
-}
-
-int member_read_count(const Node *node) {
-    return node->op == &op_place ? 1 : node->input_count;
-}
-
 static Group *group_of(const Fuser *fuser, const Node *node) {
     return fuser->fusion->members[node->base->id].group;
 }
@@ -341,10 +333,4 @@ void fuse(Context *context, const Graph *graph, Fusion *fusion) {
     if (pass_dumps(&pass, DUMP_GRAPH)) {
         dump_groups(&pass, fusion);
     }
-}
-
-void fusion_free(Fusion *fusion) {
-    free(fusion->members);
-    ARRAY_FREE(&fusion->groups);
-    arena_release(&fusion->arena);
 }

@@ -288,8 +288,9 @@ static void add_member(Fusion *fusion, Group *group, const Node *node, Sequence 
     group->costly |= is_costly(node);
 }
 
-/* A reduction that does not span the loop would be repeated, unless it sums what the others leave.
- */
+/* Whether the node, a reduction, may join. If the merged loop has axes that its operand lacks, it
+ * would be computed again at each step along them. That is accepted only where the kernel reduces
+ * both ways, since one set of reductions then runs over just the axes that the other keeps. */
 static bool has_room_for_reduction(Trial *trial) {
     return covers_all(trial, trial->node_axes) || trial->reduced[1].axes;
 }

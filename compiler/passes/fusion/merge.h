@@ -4,7 +4,7 @@
  * nothing, and takes time bounded by MAX_GROUP_SIZE. */
 #pragma once
 
-#include "compiler/passes/fusion/fuse.h"
+#include "compiler/passes/fusion/group.h"
 
 enum {
     MAX_MERGED_GROUPS = 3,

@@ -4,6 +4,7 @@
  * Only then can the stores into inputs be placed, each after every read of the old value. */
 #pragma once
 
-#include "compiler/passes/fusion/fuse.h"
+#include "compiler/passes/fusion/group.h"
+#include "compiler/passes/pass.h"
 
 void sequence_groups(Pass *pass, const Graph *graph, Fusion *fusion);

@@ -15,9 +15,3 @@ typedef struct {
 /* The counts are those of the group before autodiff. */
 bool cut_joint_graph(Context *context, const Graph *joint, size_t input_count, size_t output_count,
                      Cut *cut, Error *error);
-
-/* The backward graph for one way of calling it. `layouts` gives the strides of each of its inputs,
- * and NULL for a cotangent that did not arrive. What depends only on such cotangents is left out,
- * as the tape leaves it out: a zero in its place could turn into NaN. */
-Graph *specialize_backward(Context *context, const Graph *backward, const Layout *const *layouts,
-                           const bool *wanted);

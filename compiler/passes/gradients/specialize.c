@@ -1,8 +1,9 @@
-/* Fits a backward graph to the cotangents that arrived. A missing value is a NULL image. */
+#include "compiler/passes/gradients/specialize.h"
+
 #include "base/memory.h"
 #include "compiler/passes/gradients/autodiff.h"
-#include "compiler/passes/gradients/cut.h"
 
+/* A value that is missing has a NULL image. */
 static Node *prune(void *state, Graph *graph, const Node *node, Node *const *inputs) {
     bool any_arrived = false;
     bool all_arrived = true;

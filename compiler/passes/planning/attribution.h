@@ -3,7 +3,7 @@
  * Both calls replace the list's contents, and give each operation once, in the program's order. */
 #pragma once
 
-#include "compiler/passes/fusion/fuse.h"
+#include "compiler/passes/fusion/group.h"
 
 typedef ARRAY(const Origin *) OriginList;
 

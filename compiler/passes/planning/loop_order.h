@@ -1,7 +1,7 @@
 /* Chooses the order of a kernel's loops, and merges those that can be one. */
 #pragma once
 
-#include "compiler/passes/fusion/fuse.h"
+#include "compiler/passes/fusion/group.h"
 
 /* An access in terms of a group's axes. */
 typedef struct {

@@ -135,7 +135,10 @@ static int load(Lowering *lowering, const Member *member, const Node *operand) {
     return add_access(lowering, access, instruction);
 }
 
-/* Only values that recur in every program, and divisors, are worth a kernel of their own. */
+/* Whether a constant is written into the kernel's source. Most are passed at launch, so that
+ * kernels which differ only in them share code. 0, 1, -1 and the infinities are so common that
+ * writing them costs little sharing, and a known integer divisor lets the C compiler avoid a
+ * division. */
 static bool belongs_in_source(Scalar scalar, const Node *user) {
     if (scalar.expression) {
         return false;
@@ -264,7 +267,8 @@ static AxisSet choose_reduced(const Group *group, const LoopOrder *order) {
         return group->reduced[0].inner ? first : second;
     }
 
-    /* Either may be the main one, and rows are the cheaper. */
+    /* Both sets are sums that are only stored, so either may be the kernel's `reduced`. The set
+     * with the innermost axis, which is the greater number, is the cheaper one. */
     return second > first ? second : first;
 }
 

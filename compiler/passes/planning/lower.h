@@ -4,7 +4,7 @@
  * within the kernel, so that groups which differ in nothing else give equal kernels. */
 #pragma once
 
-#include "compiler/passes/fusion/fuse.h"
+#include "compiler/passes/fusion/group.h"
 
 /* A kernel, and what its launch must be given. Starts zeroed, and can be used for many groups. */
 typedef struct {

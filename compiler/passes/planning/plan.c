@@ -1,6 +1,7 @@
 #include "compiler/passes/planning/plan.h"
 
 #include "base/memory.h"
+#include "compiler/passes/pass.h"
 #include "compiler/passes/planning/attribution.h"
 #include "compiler/passes/planning/lower.h"
 
@@ -53,9 +54,13 @@ static void plan_library_call(Planner *planner, const Group *group) {
     const Node *node = group->first->node;
     PlanTensor *operands = ARENA_ARRAY(&planner->plan->arena, PlanTensor, node->input_count);
 
-    /* Twice, because a source that comes in between moves this step down. */
-    for (int i = 0; i < 2 * node->input_count; i++) {
-        operands[i % node->input_count] = use(planner, node->inputs[i % node->input_count]);
+    /* The first use of a constant or an index range adds a step that stores it. All such steps come
+     * first, so that the second loop notes the call's own step as each operand's last use. */
+    for (int i = 0; i < node->input_count; i++) {
+        use(planner, node->inputs[i]);
+    }
+    for (int i = 0; i < node->input_count; i++) {
+        operands[i] = use(planner, node->inputs[i]);
     }
     Step step = {STEP_LIBRARY,
                  .op = node->op,

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "compiler/passes/fusion/fuse.h"
+#include "compiler/passes/fusion/group.h"
 
 enum {
     NO_BUFFER = -1,

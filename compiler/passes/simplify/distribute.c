@@ -1,7 +1,9 @@
-/* Moves cat past the operations that use it, so that it ends as stores into one buffer. */
+#include "compiler/passes/simplify/distribute.h"
+
 #include "base/memory.h"
 #include "compiler/ops/view.h"
-#include "compiler/passes/simplify/simplify.h"
+#include "compiler/passes/simplify/fold.h"
+#include "compiler/passes/simplify/fold_view.h"
 
 enum {
     ALL_DIMS = (1 << MAX_RANK) - 1,

@@ -1,7 +1,9 @@
-/* Moves slices up past pointwise operations, until they meet something that is in memory anyway. */
+#include "compiler/passes/simplify/hoist.h"
+
 #include "base/memory.h"
 #include "compiler/ops/view.h"
-#include "compiler/passes/simplify/simplify.h"
+#include "compiler/passes/simplify/fold.h"
+#include "compiler/passes/simplify/fold_view.h"
 
 enum {
     MAX_HEIGHT = 32, /* how far a slice moves; it bounds the recursion below */

@@ -1,9 +1,8 @@
-/* Computes on positions in int32 where that is exact, since int64 halves a kernel's lanes. Masks
- * such as `arange(n)[:, None] >= arange(n)` are the usual case. */
+#include "compiler/passes/simplify/positions.h"
+
 #include <math.h>
 
 #include "compiler/ops/view.h"
-#include "compiler/passes/simplify/simplify.h"
 
 enum {
     MAX_VISITS = 24, /* for one use; it bounds the recursions below */

@@ -1,9 +1,7 @@
-/* Turns a write of one repeated value into a choice by position, which fuses like any other.
- *
- * That costs a pass over the whole tensor where the write would touch a part, so it is done only
- * for the first few writes to a value that is being computed anyway. */
+#include "compiler/passes/simplify/select.h"
+
 #include "compiler/ops/view.h"
-#include "compiler/passes/simplify/simplify.h"
+#include "compiler/passes/simplify/fold_view.h"
 
 enum {
     MAX_STACKED_CHOICES = 4,

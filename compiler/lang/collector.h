@@ -1,0 +1,7 @@
+/* Frees the objects that only refer to each other, which counting references cannot. */
+#pragma once
+
+#include "compiler/lang/value.h"
+
+void heap_init(Heap *heap);
+void heap_collect(Heap *heap);
