@@ -2,9 +2,6 @@
 
 #include "compiler/graph/inspect.h"
 
-const char *const pass_names[] = {"partition", "autodiff", "decompose", "cut", "simplify",
-                                  "place",     "fuse",     "plan",      NULL};
-
 Pass pass_begin(Context *context, const char *name) {
     return (Pass){context, phase_begin(context->timers, name)};
 }

@@ -6,9 +6,6 @@
 
 #include "compiler/graph/graph.h"
 
-/* The names that FUSEC_DUMP accepts, in the order in which the passes run. Ends in NULL. */
-extern const char *const pass_names[];
-
 typedef struct {
     Context *context;
     Phase phase;

@@ -1,9 +1,6 @@
-/* From a trace to a program: the order of the passes. */
+/* From a trace to a program: its parts, and what passes between them. */
 #include "base/memory.h"
 #include "compiler/ops/view.h"
-#include "compiler/passes/gradients/cut.h"
-#include "compiler/passes/gradients/partition.h"
-#include "compiler/passes/simplify/decompose.h"
 #include "compiler/runtime/cuda_graphs.h"
 
 /* What is known of a node of the traced graph that passes between parts. */
@@ -79,33 +76,18 @@ static const Layout *required_strides(const Boundary *boundary, const Node *node
     return is_passed_on ? node->layout : boundary->strides;
 }
 
-/* `forward` has the segment's outputs, and then the values that it saves. An input that is saved is
- * overwritten only afterwards, when a snapshot of it has been taken. */
-static Placement *choose_placements(Compilation *compilation, const Segment *segment, Part *part,
-                                    const Graph *forward) {
-    bool *saved = NEW_ARRAY(bool, forward->nodes.count);
-    for (size_t i = segment->outputs.count; i < forward->outputs.count; i++) {
-        saved[forward->outputs.items[i]->base->id] = true;
+static Placement choose_placement(const Compilation *compilation, const Node *output) {
+    const Boundary *boundary = &compilation->boundaries[output->id];
+    const Layout *strides = required_strides(boundary, output);
+    Placement placement = {0};
+    if (strides) {
+        placement.strides = graph_store_layout(compilation->program->trace.store, *strides);
     }
-    Placement *placements = NEW_ARRAY(Placement, forward->outputs.count);
-    for (size_t i = 0; i < segment->outputs.count; i++) {
-        const Boundary *boundary = &compilation->boundaries[segment->outputs.items[i]->id];
-        const Layout *strides = required_strides(boundary, segment->outputs.items[i]);
-        if (strides) {
-            placements[i].strides = graph_store_layout(forward->store, *strides);
-        }
-        if (!compilation->is_whole || !boundary->write) {
-            continue;
-        }
-        size_t input = written_input(compilation, boundary->write - 1)->input - 1;
-        if (!saved[forward->inputs.items[input]->id]) {
-            placements[i] = (Placement){.overwrites_input = true, .input = input};
-            part->outputs.items[i].overwrites_input = true;
-            compilation->program->written_in_place[boundary->write - 1] = true;
-        }
+    if (compilation->is_whole && boundary->write) {
+        placement.overwrites_input = true;
+        placement.input = written_input(compilation, boundary->write - 1)->input - 1;
     }
-    free(saved);
-    return placements;
+    return placement;
 }
 
 static int count_differentiable(const Program *program) {
@@ -117,42 +99,59 @@ static int count_differentiable(const Program *program) {
     return 0;
 }
 
-/* Leaves the forward graph in place of the group's. */
-static bool differentiate(const Compilation *compilation, Part *part, Graph **graph, Error *error) {
-    Program *program = compilation->program;
-    Context *context = program->context;
-    Differentiable *group = NEW(Differentiable);
-    group->index = count_differentiable(program);
-    part->differentiable = group;
-    attribute_differentiable(context, *graph, &group->operations);
-
-    Cut cut = {0};
-    bool ok =
-        autodiff(context, *graph, &group->eager_saves, error) &&
-        decompose(context, graph, compilation->is_whole, error) &&
-        cut_joint_graph(context, *graph, part->inputs.count, part->outputs.count, &cut, error);
-    group->backward = cut.backward;
-    graph_replace(graph, cut.forward);
-    return ok;
+static Route choose_route(const Segment *segment) {
+    if (segment->on_tape) {
+        return ROUTE_TAPE;
+    }
+    FOR_EACH(output, &segment->outputs) {
+        if ((*output)->requires_grad) {
+            return ROUTE_DIFFERENTIABLE;
+        }
+    }
+    return ROUTE_PLAIN;
 }
 
-static bool compile_routine(Compilation *compilation, const Segment *segment, Part *part,
-                            Graph *graph, Error *error) {
+static void keep_result(const Compilation *compilation, const Passage *passage, Part *part) {
     Program *program = compilation->program;
-    bool needs_gradients = false;
-    FOR_EACH(output, &part->outputs) {
-        needs_gradients |= output->requires_grad;
+    if (passage->route == ROUTE_TAPE) {
+        part->on_tape = passage->graph;
+        return;
     }
-    if (!(needs_gradients ? differentiate(compilation, part, &graph, error)
-                          : decompose(program->context, &graph, compilation->is_whole, error))) {
-        graph_free(graph);
-        return false;
-    }
-    Placement *placements = choose_placements(compilation, segment, part, graph);
-    part->routine = routine_compile(program->context, graph, placements, error);
+    part->routine = routine_new(passage->plan);
     cuda_graphs_adopt(program, part->routine, "forward");
-    free(placements);
-    return part->routine != NULL;
+    for (size_t i = 0; i < part->outputs.count; i++) {
+        if (passage->placements.items[i].overwrites_input) {
+            size_t write = compilation->boundaries[passage->segment->outputs.items[i]->id].write;
+            part->outputs.items[i].overwrites_input = true;
+            program->written_in_place[write - 1] = true;
+        }
+    }
+}
+
+static bool run_passes(const Compilation *compilation, const Segment *segment, Part *part,
+                       Error *error) {
+    Program *program = compilation->program;
+    Passage passage = {.context = program->context,
+                       .route = choose_route(segment),
+                       .layouts = compilation->layouts,
+                       .segment = segment,
+                       .store = program->trace.store,
+                       .images = compilation->images,
+                       .is_whole = compilation->is_whole};
+    if (passage.route == ROUTE_DIFFERENTIABLE) {
+        part->differentiable = NEW(Differentiable);
+        part->differentiable->index = count_differentiable(program);
+        passage.backward = &part->differentiable->backward;
+    }
+    FOR_EACH(output, &segment->outputs) {
+        ARRAY_PUSH(&passage.placements, choose_placement(compilation, *output));
+    }
+    bool ok = passage_run(&passage, error);
+    if (ok) {
+        keep_result(compilation, &passage, part);
+    }
+    ARRAY_FREE(&passage.placements);
+    return ok;
 }
 
 static bool compile_part(Compilation *compilation, const Segment *segment, Error *error) {
@@ -167,11 +166,7 @@ static bool compile_part(Compilation *compilation, const Segment *segment, Error
         compilation->boundaries[(*output)->id].value = value;
         ARRAY_PUSH(&part->outputs, (PartOutput){value, .requires_grad = (*output)->requires_grad});
     }
-    Graph *graph = segment_extract(program->context, segment, program->trace.store,
-                                   compilation->layouts, compilation->images);
-    if (segment->on_tape) {
-        part->on_tape = graph;
-    } else if (!compile_routine(compilation, segment, part, graph, error)) {
+    if (!run_passes(compilation, segment, part, error)) {
         return false;
     }
     for (size_t i = 0; i < part->outputs.count; i++) {

@@ -4,8 +4,6 @@
 #include "base/memory.h"
 #include "compiler/eager/snapshot.h"
 #include "compiler/ops/view.h"
-#include "compiler/passes/gradients/cut.h"
-#include "compiler/passes/gradients/specialize.h"
 #include "compiler/runtime/cuda_graphs.h"
 #include "compiler/tensor/tape.h"
 
@@ -36,7 +34,7 @@ static void release_saved(Pending *pending) {
         snapshot_release(pending->saved[i].snapshot);
         pending->saved[i].snapshot = NULL;
     }
-    for (size_t i = 0; i < pending->part->differentiable->eager_saves.visible.count; i++) {
+    for (size_t i = 0; i < pending->part->differentiable->backward.eager_saves.visible.count; i++) {
         storage_release(pending->watched[i].storage);
         pending->watched[i].storage = NULL;
     }
@@ -56,7 +54,7 @@ static bool is_modified(Watched watched) {
 
 /* `running` is from eager_saves_find_running, here and below. */
 static bool check_as_eager_would(const Pending *pending, const bool *running, Error *error) {
-    const EagerSaves *saves = &pending->part->differentiable->eager_saves;
+    const EagerSaves *saves = &pending->part->differentiable->backward.eager_saves;
     for (size_t i = 0; i < saves->reads.count; i++) {
         SavedRead read = saves->reads.items[i];
         if (!running[read.node]) {
@@ -140,15 +138,16 @@ static Routine *compile_backward(const Pending *pending, const Layout *const *co
     log_set_dump_place(context->log, pending->program->options.where);
     TIMED_PHASE(phase, context->timers, "compile_backward");
 
-    const Graph *backward = part->differentiable->backward;
+    const Graph *backward = part->differentiable->backward.graph;
     const Layout **layouts = NEW_ARRAY(const Layout *, backward->inputs.count);
     for (size_t i = 0; i < backward->inputs.count; i++) {
         layouts[i] =
             i < part->outputs.count ? cotangents[i] : part->routine->plan->outputs.items[i].layout;
     }
-    Graph *graph = specialize_backward(context, backward, layouts, wanted);
+    Passage passage = {context, ROUTE_BACKWARD, layouts, .wanted = wanted,
+                       .backward = &part->differentiable->backward};
+    Routine *routine = passage_run(&passage, error) ? routine_new(passage.plan) : NULL;
     free(layouts);
-    Routine *routine = routine_compile(context, graph, NULL, error);
     if (routine) {
         cuda_graphs_adopt(pending->program, routine, "backward");
         report_backward(pending->program, part, routine);
@@ -184,7 +183,7 @@ static Routine *find_routine(Pending *pending, const BackwardCall *call, Tensor 
 }
 
 static void free_as_eager_would(Pending *pending, const bool *running) {
-    const EagerSaves *saves = &pending->part->differentiable->eager_saves;
+    const EagerSaves *saves = &pending->part->differentiable->backward.eager_saves;
     bool all_freed = true;
     for (size_t i = 0; i < saves->reads.count; i++) {
         pending->freed[i] |= running[saves->reads.items[i].node];
@@ -208,7 +207,7 @@ static bool run_routine(Pending *pending, Routine *routine, const BackwardCall *
         routine->buffers[output_count + i] = (Memory){storage, saved.offset};
     }
     update_slots(pending);
-    if (!routine_run(routine, call->builder, pending->slots, error)) {
+    if (!routine_run(routine, call->builder->context, pending->slots, error)) {
         return false;
     }
     for (size_t i = 0; i < pending->part->inputs.count; i++) {
@@ -220,7 +219,7 @@ static bool run_routine(Pending *pending, Routine *routine, const BackwardCall *
 
 static bool run_backward(void *state, const BackwardCall *call, Error *error) {
     Pending *pending = state;
-    bool *running = eager_saves_find_running(&pending->part->differentiable->eager_saves,
+    bool *running = eager_saves_find_running(&pending->part->differentiable->backward.eager_saves,
                                              call->output_gradients, call->wanted);
     if (!check_as_eager_would(pending, running, error)) {
         free(running);
@@ -253,7 +252,7 @@ static void save(Pending *pending, const Number *slots) {
 
 void watch_eager_saves(const Program *program, const Part *part) {
     const Pending *pending = part->recording->state;
-    const EagerSaves *saves = &part->differentiable->eager_saves;
+    const EagerSaves *saves = &part->differentiable->backward.eager_saves;
     for (size_t i = 0; i < saves->visible.count; i++) {
         const EagerSave *eager_save = &saves->visible.items[i];
         if (eager_save->kind == SAVED_OVERWRITTEN) {
@@ -274,7 +273,7 @@ void record_backward(Program *program, Part *part, const Number *slots) {
     *pending = (Pending){.program = program_retain(program), .part = part, .arena = arena};
     pending->slot_count = symbols_slot_count(program->trace.symbols);
     pending->slots = arena_copy(&pending->arena, slots, pending->slot_count * sizeof *slots);
-    const EagerSaves *saves = &part->differentiable->eager_saves;
+    const EagerSaves *saves = &part->differentiable->backward.eager_saves;
     pending->watched = ARENA_ARRAY(&pending->arena, Watched, saves->visible.count);
     pending->freed = ARENA_ARRAY(&pending->arena, bool, saves->reads.count);
     save(pending, slots);
@@ -302,8 +301,8 @@ void differentiable_free(Differentiable *differentiable) {
         routine_free(entry->value);
     }
     map_free(&differentiable->routines);
-    graph_free(differentiable->backward);
-    ARRAY_FREE(&differentiable->operations);
-    eager_saves_free(&differentiable->eager_saves);
+    graph_free(differentiable->backward.graph);
+    ARRAY_FREE(&differentiable->backward.operations);
+    eager_saves_free(&differentiable->backward.eager_saves);
     free(differentiable);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/graph/tracer.h"
-#include "compiler/passes/pass.h"
+#include "compiler/runtime/pass_list.h"
 
 typedef struct Program Program;
 

@@ -4,8 +4,6 @@
 #pragma once
 
 #include "compiler/graph/trace.h"
-#include "compiler/passes/gradients/autodiff.h"
-#include "compiler/passes/planning/attribution.h"
 #include "compiler/runtime/program.h"
 #include "compiler/runtime/routine.h"
 
@@ -19,9 +17,7 @@ typedef struct {
 /* What a differentiable group needs for its backward pass. */
 typedef struct {
     int index; /* among the program's differentiable groups */
-    OriginList operations;
-    Graph *backward;
-    EagerSaves eager_saves;
+    BackwardSource backward;
     Map routines; /* one for each way in which it has been called, compiled when first needed */
 } Differentiable;
 

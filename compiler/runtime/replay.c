@@ -47,7 +47,7 @@ struct Replayer {
 typedef struct {
     Replayer *replayer;
     Routine *routine;
-    Builder *eager;
+    Context *context;
     const Number *slots;
     Take *take;
 } Replay;
@@ -94,7 +94,7 @@ void replayer_free(Replayer *replayer) {
 }
 
 static void report(const Replay *replay, LogTopic topic, const char *what) {
-    Log *log = replay->eager->context->log;
+    Log *log = replay->context->log;
     if (log_shows(log, topic)) {
         const char *outer_id = log_set_compile_id(log, replay->replayer->id);
         log_record(log, topic, NULL, "%s: %s", replay->replayer->direction, what);
@@ -132,7 +132,7 @@ static bool open_ports(const Replay *replay, Error *error) {
         if (port->address && replay->replayer->moves[i]) {
             Layout layout;
             layout_evaluate(plan->buffers.items[i].layout, replay->slots, &layout);
-            port->copy = storage_for(replay->eager->context, &layout, error);
+            port->copy = storage_for(replay->context, &layout, error);
             if (!port->copy) {
                 return false;
             }
@@ -155,7 +155,7 @@ static bool record_steps(const Replay *replay, Error *error) {
     }
     Device *device = replay->replayer->device;
     device->methods->begin_recording(device);
-    bool ok = routine_execute(replay->routine, replay->eager, replay->slots, cells, error);
+    bool ok = routine_execute(replay->routine, replay->context, replay->slots, cells, error);
     for (size_t buffer = plan->input_count; buffer < plan->buffers.count; buffer++) {
         Memory *memory = &replay->routine->buffers[buffer];
         if (memory->storage) {
@@ -265,19 +265,19 @@ static bool run_plainly(const Replay *replay, Error *error) {
     }
     report(replay, LOG_CUDAGRAPHS,
            count < MOST_SIZE_SETS ? "warming up" : "not recorded: too many sets of sizes");
-    return routine_execute(replay->routine, replay->eager, replay->slots, NULL, error);
+    return routine_execute(replay->routine, replay->context, replay->slots, NULL, error);
 }
 
-bool replayer_run(Replayer *replayer, Routine *routine, Builder *eager, const Number *slots,
+bool replayer_run(Replayer *replayer, Routine *routine, Context *context, const Number *slots,
                   Error *error) {
-    replayer->device = context_device(eager->context, DEVICE_CUDA, error);
+    replayer->device = context_device(context, DEVICE_CUDA, error);
     if (!replayer->device) {
         return false;
     }
     text_truncate(&replayer->key, 0);
     variables_key(&replayer->variables, slots, &replayer->key);
     Take *take = map_get(&replayer->takes, text_string(&replayer->key), replayer->key.length);
-    Replay replay = {replayer, routine, eager, slots, take};
+    Replay replay = {replayer, routine, context, slots, take};
     if (!(take ? run_recorded(&replay, error) : run_plainly(&replay, error))) {
         return false;
     }

@@ -17,5 +17,5 @@ Replayer *replayer_new(const Plan *plan, const char *id, const char *direction);
 void replayer_free(Replayer *replayer);
 
 /* As routine_run. */
-bool replayer_run(Replayer *replayer, Routine *routine, Builder *eager, const Number *slots,
+bool replayer_run(Replayer *replayer, Routine *routine, Context *context, const Number *slots,
                   Error *error);

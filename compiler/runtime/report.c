@@ -112,7 +112,7 @@ static bool belongs_to_group(const Summary *summary, const Differentiable *group
         return group != NULL;
     }
     for (size_t i = 0; i < step->origin_count; i++) {
-        if (origin_list_has(&group->operations, step->origins[i])) {
+        if (origin_list_has(&group->backward.operations, step->origins[i])) {
             return true;
         }
     }
@@ -247,7 +247,7 @@ static void conclude(Summary *summary, json_t *groups) {
 static void log_autodiff(const Program *program, const Part *part) {
     Text line = {0};
     if (part->differentiable) {
-        const OriginList *operations = &part->differentiable->operations;
+        const OriginList *operations = &part->differentiable->backward.operations;
         text_format(&line, "differentiable group %d: ", part->differentiable->index);
         print_operations(operations->items, operations->count, &line);
         const Plan *plan = part->routine->plan;
@@ -285,7 +285,7 @@ void report_forward(const Program *program) {
             summarize(&summary, part, part->routine->plan);
         }
         if (part->differentiable) {
-            const OriginList *operations = &part->differentiable->operations;
+            const OriginList *operations = &part->differentiable->backward.operations;
             json_array_append_new(groups, operations_json(operations->items, operations->count));
         }
     }

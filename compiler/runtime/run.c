@@ -52,7 +52,7 @@ static bool run_compiled(const Invocation *call, Part *part, Error *error) {
     for (size_t i = 0; i < part->inputs.count; i++) {
         routine->buffers[i] = tensor_memory(values[part->inputs.items[i]]);
     }
-    if (!routine_run(routine, call->eager, call->slots, error)) {
+    if (!routine_run(routine, call->eager->context, call->slots, error)) {
         return false;
     }
     for (size_t i = 0; i < part->outputs.count; i++) {

@@ -1,11 +1,11 @@
 /* Running a routine's steps. */
 #include "compiler/runtime/routine.h"
 
-#include "base/memory.h"
+#include "compiler/eager/compute.h"
 
 typedef struct {
     Routine *routine;
-    Builder *eager;
+    Context *context;
     const Number *slots;
     const Number *live_scalars; /* of the current step */
 } Run;
@@ -17,16 +17,16 @@ static bool allocate(const Run *run, int buffer, Error *error) {
     }
     Layout layout;
     layout_evaluate(run->routine->plan->buffers.items[buffer].layout, run->slots, &layout);
-    *memory = (Memory){storage_for(run->eager->context, &layout, error), 0};
+    *memory = (Memory){storage_for(run->context, &layout, error), 0};
     return memory->storage != NULL;
 }
 
-static Tensor *make_tensor(const Routine *routine, PlanTensor tensor, const Number *slots) {
+Tensor routine_borrow(const Routine *routine, PlanTensor tensor, const Number *slots) {
     Memory memory = routine->buffers[tensor.buffer];
-    Layout layout;
-    layout_evaluate(tensor.layout, slots, &layout);
-    layout.offset += memory.offset;
-    return tensor_on(memory.storage, &layout);
+    Tensor borrowed = {.references = 1, .storage = memory.storage};
+    layout_evaluate(tensor.layout, slots, &borrowed.layout);
+    borrowed.layout.offset += memory.offset;
+    return borrowed;
 }
 
 static bool launch(const Run *run, const Step *step, Error *error) {
@@ -47,33 +47,34 @@ static bool launch(const Run *run, const Step *step, Error *error) {
     for (int i = 0; i < kernel->scalar_count; i++) {
         routine->scalars[i] = scalar_evaluate(step->scalars[i], run->slots).value;
     }
-    Device *device = run->eager->context->devices[entry->device];
+    Device *device = run->context->devices[entry->device];
     Launch arguments = {routine->pointers, routine->sizes, routine->scalars, run->live_scalars};
     return device->methods->launch(device, entry->executable, &arguments, error);
 }
 
-static bool call_eagerly(const Run *run, const Step *step, Error *error) {
+static bool allocate_operands(const Run *run, const Step *step, Error *error) {
     for (int i = 0; i < step->operand_count; i++) {
         if (!allocate(run, step->operands[i].buffer, error)) {
             return false;
         }
     }
-    Builder *eager = run->eager;
-    size_t mark = builder_mark(eager);
-    Tensor **operands = NEW_ARRAY(Tensor *, step->operand_count);
+    return true;
+}
+
+static bool call_eagerly(const Run *run, const Step *step, Error *error) {
+    if (!allocate_operands(run, step, error) || !allocate(run, step->result, error)) {
+        return false;
+    }
+    const Routine *routine = run->routine;
     for (int i = 0; i < step->operand_count; i++) {
-        operands[i] = builder_keep(eager, make_tensor(run->routine, step->operands[i], run->slots));
+        routine->operands[i] = routine_borrow(routine, step->operands[i], run->slots);
+        routine->operand_list[i] = &routine->operands[i];
     }
+    PlanTensor whole = {step->result, routine->plan->buffers.items[step->result].layout};
+    Tensor result = routine_borrow(routine, whole, run->slots);
     Attributes attributes = attributes_evaluate(step->attributes, run->slots);
-    Tensor *result = build(eager, step->op, operands, step->operand_count, &attributes);
-    bool ok = builder_take_error(eager, error);
-    if (ok) {
-        storage_retain(result->storage);
-        run->routine->buffers[step->result] = tensor_memory(result);
-    }
-    builder_release(eager, mark);
-    free(operands);
-    return ok;
+    Call call = {step->op, routine->operand_list, step->operand_count, &attributes};
+    return eager_compute(run->context, &call, &result, error);
 }
 
 static void release(Routine *routine, size_t buffer) {
@@ -92,10 +93,10 @@ static bool run_step(const Run *run, const Step *step, Error *error) {
     return true;
 }
 
-bool routine_execute(Routine *routine, Builder *eager, const Number *slots,
+bool routine_execute(Routine *routine, Context *context, const Number *slots,
                      const Number *const *live_scalars, Error *error) {
     const Plan *plan = routine->plan;
-    Run run = {routine, eager, slots, NULL};
+    Run run = {routine, context, slots, NULL};
     bool ok = true;
     for (size_t i = 0; ok && i < plan->steps.count; i++) {
         run.live_scalars = live_scalars ? live_scalars[i] : NULL;
@@ -125,7 +126,14 @@ Memory routine_output_memory(const Routine *routine, size_t index, const Number 
 
 Tensor *routine_output(const Routine *routine, size_t index, const Number *slots) {
     PlanTensor output = routine->plan->outputs.items[index];
-    return output.buffer == NO_BUFFER ? NULL : make_tensor(routine, output, slots);
+    if (output.buffer == NO_BUFFER) {
+        return NULL;
+    }
+    Memory memory = routine->buffers[output.buffer];
+    Layout layout;
+    layout_evaluate(output.layout, slots, &layout);
+    layout.offset += memory.offset;
+    return tensor_on(memory.storage, &layout);
 }
 
 void routine_finish(Routine *routine) {

@@ -38,7 +38,7 @@ typedef struct {
     const Size *sizes;
     const Scalar *scalars;
 
-    /* Otherwise an eager operation, which allocates its own result. */
+    /* Otherwise an eager operation. */
     const Op *op;
     const Attributes *attributes;
     const PlanTensor *operands;
