@@ -1,26 +1,56 @@
 #!/bin/sh
-# Fails if an include points up the layers that docs/architecture.md describes.
+# Fails if an include points up the layers that docs/architecture.md describes, or closes a circle.
 set -eu
 
-grep -rn --include='*.[ch]' '^#include "[a-z]*/' base diagnostics kernels compiler harness | awk -F'"' '
-    BEGIN {
-        count = split("base diagnostics kernels compiler/tensor compiler/ops compiler/eager compiler/functions compiler/graph compiler/passes " \
-                      "compiler/runtime compiler/lang compiler/capture compiler/cli", order, " ")
-        for (i = 1; i <= count; i++) height[order[i]] = i
-        count = split("base harness/case harness/run harness/judge harness/measure harness/report " \
-                      "harness/cli", order, " ")
-        for (i = 1; i <= count; i++) harness_height[order[i]] = i
-    }
-    function layer(path, parts) {
-        split(path, parts, "/")
-        return parts[1] ~ /^(compiler|harness)$/ ? parts[1] "/" parts[2] : parts[1]
-    }
-    function allowed(from, to) {
-        if (from ~ /^harness/) return (to in harness_height) && harness_height[to] <= harness_height[from]
-        return (to in height) && height[to] <= height[from]
-    }
-    !allowed(layer($1), layer($2)) {
-        print $1 "\"" $2 "\": " layer($1) " may not use " layer($2)
-        failed = 1
-    }
-    END { exit failed }'
+# Prints "includer included" for each include of the project's own headers.
+includes() {
+    grep -r --include='*.[ch]' '^#include "[a-z]*/' "$@" | sed 's/:#include "\(.*\)".*/ \1/'
+}
+
+check_layers() {
+    includes base diagnostics kernels compiler harness | awk '
+        function rank(column, heights, names, count, i) {
+            count = split(column, names, " ")
+            for (i = 1; i <= count; i++) heights[names[i]] = i
+        }
+        function layer(path, parts) {
+            split(path, parts, "/")
+            return parts[1] ~ /^(compiler|harness)$/ ? parts[1] "/" parts[2] : parts[1]
+        }
+        function is_below(from, to, heights) {
+            return (from in heights) && (to in heights) && heights[to] <= heights[from]
+        }
+        BEGIN {
+            core = "base diagnostics kernels compiler/tensor compiler/ops compiler/eager " \
+                   "compiler/functions compiler/graph compiler/passes compiler/runtime"
+            rank(core " compiler/api", library)
+            rank(core " compiler/lang compiler/capture compiler/cli", script)
+            rank("base harness/case harness/run harness/judge harness/measure harness/report " \
+                 "harness/cli", harness)
+        }
+        {
+            from = layer($1)
+            to = layer($2)
+        }
+        !is_below(from, to, library) && !is_below(from, to, script) && !is_below(from, to, harness) {
+            print $1 " includes " $2 ", but " from " may not use " to
+            failed = 1
+        }
+        END { exit failed }'
+}
+
+# check_circles SED_SCRIPT FOLDER...: the script cuts each path down to what may not be in a circle.
+# A test may use anything that its folder's layer may. tsort names the members of a circle.
+check_circles() {
+    script=$1
+    shift
+    includes --exclude-dir=tests "$@" | sed "$script" | tsort >/dev/null
+}
+
+check_layers
+
+# Among all folders, down to the innermost.
+check_circles 's|/[^/ ]* | |; s|/[^/]*$||' base diagnostics kernels compiler harness
+
+# Among the modules of these folders, where a module is a header with the source of its name.
+check_circles 's|\.[ch] | |; s|\.h$||' diagnostics compiler/eager compiler/passes

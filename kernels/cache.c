@@ -131,11 +131,11 @@ typedef struct {
     char *name;
     double used_at;
     size_t size;
-} Entry;
+} CacheFile;
 
 static int newest_first(const void *left, const void *right) {
-    double a = ((const Entry *)left)->used_at;
-    double b = ((const Entry *)right)->used_at;
+    double a = ((const CacheFile *)left)->used_at;
+    double b = ((const CacheFile *)right)->used_at;
     return (a < b) - (a > b);
 }
 
@@ -150,16 +150,16 @@ static void evict(const Cache *cache) {
     if (!folder) {
         return;
     }
-    ARRAY(Entry) entries = {0};
+    ARRAY(CacheFile) entries = {0};
     for (struct dirent *item = readdir(folder); item; item = readdir(folder)) {
         struct stat status;
         if (is_entry_name(item->d_name) && fstatat(dirfd(folder), item->d_name, &status, 0) == 0) {
             double used_at = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec * 1e-9;
-            ARRAY_PUSH(&entries, (Entry){memory_string(item->d_name), used_at, status.st_size});
+            ARRAY_PUSH(&entries, (CacheFile){memory_string(item->d_name), used_at, status.st_size});
         }
     }
     if (entries.count) {
-        qsort(entries.items, entries.count, sizeof(Entry), newest_first);
+        qsort(entries.items, entries.count, sizeof(CacheFile), newest_first);
     }
     size_t total = 0;
     FOR_EACH(entry, &entries) {

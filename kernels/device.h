@@ -117,9 +117,6 @@ struct Device {
     size_t peak_bytes;
 };
 
-/* Opening the CPU is cheap: threads, the C compiler and BLAS are found when first needed. */
-Device *device_open(DeviceKind kind, Error *error);
-
 const char *device_kind_name(DeviceKind kind);
 
 /* Raises the error that PyTorch gives for the fault, and returns false. */

@@ -9,19 +9,19 @@ typedef struct {
     size_t next_member;
 } Scribe;
 
-static Part part_from_source(Tracing *trace, Source *source) {
+static JournalPart part_from_source(Tracing *trace, Source *source) {
     if (source->path == NO_PATH) {
         source_guard(trace, source, GUARD_BOUND, value_bool(true))->stack = NULL;
     }
-    return (Part){PART_PATH, .index = source->path};
+    return (JournalPart){PART_PATH, .index = source->path};
 }
 
 static size_t part_for(Scribe *scribe, Value value);
 
 /* Its items become earlier parts. None of them is a template. */
-static Part part_from_template(Scribe *scribe, const Object *template) {
+static JournalPart part_from_template(Scribe *scribe, const Object *template) {
     Journal *journal = scribe->journal;
-    Part part = {PART_TEMPLATE, .index = journal->fields.count, .count = template->count};
+    JournalPart part = {PART_TEMPLATE, .index = journal->fields.count, .count = template->count};
     for (size_t i = 0; i < template->count; i++) {
         size_t field = part_for(scribe, template->items[i]);
         ARRAY_PUSH(&journal->fields, field);
@@ -29,7 +29,7 @@ static Part part_from_template(Scribe *scribe, const Object *template) {
     return part;
 }
 
-static Part describe(Scribe *scribe, Value value) {
+static JournalPart describe(Scribe *scribe, Value value) {
     Tracing *trace = scribe->trace;
     if (value.kind == VALUE_LAZY) {
         return part_from_source(trace, value.source);
@@ -40,11 +40,11 @@ static Part describe(Scribe *scribe, Value value) {
             return part_from_source(trace, input);
         }
         ARRAY_PUSH(&trace->outputs, tensor_retain(value.tensor));
-        return (Part){PART_OUTPUT, .index = trace->outputs.count - 1};
+        return (JournalPart){PART_OUTPUT, .index = trace->outputs.count - 1};
     }
     if (!value_is_object(value)) {
-        return (Part){value.expression ? PART_SYMBOLIC : PART_CONSTANT,
-                      .value = entry_keep(trace->entry, value)};
+        return (JournalPart){value.expression ? PART_SYMBOLIC : PART_CONSTANT,
+                             .value = entry_keep(trace->entry, value)};
     }
     const Object *object = value.object;
     if (object->source) {
@@ -55,12 +55,12 @@ static Part describe(Scribe *scribe, Value value) {
     }
     ARRAY_PUSH(&scribe->unfinished, object);
     scribe->next_member += object->count;
-    return (Part){PART_OBJECT,
-                  value_of_kind(value.kind),
-                  scribe->next_member - object->count,
-                  object->count,
-                  object->code,
-                  object->variant};
+    return (JournalPart){PART_OBJECT,
+                         value_of_kind(value.kind),
+                         scribe->next_member - object->count,
+                         object->count,
+                         object->code,
+                         object->variant};
 }
 
 /* A tensor or object is one part however often it appears, so it keeps its identity. */
@@ -70,7 +70,7 @@ static size_t part_for(Scribe *scribe, Value value) {
     if (known) {
         return *known;
     }
-    Part part = describe(scribe, value);
+    JournalPart part = describe(scribe, value);
     size_t index = scribe->journal->parts.count;
     ARRAY_PUSH(&scribe->journal->parts, part);
     if (has_identity) {

@@ -5,7 +5,7 @@
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
 
-static Value fill_template(const Journal *journal, const Part *part) {
+static Value fill_template(const Journal *journal, const JournalPart *part) {
     Value *items = NEW_ARRAY(Value, part->count);
     for (size_t i = 0; i < part->count; i++) {
         items[i] = journal->made.items[journal->fields.items[part->index + i]];
@@ -15,7 +15,7 @@ static Value fill_template(const Journal *journal, const Part *part) {
     return string;
 }
 
-static bool make_part(const Journal *journal, Interpreter *interpreter, const Part *part,
+static bool make_part(const Journal *journal, Interpreter *interpreter, const JournalPart *part,
                       const Guards *guards, Tensor *const *outputs, Value *made, Error *error) {
     switch (part->kind) {
     case PART_CONSTANT:
@@ -50,7 +50,7 @@ static bool make_part(const Journal *journal, Interpreter *interpreter, const Pa
 static void fill_objects(const Journal *journal) {
     const Value *made = journal->made.items;
     for (size_t i = 0; i < journal->parts.count; i++) {
-        const Part *part = &journal->parts.items[i];
+        const JournalPart *part = &journal->parts.items[i];
         for (size_t item = 0; part->kind == PART_OBJECT && item < part->count; item++) {
             object_push(made[i].object,
                         value_retain(made[journal->members.items[part->index + item]]));

@@ -23,7 +23,7 @@ typedef struct {
     size_t count;
     const Code *code;
     int variant;
-} Part;
+} JournalPart;
 
 typedef enum {
     WRITE_SLOT,
@@ -42,7 +42,7 @@ typedef struct {
 
 /* It borrows its strings. */
 typedef struct {
-    ARRAY(Part) parts;
+    ARRAY(JournalPart) parts;
     ARRAY(size_t) members;
     ARRAY(size_t) fields;
     ARRAY(Write) writes;

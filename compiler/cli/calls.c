@@ -119,7 +119,7 @@ static bool find_roots(Calls *calls, size_t index, Error *error) {
 /* With no input to ask about, the pass still runs, since backward code is compiled when needed. */
 static bool backward_to_leaves(Calls *calls, Error *error) {
     static const char *const keywords[] = {"retain_graph"};
-    const Function *backward = library_find(calls->interpreter->library, SCOPE_METHOD, "backward");
+    const Function *backward = function_find(calls->interpreter->table, SCOPE_METHOD, "backward");
     for (size_t i = 0; i < calls->roots.count; i++) {
         Value retain = value_bool(i + 1 < calls->roots.count);
         Invocation invocation = {
@@ -144,7 +144,7 @@ static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *er
     if (calls->roots.count == 0) {
         return true;
     }
-    Heap *heap = &interpreter->heap;
+    ObjectHeap *heap = &interpreter->heap;
     Value arguments[] = {
         object_of(heap, VALUE_LIST, calls->roots.items, calls->roots.count),
         value_object(object_new(heap, VALUE_LIST, calls->inputs.count)),
@@ -157,7 +157,7 @@ static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *er
         }
     }
     Invocation invocation = {NULL, arguments, 3, &arguments[3], keywords, 1};
-    const Function *grad = library_find(interpreter->library, SCOPE_TORCH, "autograd.grad");
+    const Function *grad = function_find(interpreter->table, SCOPE_TORCH, "autograd.grad");
     bool ran = arguments[1].object->count
                    ? tensor_call(interpreter, grad, &invocation, gradients, error)
                    : backward_to_leaves(calls, error);

@@ -144,16 +144,16 @@ static int run_program(const CommandLine *line, FILE *output, FILE *errors) {
         setvbuf(output, NULL, _IOLBF, 0); /* so that one pipe shows both in order */
     }
     Context *context = context_new();
-    Library *library = library_new();
+    FunctionTable *table = function_table_new();
     Session session;
     Error error;
-    bool ran = session_open(&session, context, library, &options, &error) &&
+    bool ran = session_open(&session, context, table, &options, &error) &&
                run_file(&session, line, &error) &&
                (fflush(output) == 0 ||
                 error_raise(&error, "OSError", "cannot print: %s", strerror(errno)));
     int status = ran ? EXIT_SUCCESS : report_failure(&session, &error, output, errors);
     session_close(&session);
-    library_free(library);
+    function_table_free(table);
     context_free(context);
     return status;
 }

@@ -81,14 +81,14 @@ bool driver_serve(int requests, int events, FILE *output, Error *error) {
                             requests, events);
     }
     Channel channel = {.descriptor = events};
-    Server server = {context_new(), library_new(), output, send_event, &channel};
+    Server server = {context_new(), function_table_new(), output, send_event, &channel};
     json_t *greeting = hello(server.context);
     send_event(&channel, greeting);
     json_decref(greeting);
     bool answered =
         !server.context->devices[DEVICE_CPU] || answer_requests(&server, &channel, stream, error);
     fclose(stream);
-    library_free(server.library);
+    function_table_free(server.table);
     context_free(server.context);
     return answered &&
            (!channel.broken || error_set(error, "cannot send events to descriptor %d", events));

@@ -1,4 +1,4 @@
-/* The fusec program. All else is a library, which never exits. */
+/* The fusec program. All else is a table, which never exits. */
 #include <stdlib.h>
 
 #include "base/memory.h"

@@ -181,7 +181,7 @@ static json_t *run(Request *request) {
                               .eager = string_equal(text_field(message, "mode", ""), "eager"),
                               .verify = true};
     Error error;
-    bool ran = session_open(&request->session, context, server->library, &options, &error);
+    bool ran = session_open(&request->session, context, server->table, &options, &error);
     request->calls = (Calls){.interpreter = request->session.interpreter,
                              .seed = (uint64_t)json_integer_value(json_object_get(message, "seed")),
                              .keeps_results = result_file != NULL};

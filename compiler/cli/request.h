@@ -6,7 +6,7 @@
 /* What lasts from one request to the next. */
 typedef struct {
     Context *context;
-    Library *library;
+    FunctionTable *table;
     FILE *output;
     LogSink send;
     void *channel;

@@ -3,14 +3,14 @@
 #include "compiler/capture/capture.h"
 #include "compiler/runtime/program.h"
 
-bool session_open(Session *session, Context *context, Library *library,
+bool session_open(Session *session, Context *context, FunctionTable *table,
                   const SessionOptions *options, Error *error) {
     session->context = context;
     session->log = log_new(options->log_stream, options->sink, options->listener);
     session->timers = timers_new(session->log);
     context_reset(context, session->log, session->timers);
     context->verify_graphs = options->verify;
-    session->interpreter = interpreter_new(context, library, options->output);
+    session->interpreter = interpreter_new(context, table, options->output);
     session->capture = options->eager ? NULL : capture_new(session->interpreter);
 
     const char *disabled = getenv("FUSEC_DISABLE");

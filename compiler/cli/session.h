@@ -24,7 +24,7 @@ typedef struct {
 
 /* Also applies FUSEC_DISABLE and the timers' variables. The session must be closed even if this
  * fails. */
-bool session_open(Session *session, Context *context, Library *library,
+bool session_open(Session *session, Context *context, FunctionTable *table,
                   const SessionOptions *options, Error *error);
 
 /* Loads the program and runs its top level. */

@@ -11,44 +11,44 @@ typedef struct {
     Tensor *gradient;
     Tensor *leaf;
     bool requested;
-} Slot;
+} Arrival;
 
 typedef struct {
     TapeNode *node;
-    Slot *slots; /* one for each output */
-    bool runs;   /* whether it leads to something requested */
-} Task;
+    Arrival *slots; /* one for each output */
+    bool runs;      /* whether it leads to something requested */
+} NodeTask;
 
 typedef struct {
     Builder *builder;
     bool requests_all_leaves;
     bool grad_was_enabled;
     Arena arena;
-    ARRAY(Task) tasks; /* oldest first */
-    Map leaves;        /* the Slot of each */
+    ARRAY(NodeTask) tasks; /* oldest first */
+    Map leaves;            /* the Arrival of each */
 
     /* The arguments of the node that is running. */
     ARRAY(Tensor *) output_gradients;
     ARRAY(Tensor *) input_gradients;
     ARRAY(bool) wanted;
-} Pass;
+} BackwardPass;
 
-static void discover(Pass *pass, TapeNode *node) {
+static void discover(BackwardPass *pass, TapeNode *node) {
     if (node && !node->task) {
-        Slot *slots = ARENA_ARRAY(&pass->arena, Slot, (size_t)node->output_count);
-        ARRAY_PUSH(&pass->tasks, (Task){.node = node, .slots = slots});
+        Arrival *slots = ARENA_ARRAY(&pass->arena, Arrival, (size_t)node->output_count);
+        ARRAY_PUSH(&pass->tasks, (NodeTask){.node = node, .slots = slots});
         node->task = pass->tasks.count;
     }
 }
 
 static int compare_times(const void *left, const void *right) {
-    uint64_t a = ((const Task *)left)->node->time;
-    uint64_t b = ((const Task *)right)->node->time;
+    uint64_t a = ((const NodeTask *)left)->node->time;
+    uint64_t b = ((const NodeTask *)right)->node->time;
     return (a > b) - (a < b);
 }
 
-static void pass_begin(Pass *pass, Builder *builder, const Backward *backward) {
-    *pass = (Pass){.builder = builder, .grad_was_enabled = builder->grad_enabled};
+static void pass_begin(BackwardPass *pass, Builder *builder, const Backward *backward) {
+    *pass = (BackwardPass){.builder = builder, .grad_was_enabled = builder->grad_enabled};
     builder->grad_enabled = false;
     for (size_t i = 0; i < backward->root_count; i++) {
         discover(pass, backward->roots[i]->producer);
@@ -61,14 +61,14 @@ static void pass_begin(Pass *pass, Builder *builder, const Backward *backward) {
     }
 
     if (pass->tasks.count > 1) {
-        qsort(pass->tasks.items, pass->tasks.count, sizeof(Task), compare_times);
+        qsort(pass->tasks.items, pass->tasks.count, sizeof(NodeTask), compare_times);
     }
     for (size_t i = 0; i < pass->tasks.count; i++) {
         pass->tasks.items[i].node->task = i + 1;
     }
 }
 
-static void pass_end(Pass *pass) {
+static void pass_end(BackwardPass *pass) {
     FOR_EACH(task, &pass->tasks) {
         task->node->task = 0;
         for (int i = 0; i < task->node->output_count; i++) {
@@ -76,7 +76,7 @@ static void pass_end(Pass *pass) {
         }
     }
     FOR_EACH(entry, &pass->leaves.entries) {
-        tensor_release(((Slot *)entry->value)->gradient);
+        tensor_release(((Arrival *)entry->value)->gradient);
     }
     pass->builder->grad_enabled = pass->grad_was_enabled;
     ARRAY_FREE(&pass->tasks);
@@ -88,7 +88,7 @@ static void pass_end(Pass *pass) {
 }
 
 /* NULL if the edge leads nowhere, or to a node that the roots do not depend on. */
-static Slot *slot_of(Pass *pass, TapeEdge edge) {
+static Arrival *slot_of(BackwardPass *pass, TapeEdge edge) {
     if (edge.node) {
         size_t task = edge.node->task;
         return task ? &pass->tasks.items[task - 1].slots[edge.output_index] : NULL;
@@ -98,7 +98,7 @@ static Slot *slot_of(Pass *pass, TapeEdge edge) {
     }
     MapEntry *entry = map_entry(&pass->leaves, &edge.leaf, sizeof edge.leaf);
     if (!entry->value) {
-        Slot *slot = ARENA_NEW(&pass->arena, Slot);
+        Arrival *slot = ARENA_NEW(&pass->arena, Arrival);
         slot->leaf = edge.leaf;
         slot->requested = pass->requests_all_leaves && edge.leaf->requires_grad;
         entry->value = slot;
@@ -106,14 +106,14 @@ static Slot *slot_of(Pass *pass, TapeEdge edge) {
     return entry->value;
 }
 
-static bool is_wanted(Pass *pass, TapeEdge edge) {
-    const Slot *slot = slot_of(pass, edge);
+static bool is_wanted(BackwardPass *pass, TapeEdge edge) {
+    const Arrival *slot = slot_of(pass, edge);
     return slot && (slot->requested || (edge.node && pass->tasks.items[edge.node->task - 1].runs));
 }
 
-static void deliver(Pass *pass, TapeEdge edge, Tensor *gradient) {
+static void deliver(BackwardPass *pass, TapeEdge edge, Tensor *gradient) {
     Builder *builder = pass->builder;
-    Slot *slot = slot_of(pass, edge);
+    Arrival *slot = slot_of(pass, edge);
     Tensor *earlier = slot->gradient;
     size_t mark = builder_mark(builder);
     slot->gradient =
@@ -123,7 +123,7 @@ static void deliver(Pass *pass, TapeEdge edge, Tensor *gradient) {
 }
 
 /* Returns whether any gradient has reached the node. */
-static bool prepare_arguments(Pass *pass, const Task *task) {
+static bool prepare_arguments(BackwardPass *pass, const NodeTask *task) {
     const TapeNode *node = task->node;
     bool reached = false;
     pass->output_gradients.count = 0;
@@ -151,7 +151,7 @@ static bool is_private(Tensor *tensor) {
 
 /* Adds the gradient of a slice to just that part of what its base has gathered, if that is the
  * pass's own. Otherwise a loop over the rows of a tensor would cost the whole tensor for each. */
-static bool deliver_to_slice(Pass *pass, const Task *task) {
+static bool deliver_to_slice(BackwardPass *pass, const NodeTask *task) {
     Builder *builder = pass->builder;
     const Attributes *slice = record_slice(task->node);
     Tensor *whole = slice ? slot_of(pass, task->node->edges[0])->gradient : NULL;
@@ -165,7 +165,7 @@ static bool deliver_to_slice(Pass *pass, const Task *task) {
     return true;
 }
 
-static void run_rule(Pass *pass, const TapeNode *node, bool retain) {
+static void run_rule(BackwardPass *pass, const TapeNode *node, bool retain) {
     BackwardCall call = {pass->builder, pass->output_gradients.items, pass->wanted.items,
                          pass->input_gradients.items, retain};
     Error error;
@@ -181,7 +181,7 @@ static void run_rule(Pass *pass, const TapeNode *node, bool retain) {
     }
 }
 
-static void run_task(Pass *pass, const Task *task, bool retain) {
+static void run_task(BackwardPass *pass, const NodeTask *task, bool retain) {
     const TapeNode *node = task->node;
     if (!task->runs || !prepare_arguments(pass, task)) {
         return;
@@ -189,7 +189,7 @@ static void run_task(Pass *pass, const Task *task, bool retain) {
     if (!deliver_to_slice(pass, task)) {
         run_rule(pass, node, retain);
     }
-    for (Slot *slot = task->slots; slot < task->slots + node->output_count; slot++) {
+    for (Arrival *slot = task->slots; slot < task->slots + node->output_count; slot++) {
         if (!slot->requested) {
             tensor_release(slot->gradient);
             slot->gradient = NULL;
@@ -197,7 +197,7 @@ static void run_task(Pass *pass, const Task *task, bool retain) {
     }
 }
 
-static void pass_run(Pass *pass, const Backward *backward) {
+static void pass_run(BackwardPass *pass, const Backward *backward) {
     FOR_EACH(task, &pass->tasks) {
         for (int i = 0; i < task->node->input_count && !task->runs; i++) {
             task->runs = is_wanted(pass, task->node->edges[i]);
@@ -235,12 +235,12 @@ void backward_add_to_grad(Builder *builder, Tensor *tensor, Tensor *gradient) {
 }
 
 void backward_accumulate(Builder *builder, const Backward *backward) {
-    Pass pass;
+    BackwardPass pass;
     pass_begin(&pass, builder, backward);
     pass.requests_all_leaves = true;
     pass_run(&pass, backward);
     FOR_EACH(entry, &pass.leaves.entries) {
-        Slot *slot = entry->value;
+        Arrival *slot = entry->value;
         if (slot->gradient && slot->requested && !builder->failed) {
             backward_add_to_grad(builder, slot->leaf, slot->gradient);
         }
@@ -250,17 +250,17 @@ void backward_accumulate(Builder *builder, const Backward *backward) {
 
 void backward_gradients(Builder *builder, const Backward *backward, Tensor *const *inputs,
                         size_t input_count, Tensor **gradients) {
-    Pass pass;
+    BackwardPass pass;
     pass_begin(&pass, builder, backward);
     for (size_t i = 0; i < input_count; i++) {
-        Slot *slot = slot_of(&pass, tape_edge_of(inputs[i]));
+        Arrival *slot = slot_of(&pass, tape_edge_of(inputs[i]));
         if (slot) {
             slot->requested = true;
         }
     }
     pass_run(&pass, backward);
     for (size_t i = 0; i < input_count; i++) {
-        const Slot *slot = slot_of(&pass, tape_edge_of(inputs[i]));
+        const Arrival *slot = slot_of(&pass, tape_edge_of(inputs[i]));
         bool reached = slot && slot->gradient;
         gradients[i] = reached ? builder_keep(builder, tensor_retain(slot->gradient)) : NULL;
     }

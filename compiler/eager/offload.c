@@ -16,83 +16,83 @@ typedef struct {
     int64_t strides[MAX_TENSORS][MAX_AXES];
     int64_t sizes[MAX_SIZES];
     Number scalar;
-} Lowering;
+} KernelDraft;
 
 static int64_t stride_along(const Tensor *tensor, int dim) {
     return tensor->layout.sizes[dim] == 1 ? 0 : tensor->layout.strides[dim];
 }
 
 /* Makes the dimension the innermost axis so far, or part of it if every tensor allows. */
-static void add_axis(Lowering *lowering, int dim, int64_t extent, bool is_reduced) {
-    Kernel *kernel = &lowering->kernel;
+static void add_axis(KernelDraft *draft, int dim, int64_t extent, bool is_reduced) {
+    Kernel *kernel = &draft->kernel;
     int axis = kernel->axis_count - 1;
     bool merges = axis >= 0 && axis_in(kernel->reduced, axis) == is_reduced;
-    for (int i = 0; merges && i < lowering->tensor_count; i++) {
-        merges = lowering->strides[i][axis] == stride_along(lowering->tensors[i], dim) * extent;
+    for (int i = 0; merges && i < draft->tensor_count; i++) {
+        merges = draft->strides[i][axis] == stride_along(draft->tensors[i], dim) * extent;
     }
     axis = merges ? axis : kernel->axis_count++;
-    lowering->extents[axis] = merges ? lowering->extents[axis] * extent : extent;
+    draft->extents[axis] = merges ? draft->extents[axis] * extent : extent;
     kernel->reduced |= (AxisSet)is_reduced << axis;
-    for (int i = 0; i < lowering->tensor_count; i++) {
-        lowering->strides[i][axis] = stride_along(lowering->tensors[i], dim);
+    for (int i = 0; i < draft->tensor_count; i++) {
+        draft->strides[i][axis] = stride_along(draft->tensors[i], dim);
     }
 }
 
 /* With no typical value, the kernel is the same for all shapes. */
-static Quantity pass_size(Lowering *lowering, int64_t value) {
-    lowering->sizes[lowering->kernel.size_count++] = value;
-    return (Quantity){.parameter = lowering->kernel.size_count};
+static Quantity pass_size(KernelDraft *draft, int64_t value) {
+    draft->sizes[draft->kernel.size_count++] = value;
+    return (Quantity){.parameter = draft->kernel.size_count};
 }
 
-static void add_access(Lowering *lowering, int index) {
-    Kernel *kernel = &lowering->kernel;
+static void add_access(KernelDraft *draft, int index) {
+    Kernel *kernel = &draft->kernel;
     Access access = {.buffer = index};
     for (int axis = 0; axis < kernel->axis_count; axis++) {
-        int64_t stride = lowering->strides[index][axis];
+        int64_t stride = draft->strides[index][axis];
         bool is_plain = stride == 0 || (stride == 1 && axis == kernel->axis_count - 1);
-        access.strides[axis] = is_plain ? (Quantity){.value = stride} : pass_size(lowering, stride);
+        access.strides[axis] = is_plain ? (Quantity){.value = stride} : pass_size(draft, stride);
     }
-    ARRAY_PUSH(&kernel->buffers, lowering->tensors[index]->layout.dtype);
+    ARRAY_PUSH(&kernel->buffers, draft->tensors[index]->layout.dtype);
     ARRAY_PUSH(&kernel->accesses, access);
 }
 
 /* The axes follow the memory of `box`, one of the tensors. Instruction i loads operand i. */
-static void lower_tensors(Lowering *lowering, const Tensor *box) {
+static void lower_tensors(KernelDraft *draft, const Tensor *box) {
     const Layout *layout = &box->layout;
-    const Layout *result = &lowering->tensors[lowering->tensor_count - 1]->layout;
-    Kernel *kernel = &lowering->kernel;
+    const Layout *result = &draft->tensors[draft->tensor_count - 1]->layout;
+    Kernel *kernel = &draft->kernel;
     int order[MAX_RANK];
     layout_order(&layout, 1, order);
     for (int i = 0; i < layout->rank; i++) {
         int dim = order[i];
         if (layout->sizes[dim] != 1) {
-            add_axis(lowering, dim, layout->sizes[dim], result->sizes[dim] == 1);
+            add_axis(draft, dim, layout->sizes[dim], result->sizes[dim] == 1);
         }
     }
     for (int axis = 0; axis < kernel->axis_count; axis++) {
-        kernel->extents[axis] = pass_size(lowering, lowering->extents[axis]);
+        kernel->extents[axis] = pass_size(draft, draft->extents[axis]);
     }
-    for (int i = 0; i < lowering->tensor_count; i++) {
-        add_access(lowering, i);
+    for (int i = 0; i < draft->tensor_count; i++) {
+        add_access(draft, i);
     }
-    for (int i = 0; i < lowering->tensor_count - 1; i++) {
+    for (int i = 0; i < draft->tensor_count - 1; i++) {
         kernel_add(kernel, (Instruction){LOOP_LOAD, kernel->buffers.items[i], .which = i});
     }
 }
 
 /* Stores the last instruction's value, and runs the kernel. */
-static bool launch(Lowering *lowering, Error *error) {
-    Kernel *kernel = &lowering->kernel;
-    int last = lowering->tensor_count - 1;
+static bool launch(KernelDraft *draft, Error *error) {
+    Kernel *kernel = &draft->kernel;
+    int last = draft->tensor_count - 1;
     kernel_add(kernel, (Instruction){LOOP_STORE, kernel->buffers.items[last], .which = last,
                                      .operands = {(int)kernel->code.count - 1}});
     void *buffers[MAX_TENSORS];
     for (int i = 0; i <= last; i++) {
-        buffers[i] = tensor_data(lowering->tensors[i]);
+        buffers[i] = tensor_data(draft->tensors[i]);
     }
-    Device *device = lowering->tensors[last]->storage->device;
+    Device *device = draft->tensors[last]->storage->device;
     Executable *executable = NULL;
-    Launch arguments = {buffers, lowering->sizes, .scalars = &lowering->scalar};
+    Launch arguments = {buffers, draft->sizes, .scalars = &draft->scalar};
     bool ok =
         device->methods->compile(device, &(const Kernel *){kernel}, 1, &executable, NULL, error) &&
         device->methods->launch(device, executable, &arguments, error);
@@ -105,16 +105,16 @@ static bool apply_primitive(Primitive primitive, Tensor *const *operands, Tensor
     if (layout_is_empty(&result->layout)) {
         return true;
     }
-    Lowering lowering = {0};
+    KernelDraft draft = {0};
     Instruction apply = {LOOP_APPLY, result->layout.dtype, .which = primitive};
     for (int i = 0; i < primitive_info[primitive].operand_count; i++) {
-        lowering.tensors[lowering.tensor_count++] = operands[i];
+        draft.tensors[draft.tensor_count++] = operands[i];
         apply.operands[i] = i;
     }
-    lowering.tensors[lowering.tensor_count++] = result;
-    lower_tensors(&lowering, result);
-    kernel_add(&lowering.kernel, apply);
-    return launch(&lowering, error);
+    draft.tensors[draft.tensor_count++] = result;
+    lower_tensors(&draft, result);
+    kernel_add(&draft.kernel, apply);
+    return launch(&draft, error);
 }
 
 static bool reduce(Reduction reduction, const Tensor *operand, Tensor *result, Error *error) {
@@ -122,11 +122,11 @@ static bool reduce(Reduction reduction, const Tensor *operand, Tensor *result, E
     if (layout_is_empty(&operand->layout)) {
         return offload_fill(result, reduction_identity(reduction, dtype), error);
     }
-    Lowering lowering = {.tensors = {operand, result}, .tensor_count = 2};
-    lower_tensors(&lowering, operand);
-    kernel_add(&lowering.kernel, (Instruction){LOOP_REDUCE, dtype, .which = reduction,
-                                               .over = lowering.kernel.reduced});
-    return launch(&lowering, error);
+    KernelDraft draft = {.tensors = {operand, result}, .tensor_count = 2};
+    lower_tensors(&draft, operand);
+    kernel_add(&draft.kernel,
+               (Instruction){LOOP_REDUCE, dtype, .which = reduction, .over = draft.kernel.reduced});
+    return launch(&draft, error);
 }
 
 /* The value is an instruction with no operands. As an index, it is the element's own position. */
@@ -134,11 +134,11 @@ static bool generate(Tensor *target, LoopOpcode opcode, Number scalar, Error *er
     if (layout_is_empty(&target->layout)) {
         return true;
     }
-    Lowering lowering = {.tensors = {target}, .tensor_count = 1, .scalar = scalar};
-    lowering.kernel.scalar_count = opcode == LOOP_SCALAR;
-    lower_tensors(&lowering, target);
-    kernel_add(&lowering.kernel, (Instruction){.opcode = opcode, .dtype = target->layout.dtype});
-    return launch(&lowering, error);
+    KernelDraft draft = {.tensors = {target}, .tensor_count = 1, .scalar = scalar};
+    draft.kernel.scalar_count = opcode == LOOP_SCALAR;
+    lower_tensors(&draft, target);
+    kernel_add(&draft.kernel, (Instruction){.opcode = opcode, .dtype = target->layout.dtype});
+    return launch(&draft, error);
 }
 
 bool offload_call(const Call *call, Tensor *result, Error *error) {
@@ -163,9 +163,9 @@ static bool copy_apart(Tensor *target, const Tensor *source, Error *error) {
         return device->methods->copy(device, tensor_data(target), tensor_data(source), bytes,
                                      error);
     }
-    Lowering lowering = {.tensors = {source, target}, .tensor_count = 2};
-    lower_tensors(&lowering, target);
-    return launch(&lowering, error);
+    KernelDraft draft = {.tensors = {source, target}, .tensor_count = 2};
+    lower_tensors(&draft, target);
+    return launch(&draft, error);
 }
 
 bool offload_copy(Context *context, Tensor *target, const Tensor *source, Error *error) {

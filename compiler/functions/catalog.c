@@ -30,7 +30,7 @@ const Operator operators[] = {
     {0},
 };
 
-struct Library {
+struct FunctionTable {
     Arena arena;
     Map functions[SCOPE_COUNT];
     Map operations;
@@ -49,12 +49,12 @@ const char *definition_operation(const Definition *definition) {
     return definition->name;
 }
 
-static Function *declare(Library *library, Scope scope, const char *name) {
-    Function *function = map_get_string(&library->functions[scope], name);
+static Function *declare(FunctionTable *table, Scope scope, const char *name) {
+    Function *function = map_get_string(&table->functions[scope], name);
     if (!function) {
-        function = ARENA_NEW(&library->arena, Function);
+        function = ARENA_NEW(&table->arena, Function);
         function->name = name;
-        map_put_string(&library->functions[scope], name, function);
+        map_put_string(&table->functions[scope], name, function);
     }
     return function;
 }
@@ -64,74 +64,75 @@ static void add_overload(Function *function, const Signature *signature) {
     function->overloads[function->overload_count++] = signature;
 }
 
-static void add_definition(Library *library, const Definition *definition) {
-    Signature *signature = signature_parse(&library->arena, definition);
-    map_put_string(&library->operations, definition_operation(definition), signature);
+static void add_definition(FunctionTable *table, const Definition *definition) {
+    Signature *signature = signature_parse(&table->arena, definition);
+    map_put_string(&table->operations, definition_operation(definition), signature);
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
         if (!(definition->forms & 1U << scope)) {
             continue;
         }
         if (!(definition->forms & ONLY_IN_PLACE)) {
-            add_overload(declare(library, scope, definition->name), signature);
+            add_overload(declare(table, scope, definition->name), signature);
         }
         if (definition->forms & (IN_PLACE | ONLY_IN_PLACE)) {
-            const char *name = arena_format(&library->arena, "%s_", definition->name);
-            Function *function = declare(library, scope, name);
+            const char *name = arena_format(&table->arena, "%s_", definition->name);
+            Function *function = declare(table, scope, name);
             function->in_place = true;
             add_overload(function, signature);
         }
     }
 }
 
-static Function *add_special_method(Library *library, const Operator *syntax, const char *prefix) {
-    Function plain = *library_find(library, SCOPE_METHOD, syntax->function);
-    plain.name = arena_format(&library->arena, "__%s%s__", prefix, syntax->method);
+static Function *add_special_method(FunctionTable *table, const Operator *syntax,
+                                    const char *prefix) {
+    Function plain = *function_find(table, SCOPE_METHOD, syntax->function);
+    plain.name = arena_format(&table->arena, "__%s%s__", prefix, syntax->method);
     plain.syntax = syntax;
-    Function *function = declare(library, SCOPE_METHOD, plain.name);
+    Function *function = declare(table, SCOPE_METHOD, plain.name);
     *function = plain;
     return function;
 }
 
-static void add_operator(Library *library, const Operator *syntax) {
-    unsigned forms = add_special_method(library, syntax, "")->overloads[0]->definition->forms;
+static void add_operator(FunctionTable *table, const Operator *syntax) {
+    unsigned forms = add_special_method(table, syntax, "")->overloads[0]->definition->forms;
     if (syntax->reflects) {
-        add_special_method(library, syntax, "r")->reflected = true;
-        add_special_method(library, syntax, "i")->in_place = forms & IN_PLACE;
+        add_special_method(table, syntax, "r")->reflected = true;
+        add_special_method(table, syntax, "i")->in_place = forms & IN_PLACE;
     }
 }
 
-Library *library_new(void) {
-    Library *library = NEW(Library);
+FunctionTable *function_table_new(void) {
+    FunctionTable *table = NEW(FunctionTable);
     for (const Section *const *section = sections; *section; section++) {
         for (size_t i = 0; i < (*section)->count; i++) {
-            add_definition(library, &(*section)->definitions[i]);
+            add_definition(table, &(*section)->definitions[i]);
         }
     }
     for (const Operator *syntax = operators; syntax->symbol; syntax++) {
-        add_operator(library, syntax);
+        add_operator(table, syntax);
     }
-    return library;
+    return table;
 }
 
-void library_free(Library *library) {
-    if (!library) {
+void function_table_free(FunctionTable *table) {
+    if (!table) {
         return;
     }
     for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
-        map_free(&library->functions[scope]);
+        map_free(&table->functions[scope]);
     }
-    map_free(&library->operations);
-    arena_release(&library->arena);
-    free(library);
+    map_free(&table->operations);
+    arena_release(&table->arena);
+    free(table);
 }
 
-const Function *library_find(Library *library, Scope scope, const char *name) {
-    return map_get_string(&library->functions[scope], name);
+const Function *function_find(FunctionTable *table, Scope scope, const char *name) {
+    return map_get_string(&table->functions[scope], name);
 }
 
-const char *library_nearest(Library *library, Scope scope, const char *name) {
+const char *function_nearest(FunctionTable *table, Scope scope, const char *name) {
     ARRAY(const char *) names = {0};
-    FOR_EACH(entry, &library->functions[scope].entries) {
+    FOR_EACH(entry, &table->functions[scope].entries) {
         ARRAY_PUSH(&names, entry->key);
     }
     const char *nearest = string_nearest(name, names.items, names.count);
@@ -139,8 +140,8 @@ const char *library_nearest(Library *library, Scope scope, const char *name) {
     return nearest;
 }
 
-bool library_has_operation(Library *library, const char *name) {
-    return map_get_string(&library->operations, name) != NULL;
+bool function_table_has_operation(FunctionTable *table, const char *name) {
+    return map_get_string(&table->operations, name) != NULL;
 }
 
 const char *function_name(const Function *function) {

@@ -65,19 +65,19 @@ typedef enum {
 typedef struct Function Function;
 
 /* The functions by name, with their signatures parsed. */
-typedef struct Library Library;
+typedef struct FunctionTable FunctionTable;
 
-Library *library_new(void);
-void library_free(Library *library);
+FunctionTable *function_table_new(void);
+void function_table_free(FunctionTable *table);
 
 /* NULL if there is none. */
-const Function *library_find(Library *library, Scope scope, const char *name);
+const Function *function_find(FunctionTable *table, Scope scope, const char *name);
 
 /* The known name that `name` most likely misspells, or NULL. */
-const char *library_nearest(Library *library, Scope scope, const char *name);
+const char *function_nearest(FunctionTable *table, Scope scope, const char *name);
 
 /* Whether some function goes by this name as a source operation, as "mul" does. */
-bool library_has_operation(Library *library, const char *name);
+bool function_table_has_operation(FunctionTable *table, const char *name);
 
 const char *function_name(const Function *function);
 

@@ -8,10 +8,10 @@ typedef enum {
     EACH,
     SUM,
     MEAN,
-} Summary;
+} LossReduction;
 
 /* The older `size_average` and `reduce` outrank `reduction` when either is given. */
-static Summary summary_of(Request *request, int size_average, int reduce, int reduction) {
+static LossReduction summary_of(Request *request, int size_average, int reduce, int reduction) {
     if (is_given(request, size_average) || is_given(request, reduce)) {
         if (is_given(request, reduce) && !flag_at(request, reduce)) {
             return EACH;
@@ -20,7 +20,7 @@ static Summary summary_of(Request *request, int size_average, int reduce, int re
     }
     static const char *const names[] = {[EACH] = "none", [SUM] = "sum", [MEAN] = "mean"};
     const char *name = request->arguments[reduction].string;
-    for (Summary summary = EACH; summary <= MEAN; summary++) {
+    for (LossReduction summary = EACH; summary <= MEAN; summary++) {
         if (string_equal(name, names[summary])) {
             return summary;
         }
@@ -35,7 +35,7 @@ static Tensor *sum_of_all(Builder *builder, Tensor *tensor) {
 }
 
 /* A mean divides by the total of `weights`, or without them by the number of losses. */
-static Tensor *summarize(Builder *builder, Tensor *losses, Summary summary, Tensor *weights) {
+static Tensor *summarize(Builder *builder, Tensor *losses, LossReduction summary, Tensor *weights) {
     if (summary == EACH) {
         return losses;
     }
@@ -51,7 +51,7 @@ static Tensor *summarize(Builder *builder, Tensor *losses, Summary summary, Tens
 
 static Tensor *mse_loss(Request *request) {
     Builder *builder = request->builder;
-    Summary summary = summary_of(request, 2, 3, 4);
+    LossReduction summary = summary_of(request, 2, 3, 4);
     Layout layout = common_layout(request, request->arguments, 2);
     layout.dtype =
         promote_dtypes(tensor_at(request, 0)->layout.dtype, tensor_at(request, 1)->layout.dtype);
@@ -226,7 +226,7 @@ static Tensor *cross_entropy(Request *request) {
     Builder *builder = request->builder;
     const Layout *input = &tensor_at(request, INPUT)->layout;
     const Layout *target = &tensor_at(request, TARGET)->layout;
-    Summary summary = summary_of(request, SIZE_AVERAGE, REDUCE, REDUCTION);
+    LossReduction summary = summary_of(request, SIZE_AVERAGE, REDUCE, REDUCTION);
     check_dtype(request, input->dtype, TAKES_FLOAT);
     check_same_device(request, input, target);
     if (input->rank == 0) {

@@ -74,8 +74,8 @@ static Value *traced_gradient(Interpreter *interpreter, Value tensor, const char
 
 static bool load_from_tensor(Interpreter *interpreter, Value tensor, const char *name,
                              Value *result, Error *error) {
-    Library *library = interpreter->library;
-    const Function *function = library_find(library, SCOPE_METHOD, name);
+    FunctionTable *table = interpreter->table;
+    const Function *function = function_find(table, SCOPE_METHOD, name);
     if (function) {
         Value method = {.kind = VALUE_OPERATION, .operation = function};
         *result = bound_method(interpreter, method, tensor);
@@ -86,13 +86,13 @@ static bool load_from_tensor(Interpreter *interpreter, Value tensor, const char 
         *result = value_retain(*gradient);
         return true;
     }
-    function = library_find(library, SCOPE_PROPERTY, name);
+    function = function_find(table, SCOPE_PROPERTY, name);
     if (function) {
         return tensor_call(interpreter, function, &(Invocation){.self = &tensor}, result, error);
     }
-    const char *nearest = library_nearest(library, SCOPE_METHOD, name);
+    const char *nearest = function_nearest(table, SCOPE_METHOD, name);
     return refuse_attribute(
-        "Tensor", name, nearest ? nearest : library_nearest(library, SCOPE_PROPERTY, name), error);
+        "Tensor", name, nearest ? nearest : function_nearest(table, SCOPE_PROPERTY, name), error);
 }
 
 /* Unbound if there is no such attribute. */
@@ -125,7 +125,7 @@ bool attribute_load(Interpreter *interpreter, Value object, const char *name, Va
             return load_from_tensor(interpreter, object, name, result, error);
         }
         if (object.kind == VALUE_MODULE) {
-            return module_attribute(interpreter->library, object.module, name, result, error);
+            return module_attribute(interpreter->table, object.module, name, result, error);
         }
         *result = plain_attribute(interpreter, object, name);
     }
@@ -137,7 +137,7 @@ bool attribute_store(Interpreter *interpreter, Value object, const char *name, V
                      Error *error) {
     object = value_read(interpreter, object);
     const Function *setter =
-        object.kind == VALUE_TENSOR ? library_find(interpreter->library, SCOPE_SETTER, name) : NULL;
+        object.kind == VALUE_TENSOR ? function_find(interpreter->table, SCOPE_SETTER, name) : NULL;
     if (!setter) {
         return error_raise(error, "AttributeError", "fusec does not support assigning to %s.%s",
                            object.kind == VALUE_MODULE ? module_name(object.module)

@@ -74,16 +74,16 @@ Stack code_stack(const Code *code, Place place) {
                    .source = line + strspn(line, " \t")};
 }
 
-int unit_global(Unit *unit, const char *name) {
+int unit_global(CodeUnit *unit, const char *name) {
     MapEntry *entry = map_entry(&unit->globals, name, strlen(name));
     return (int)(entry - unit->globals.entries.items);
 }
 
-const char *unit_global_name(const Unit *unit, int index) {
+const char *unit_global_name(const CodeUnit *unit, int index) {
     return unit->globals.entries.items[index].key;
 }
 
-void unit_free(Unit *unit) {
+void unit_free(CodeUnit *unit) {
     FOR_EACH(constant, &unit->constants) {
         value_release(*constant);
     }

@@ -125,12 +125,12 @@ typedef struct {
     ARRAY(Value) constants;
     Map globals; /* names to indices; entry i has the name of global i */
     size_t code_count;
-} Unit;
+} CodeUnit;
 
-int unit_global(Unit *unit, const char *name);
-const char *unit_global_name(const Unit *unit, int index);
-void unit_free(Unit *unit);
+int unit_global(CodeUnit *unit, const char *name);
+const char *unit_global_name(const CodeUnit *unit, int index);
+void unit_free(CodeUnit *unit);
 
 /* Compiles a program, or an expression whose value the code returns. The code lives as long as the
  * unit, and does not refer to the tree. */
-const Code *unit_compile(Unit *unit, const Script *script, const Syntax *tree, Error *error);
+const Code *unit_compile(CodeUnit *unit, const Script *script, const Syntax *tree, Error *error);

@@ -4,7 +4,7 @@ enum {
     LEAST_CREDIT = 256,
 };
 
-void heap_init(Heap *heap) {
+void heap_init(ObjectHeap *heap) {
     link_empty(&heap->objects);
     heap->credit = LEAST_CREDIT;
 }
@@ -48,7 +48,7 @@ static size_t find_garbage(HeapLink *objects, HeapLink *garbage) {
     return size;
 }
 
-void heap_collect(Heap *heap) {
+void heap_collect(ObjectHeap *heap) {
     HeapLink garbage;
     link_empty(&garbage);
     count_outside_references(&heap->objects);

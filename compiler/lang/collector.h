@@ -3,5 +3,5 @@
 
 #include "compiler/lang/value.h"
 
-void heap_init(Heap *heap);
-void heap_collect(Heap *heap);
+void heap_init(ObjectHeap *heap);
+void heap_collect(ObjectHeap *heap);

@@ -2,13 +2,13 @@
 #include "compiler/lang/emitter.h"
 #include "compiler/lang/modules.h"
 
-static void emit_all(Emitter *emitter, Syntax *const *nodes, int count) {
+static void emit_all(BytecodeEmitter *emitter, Syntax *const *nodes, int count) {
     for (int i = 0; i < count; i++) {
         emit_expression(emitter, nodes[i]);
     }
 }
 
-static void emit_build(Emitter *emitter, const Syntax *node, ValueKind kind, int count) {
+static void emit_build(BytecodeEmitter *emitter, const Syntax *node, ValueKind kind, int count) {
     emit(emitter, node, OPCODE_BUILD, count, 1 - count)->kind = kind;
 }
 
@@ -20,7 +20,7 @@ static int count_before_star(Syntax *const *items, int count) {
     return plain;
 }
 
-static void emit_sequence(Emitter *emitter, const Syntax *node, ValueKind kind,
+static void emit_sequence(BytecodeEmitter *emitter, const Syntax *node, ValueKind kind,
                           Syntax *const *items, int count) {
     int plain = count_before_star(items, count);
     emit_all(emitter, items, plain);
@@ -36,7 +36,8 @@ static void emit_sequence(Emitter *emitter, const Syntax *node, ValueKind kind,
 }
 
 /* Gives the instruction the `text` of each node that has a child, and "" for the others. */
-static void attach_names(Emitter *emitter, Bytecode *instruction, Syntax *const *nodes, int count) {
+static void attach_names(BytecodeEmitter *emitter, Bytecode *instruction, Syntax *const *nodes,
+                         int count) {
     Arena *arena = &emitter->unit->arena;
     const char **names = ARENA_ARRAY(arena, const char *, count);
     for (int i = 0; i < count; i++) {
@@ -46,7 +47,7 @@ static void attach_names(Emitter *emitter, Bytecode *instruction, Syntax *const 
     instruction->name_count = count;
 }
 
-static void emit_call(Emitter *emitter, const Syntax *node) {
+static void emit_call(BytecodeEmitter *emitter, const Syntax *node) {
     Syntax *const *arguments = node->children + 1;
     int positional = node->count - 1;
     while (positional > 0 && arguments[positional - 1]->kind == SYNTAX_KEYWORD) {
@@ -70,11 +71,11 @@ static void emit_call(Emitter *emitter, const Syntax *node) {
 }
 
 /* Compares the top two values by one link of a chain, at the link's own place. */
-static void emit_link(Emitter *emitter, const Syntax *comparison, const Syntax *link) {
+static void emit_link(BytecodeEmitter *emitter, const Syntax *comparison, const Syntax *link) {
     emit(emitter, comparison, OPCODE_BINARY, link->operation, -1)->place = link->place;
 }
 
-static void emit_comparison(Emitter *emitter, const Syntax *node) {
+static void emit_comparison(BytecodeEmitter *emitter, const Syntax *node) {
     int failed = emitter_label(emitter);
     int end = emitter_label(emitter);
     emit_expression(emitter, node->children[0]);
@@ -99,7 +100,7 @@ static void emit_comparison(Emitter *emitter, const Syntax *node) {
     }
 }
 
-static void emit_short_circuit(Emitter *emitter, const Syntax *node) {
+static void emit_short_circuit(BytecodeEmitter *emitter, const Syntax *node) {
     int end = emitter_label(emitter);
     Opcode jump = node->kind == SYNTAX_OR ? OPCODE_JUMP_IF_TRUE : OPCODE_JUMP_IF_FALSE;
     for (int i = 0; i < node->count - 1; i++) {
@@ -113,7 +114,7 @@ static void emit_short_circuit(Emitter *emitter, const Syntax *node) {
     emit(emitter, node, OPCODE_JOIN, 0, 0);
 }
 
-static void emit_conditional(Emitter *emitter, const Syntax *node) {
+static void emit_conditional(BytecodeEmitter *emitter, const Syntax *node) {
     int otherwise = emitter_label(emitter);
     int end = emitter_label(emitter);
     emit_branch(emitter, node->children[0], false, otherwise);
@@ -126,7 +127,7 @@ static void emit_conditional(Emitter *emitter, const Syntax *node) {
 }
 
 /* Takes the truth of each operand once, since for a tensor that is a graph break. */
-void emit_branch(Emitter *emitter, const Syntax *test, bool truth, int label) {
+void emit_branch(BytecodeEmitter *emitter, const Syntax *test, bool truth, int label) {
     if (test->kind == SYNTAX_UNARY && test->operation == OPERATOR_NOT) {
         emit_branch(emitter, test->children[0], !truth, label);
     } else if (test->kind == SYNTAX_AND || test->kind == SYNTAX_OR) {
@@ -144,7 +145,7 @@ void emit_branch(Emitter *emitter, const Syntax *test, bool truth, int label) {
 }
 
 /* Emits the clauses from `index` on. The list is at the bottom of the stack. */
-static void emit_clauses(Emitter *emitter, const Syntax *node, int index, int next) {
+static void emit_clauses(BytecodeEmitter *emitter, const Syntax *node, int index, int next) {
     if (index == node->count) {
         emit_expression(emitter, node->children[0]);
         emit(emitter, node, OPCODE_APPEND, emitter->depth - 1, -1);
@@ -174,13 +175,13 @@ static void emit_clauses(Emitter *emitter, const Syntax *node, int index, int ne
     emit_label(emitter, end);
 }
 
-void emit_comprehension_body(Emitter *emitter, const Syntax *node) {
+void emit_comprehension_body(BytecodeEmitter *emitter, const Syntax *node) {
     emit_build(emitter, node, VALUE_LIST, 0);
     emit_clauses(emitter, node, 1, -1);
     emit(emitter, node, OPCODE_RETURN, 0, -1);
 }
 
-static Value literal_value(Emitter *emitter, const Syntax *node) {
+static Value literal_value(BytecodeEmitter *emitter, const Syntax *node) {
     switch (node->kind) {
     case SYNTAX_ELLIPSIS:
         return value_of_kind(VALUE_ELLIPSIS);
@@ -209,12 +210,13 @@ static Value literal_value(Emitter *emitter, const Syntax *node) {
 }
 
 /* For a node whose children are simply its operands. */
-static Bytecode *emit_operation(Emitter *emitter, const Syntax *node, Opcode opcode, int operand) {
+static Bytecode *emit_operation(BytecodeEmitter *emitter, const Syntax *node, Opcode opcode,
+                                int operand) {
     emit_all(emitter, node->children, node->count);
     return emit(emitter, node, opcode, operand, 1 - node->count);
 }
 
-void emit_expression(Emitter *emitter, const Syntax *node) {
+void emit_expression(BytecodeEmitter *emitter, const Syntax *node) {
     switch (node->kind) {
     case SYNTAX_NAME:
         emit_load(emitter, node);

@@ -1,7 +1,7 @@
 /* Bytecode for statements. Each leaves the stack as it found it. */
 #include "compiler/lang/emitter.h"
 
-static void emit_unpacking(Emitter *emitter, const Syntax *target) {
+static void emit_unpacking(BytecodeEmitter *emitter, const Syntax *target) {
     Bytecode *unpack = emit(emitter, target, OPCODE_UNPACK, target->count, target->count - 1);
     unpack->star = -1;
     for (int i = 0; i < target->count; i++) {
@@ -16,13 +16,13 @@ static void emit_unpacking(Emitter *emitter, const Syntax *target) {
 }
 
 /* Pushes the object of an attribute, or the object and index of a subscript. */
-static void emit_target_operands(Emitter *emitter, const Syntax *target) {
+static void emit_target_operands(BytecodeEmitter *emitter, const Syntax *target) {
     for (int i = 0; i < target->count; i++) {
         emit_expression(emitter, target->children[i]);
     }
 }
 
-static void emit_access(Emitter *emitter, const Syntax *target, bool stores) {
+static void emit_access(BytecodeEmitter *emitter, const Syntax *target, bool stores) {
     int growth = -target->count + (stores ? -1 : 1);
     if (target->kind == SYNTAX_SUBSCRIPT) {
         emit(emitter, target, stores ? OPCODE_STORE_ITEM : OPCODE_LOAD_ITEM, 0, growth);
@@ -36,7 +36,7 @@ static void emit_access(Emitter *emitter, const Syntax *target, bool stores) {
     }
 }
 
-void emit_assignment(Emitter *emitter, const Syntax *target) {
+void emit_assignment(BytecodeEmitter *emitter, const Syntax *target) {
     if (target->kind == SYNTAX_TUPLE || target->kind == SYNTAX_LIST) {
         emit_unpacking(emitter, target);
     } else {
@@ -45,7 +45,7 @@ void emit_assignment(Emitter *emitter, const Syntax *target) {
     }
 }
 
-static void emit_assign(Emitter *emitter, const Syntax *node) {
+static void emit_assign(BytecodeEmitter *emitter, const Syntax *node) {
     int targets = node->count - 1;
     emit_expression(emitter, node->children[targets]);
     for (int i = 0; i < targets; i++) {
@@ -57,7 +57,7 @@ static void emit_assign(Emitter *emitter, const Syntax *node) {
 }
 
 /* The target's operands are evaluated once, and serve both the load and the store. */
-static void emit_augment(Emitter *emitter, const Syntax *node) {
+static void emit_augment(BytecodeEmitter *emitter, const Syntax *node) {
     const Syntax *target = node->children[0];
     emit_target_operands(emitter, target);
     for (int i = 0; i < target->count; i++) {
@@ -72,7 +72,7 @@ static void emit_augment(Emitter *emitter, const Syntax *node) {
     emit_access(emitter, target, true);
 }
 
-static void emit_if(Emitter *emitter, const Syntax *node) {
+static void emit_if(BytecodeEmitter *emitter, const Syntax *node) {
     int end = emitter_label(emitter);
     int i = 0;
     for (; i + 1 < node->count; i += 2) {
@@ -90,14 +90,14 @@ static void emit_if(Emitter *emitter, const Syntax *node) {
     emit_label(emitter, end);
 }
 
-static void emit_enclosed(Emitter *emitter, const Syntax *node, int next, int end) {
+static void emit_enclosed(BytecodeEmitter *emitter, const Syntax *node, int next, int end) {
     Enclosure enclosure = {emitter->enclosure, node->kind, next, end};
     emitter->enclosure = &enclosure;
     emit_statement(emitter, node->children[node->count - 1]);
     emitter->enclosure = enclosure.outer;
 }
 
-static void emit_while(Emitter *emitter, const Syntax *node) {
+static void emit_while(BytecodeEmitter *emitter, const Syntax *node) {
     int body = emitter_label(emitter);
     int next = emitter_label(emitter);
     int end = emitter_label(emitter);
@@ -111,7 +111,7 @@ static void emit_while(Emitter *emitter, const Syntax *node) {
     emit_label(emitter, end);
 }
 
-static void emit_for(Emitter *emitter, const Syntax *node) {
+static void emit_for(BytecodeEmitter *emitter, const Syntax *node) {
     int next = emitter_label(emitter);
     int end = emitter_label(emitter);
     emit_expression(emitter, node->children[1]);
@@ -126,14 +126,14 @@ static void emit_for(Emitter *emitter, const Syntax *node) {
     emit_label(emitter, end);
 }
 
-static void emit_with(Emitter *emitter, const Syntax *node) {
+static void emit_with(BytecodeEmitter *emitter, const Syntax *node) {
     emit_expression(emitter, node->children[0]);
     emit(emitter, node->children[0], OPCODE_ENTER, 0, 0);
     emit_enclosed(emitter, node, -1, -1);
     emit(emitter, node, OPCODE_EXIT, 0, -1);
 }
 
-static void emit_loop_exit(Emitter *emitter, const Syntax *node) {
+static void emit_loop_exit(BytecodeEmitter *emitter, const Syntax *node) {
     bool breaks = node->kind == SYNTAX_BREAK;
     int depth = emitter->depth;
     const Enclosure *loop = emitter->enclosure;
@@ -151,7 +151,7 @@ static void emit_loop_exit(Emitter *emitter, const Syntax *node) {
     emitter->depth = depth;
 }
 
-static void emit_return(Emitter *emitter, const Syntax *node) {
+static void emit_return(BytecodeEmitter *emitter, const Syntax *node) {
     if (!emitter->outer) {
         emitter_fail(emitter, node, "'return' outside a function");
     }
@@ -167,7 +167,7 @@ static void emit_return(Emitter *emitter, const Syntax *node) {
     emitter->depth = depth;
 }
 
-static void emit_assert(Emitter *emitter, const Syntax *node) {
+static void emit_assert(BytecodeEmitter *emitter, const Syntax *node) {
     int holds = emitter_label(emitter);
     int messages = node->count - 1;
     emit_branch(emitter, node->children[0], true, holds);
@@ -180,7 +180,7 @@ static void emit_assert(Emitter *emitter, const Syntax *node) {
     emit_label(emitter, holds);
 }
 
-void emit_statement(Emitter *emitter, const Syntax *node) {
+void emit_statement(BytecodeEmitter *emitter, const Syntax *node) {
     switch (node->kind) {
     case SYNTAX_BLOCK:
         for (int i = 0; i < node->count; i++) {

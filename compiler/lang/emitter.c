@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-void emitter_fail(Emitter *emitter, const Syntax *node, const char *format, ...) {
+void emitter_fail(BytecodeEmitter *emitter, const Syntax *node, const char *format, ...) {
     if (!*emitter->failed) {
         va_list arguments;
         va_start(arguments, format);
@@ -14,7 +14,8 @@ void emitter_fail(Emitter *emitter, const Syntax *node, const char *format, ...)
     *emitter->failed = true;
 }
 
-Bytecode *emit(Emitter *emitter, const Syntax *node, Opcode opcode, int operand, int growth) {
+Bytecode *emit(BytecodeEmitter *emitter, const Syntax *node, Opcode opcode, int operand,
+               int growth) {
     emitter->depth += growth;
     if (emitter->depth > emitter->code->stack_size) {
         emitter->code->stack_size = emitter->depth;
@@ -29,24 +30,24 @@ Bytecode *emit(Emitter *emitter, const Syntax *node, Opcode opcode, int operand,
     return &ARRAY_LAST(&emitter->instructions);
 }
 
-void emit_constant(Emitter *emitter, const Syntax *node, Value constant) {
+void emit_constant(BytecodeEmitter *emitter, const Syntax *node, Value constant) {
     if (constant.kind == VALUE_STRING) {
         ARRAY_PUSH(&emitter->unit->constants, constant);
     }
     emit(emitter, node, OPCODE_CONSTANT, 0, 1)->constant = constant;
 }
 
-int emitter_label(Emitter *emitter) {
+int emitter_label(BytecodeEmitter *emitter) {
     ARRAY_PUSH(&emitter->labels, (Label){.depth = -1});
     return (int)emitter->labels.count - 1;
 }
 
-void emit_jump(Emitter *emitter, const Syntax *node, Opcode opcode, int label) {
+void emit_jump(BytecodeEmitter *emitter, const Syntax *node, Opcode opcode, int label) {
     emitter->labels.items[label].depth = emitter->depth - (opcode != OPCODE_JUMP);
     emit(emitter, node, opcode, label, opcode == OPCODE_NEXT ? 1 : opcode == OPCODE_JUMP ? 0 : -1);
 }
 
-void emit_label(Emitter *emitter, int label) {
+void emit_label(BytecodeEmitter *emitter, int label) {
     Label *target = &emitter->labels.items[label];
     target->position = (int)emitter->instructions.count;
     if (target->depth >= 0) {
@@ -63,14 +64,14 @@ static int index_of(Map *names, const char *name) {
     return (int)(entry - names->entries.items);
 }
 
-static void add_variable(Emitter *emitter, const char *name, int default_item) {
+static void add_variable(BytecodeEmitter *emitter, const char *name, int default_item) {
     if ((size_t)index_of(&emitter->slots, name) == emitter->variables.count) {
         ARRAY_PUSH(&emitter->variables, (Variable){arena_string(&emitter->unit->arena, name),
                                                    .default_item = default_item});
     }
 }
 
-static void declare_globals(Emitter *emitter, const Syntax *node) {
+static void declare_globals(BytecodeEmitter *emitter, const Syntax *node) {
     for (int i = 0; i < node->count && node->kind >= SYNTAX_BLOCK; i++) {
         const Syntax *child = node->children[i];
         if (node->kind != SYNTAX_GLOBAL) {
@@ -83,7 +84,7 @@ static void declare_globals(Emitter *emitter, const Syntax *node) {
     }
 }
 
-static void declare_target(Emitter *emitter, const Syntax *target) {
+static void declare_target(BytecodeEmitter *emitter, const Syntax *target) {
     if (target->kind == SYNTAX_NAME && !map_get_string(&emitter->globals, target->text)) {
         add_variable(emitter, target->text, -1);
     }
@@ -96,7 +97,7 @@ static void declare_target(Emitter *emitter, const Syntax *target) {
 }
 
 /* A name is local to a function if any of its statements assigns to it. */
-static void declare_locals(Emitter *emitter, const Syntax *node) {
+static void declare_locals(BytecodeEmitter *emitter, const Syntax *node) {
     SyntaxKind kind = node->kind;
     int targets = kind == SYNTAX_ASSIGN
                       ? node->count - 1
@@ -110,7 +111,7 @@ static void declare_locals(Emitter *emitter, const Syntax *node) {
     }
 }
 
-static bool is_outer_variable(const Emitter *emitter, const char *name) {
+static bool is_outer_variable(const BytecodeEmitter *emitter, const char *name) {
     for (; emitter && !map_get_string(&emitter->globals, name); emitter = emitter->outer) {
         if (map_get_string(&emitter->slots, name)) {
             return true;
@@ -119,7 +120,7 @@ static bool is_outer_variable(const Emitter *emitter, const char *name) {
     return false;
 }
 
-void emit_load(Emitter *emitter, const Syntax *name) {
+void emit_load(BytecodeEmitter *emitter, const Syntax *name) {
     if (map_get_string(&emitter->slots, name->text)) {
         emit(emitter, name, OPCODE_LOAD_LOCAL, index_of(&emitter->slots, name->text), 1);
     } else if (is_outer_variable(emitter, name->text)) {
@@ -129,7 +130,7 @@ void emit_load(Emitter *emitter, const Syntax *name) {
     }
 }
 
-void emit_store(Emitter *emitter, const Syntax *name) {
+void emit_store(BytecodeEmitter *emitter, const Syntax *name) {
     if (map_get_string(&emitter->slots, name->text)) {
         emit(emitter, name, OPCODE_STORE_LOCAL, index_of(&emitter->slots, name->text), -1);
     } else {
@@ -137,7 +138,7 @@ void emit_store(Emitter *emitter, const Syntax *name) {
     }
 }
 
-static void emit_share(Emitter *emitter, const Syntax *node, const char *name) {
+static void emit_share(BytecodeEmitter *emitter, const Syntax *node, const char *name) {
     if (map_get_string(&emitter->slots, name)) {
         int slot = index_of(&emitter->slots, name);
         emitter->variables.items[slot].is_cell = true;
@@ -149,9 +150,9 @@ static void emit_share(Emitter *emitter, const Syntax *node, const char *name) {
 
 /* ---- Functions ---- */
 
-static void begin_code(Emitter *emitter, const Script *script, const char *name,
+static void begin_code(BytecodeEmitter *emitter, const Script *script, const char *name,
                        const Syntax *node) {
-    Unit *unit = emitter->unit;
+    CodeUnit *unit = emitter->unit;
     emitter->code = ARENA_NEW(&unit->arena, Code);
     *emitter->code = (Code){.name = arena_string(&unit->arena, name),
                             .script = script,
@@ -162,7 +163,7 @@ static void begin_code(Emitter *emitter, const Script *script, const char *name,
 }
 
 /* Only at the end of a function are its labels placed and its cells known. */
-static void resolve_operand(Emitter *emitter, Bytecode *instruction) {
+static void resolve_operand(BytecodeEmitter *emitter, Bytecode *instruction) {
     Opcode opcode = instruction->opcode;
     if (opcode_jumps(opcode)) {
         instruction->operand = emitter->labels.items[instruction->operand].position;
@@ -173,7 +174,7 @@ static void resolve_operand(Emitter *emitter, Bytecode *instruction) {
 }
 
 /* Frees the emitter, and returns the number of captured variables. */
-static int finish_code(Emitter *emitter) {
+static int finish_code(BytecodeEmitter *emitter) {
     Code *code = emitter->code;
     Arena *arena = &emitter->unit->arena;
     Bytecode last = ARRAY_LAST(&emitter->instructions);
@@ -207,7 +208,7 @@ static int finish_code(Emitter *emitter) {
 }
 
 /* Also pushes the defaults, in the outer function. */
-static void declare_parameters(Emitter *emitter, const Syntax *function) {
+static void declare_parameters(BytecodeEmitter *emitter, const Syntax *function) {
     Code *code = emitter->code;
     bool positional = true;
     for (int i = 0; i < function->count - 1; i++) {
@@ -230,11 +231,11 @@ static void declare_parameters(Emitter *emitter, const Syntax *function) {
     }
 }
 
-void emit_function(Emitter *emitter, const Syntax *node) {
-    Emitter inner = {.outer = emitter,
-                     .unit = emitter->unit,
-                     .failed = emitter->failed,
-                     .error = emitter->error};
+void emit_function(BytecodeEmitter *emitter, const Syntax *node) {
+    BytecodeEmitter inner = {.outer = emitter,
+                             .unit = emitter->unit,
+                             .failed = emitter->failed,
+                             .error = emitter->error};
     if (node->kind == SYNTAX_COMPREHENSION) {
         begin_code(&inner, emitter->code->script, "<listcomp>", node);
         add_variable(&inner, "<iterable>", -1);
@@ -258,9 +259,9 @@ void emit_function(Emitter *emitter, const Syntax *node) {
     emit(emitter, node, OPCODE_MAKE_FUNCTION, items, 1 - items)->code = inner.code;
 }
 
-const Code *unit_compile(Unit *unit, const Script *script, const Syntax *tree, Error *error) {
+const Code *unit_compile(CodeUnit *unit, const Script *script, const Syntax *tree, Error *error) {
     bool failed = false;
-    Emitter emitter = {.unit = unit, .failed = &failed, .error = error};
+    BytecodeEmitter emitter = {.unit = unit, .failed = &failed, .error = error};
     begin_code(&emitter, script, "<module>", tree);
     if (tree->kind == SYNTAX_BLOCK) {
         emit_statement(&emitter, tree);

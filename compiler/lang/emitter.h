@@ -18,9 +18,9 @@ typedef struct Enclosure {
     int end;
 } Enclosure;
 
-typedef struct Emitter {
-    struct Emitter *outer;
-    Unit *unit;
+typedef struct BytecodeEmitter {
+    struct BytecodeEmitter *outer;
+    CodeUnit *unit;
     Code *code;
     bool *failed;
     Error *error;
@@ -34,34 +34,35 @@ typedef struct Emitter {
     const Enclosure *enclosure;
     int depth;
     int loop_depth;
-} Emitter;
+} BytecodeEmitter;
 
-void emitter_fail(Emitter *emitter, const Syntax *node, const char *format, ...)
+void emitter_fail(BytecodeEmitter *emitter, const Syntax *node, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* `growth` is what the instruction adds to the stack. The result is valid until the next call. */
-Bytecode *emit(Emitter *emitter, const Syntax *node, Opcode opcode, int operand, int growth);
+Bytecode *emit(BytecodeEmitter *emitter, const Syntax *node, Opcode opcode, int operand,
+               int growth);
 
 /* Takes over `constant`. */
-void emit_constant(Emitter *emitter, const Syntax *node, Value constant);
+void emit_constant(BytecodeEmitter *emitter, const Syntax *node, Value constant);
 
-int emitter_label(Emitter *emitter);
-void emit_jump(Emitter *emitter, const Syntax *node, Opcode opcode, int label);
-void emit_label(Emitter *emitter, int label);
+int emitter_label(BytecodeEmitter *emitter);
+void emit_jump(BytecodeEmitter *emitter, const Syntax *node, Opcode opcode, int label);
+void emit_label(BytecodeEmitter *emitter, int label);
 
-void emit_load(Emitter *emitter, const Syntax *name);
-void emit_store(Emitter *emitter, const Syntax *name);
+void emit_load(BytecodeEmitter *emitter, const Syntax *name);
+void emit_store(BytecodeEmitter *emitter, const Syntax *name);
 
 /* Pushes the function that a SYNTAX_FUNCTION or SYNTAX_COMPREHENSION stands for. */
-void emit_function(Emitter *emitter, const Syntax *node);
+void emit_function(BytecodeEmitter *emitter, const Syntax *node);
 
-void emit_expression(Emitter *emitter, const Syntax *node);
+void emit_expression(BytecodeEmitter *emitter, const Syntax *node);
 
 /* Jumps if the truth of `test` is `truth`. */
-void emit_branch(Emitter *emitter, const Syntax *test, bool truth, int label);
+void emit_branch(BytecodeEmitter *emitter, const Syntax *test, bool truth, int label);
 
 /* Pops a value into the target. */
-void emit_assignment(Emitter *emitter, const Syntax *target);
+void emit_assignment(BytecodeEmitter *emitter, const Syntax *target);
 
-void emit_statement(Emitter *emitter, const Syntax *node);
-void emit_comprehension_body(Emitter *emitter, const Syntax *node);
+void emit_statement(BytecodeEmitter *emitter, const Syntax *node);
+void emit_comprehension_body(BytecodeEmitter *emitter, const Syntax *node);

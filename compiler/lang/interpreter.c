@@ -14,10 +14,10 @@ enum {
     WIDEST_SOURCE_LINE = 400,
 };
 
-Interpreter *interpreter_new(Context *context, Library *library, FILE *output) {
+Interpreter *interpreter_new(Context *context, FunctionTable *table, FILE *output) {
     Interpreter *interpreter = NEW(Interpreter);
     interpreter->context = context;
-    interpreter->library = library;
+    interpreter->table = table;
     interpreter->output = output;
     heap_init(&interpreter->heap);
     eager_builder_init(&interpreter->eager, context);
@@ -57,7 +57,7 @@ void interpreter_set_global(Interpreter *interpreter, const char *name, Value va
 }
 
 const Code *interpreter_load(Interpreter *interpreter, const ProgramText *text, Error *error) {
-    Unit *unit = &interpreter->unit;
+    CodeUnit *unit = &interpreter->unit;
     interpreter->traceback.count = 0;
     const Script *script = script_new(&unit->arena, text->name, text->bytes, text->size, error);
     if (!script) {

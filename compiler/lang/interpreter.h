@@ -73,10 +73,10 @@ typedef struct {
 
 typedef struct {
     Context *context;
-    Library *library;
+    FunctionTable *table;
     FILE *output;
-    Heap heap;
-    Unit unit;
+    ObjectHeap heap;
+    CodeUnit unit;
     ARRAY(Value) globals;
     Builder eager;
     Builder *builder; /* the eager one, unless tracing */
@@ -95,7 +95,7 @@ typedef struct {
 } Interpreter;
 
 /* Borrows its arguments. `print` writes to `output`. */
-Interpreter *interpreter_new(Context *context, Library *library, FILE *output);
+Interpreter *interpreter_new(Context *context, FunctionTable *table, FILE *output);
 void interpreter_free(Interpreter *interpreter);
 
 /* A replacement for a top-level `name = ...`. */

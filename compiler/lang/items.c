@@ -109,8 +109,8 @@ static bool read_slice(Interpreter *interpreter, const Object *slice, int64_t le
     return true;
 }
 
-static bool select_characters(Heap *heap, const String *string, Range positions, Value *result,
-                              Error *error) {
+static bool select_characters(ObjectHeap *heap, const String *string, Range positions,
+                              Value *result, Error *error) {
     Value characters = value_none();
     bool is_ascii = string->characters == string->length;
     if (!is_ascii && !string_characters(heap, string, &characters, error)) {
@@ -133,7 +133,7 @@ static bool select_characters(Heap *heap, const String *string, Range positions,
 
 static bool load_slice(Interpreter *interpreter, Value sequence, const Object *slice, Value *result,
                        Error *error) {
-    Heap *heap = &interpreter->heap;
+    ObjectHeap *heap = &interpreter->heap;
     Range positions = {0};
     if (!read_slice(interpreter, slice, container_length(interpreter, sequence), &positions,
                     error)) {

@@ -29,7 +29,7 @@ Range range_read(Interpreter *interpreter, Value range) {
     return range_of(start, stop, integer_item(interpreter, range.object, 2));
 }
 
-Value range_value(Heap *heap, Range range) {
+Value range_value(ObjectHeap *heap, Range range) {
     Value items[] = {value_int(range.start), value_int(range.stop), value_int(range.step)};
     return object_of(heap, VALUE_RANGE, items, 3);
 }
@@ -49,7 +49,7 @@ int64_t container_length(Interpreter *interpreter, Value container) {
     }
 }
 
-bool string_characters(Heap *heap, const String *string, Value *result, Error *error) {
+bool string_characters(ObjectHeap *heap, const String *string, Value *result, Error *error) {
     if (!object_check_count(string->characters, error)) {
         return false;
     }

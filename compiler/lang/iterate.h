@@ -23,7 +23,7 @@ typedef struct {
 /* `step` is not 0. A length beyond an int is cut to the largest one. */
 Range range_of(int64_t start, int64_t stop, int64_t step);
 Range range_read(Interpreter *interpreter, Value range);
-Value range_value(Heap *heap, Range range);
+Value range_value(ObjectHeap *heap, Range range);
 
 static inline int64_t range_item(Range range, int64_t index) {
     return (int64_t)((uint64_t)range.start + (uint64_t)index * (uint64_t)range.step);
@@ -33,7 +33,7 @@ static inline int64_t range_item(Range range, int64_t index) {
 int64_t container_length(Interpreter *interpreter, Value container);
 
 /* The characters of a string, as a tuple. */
-bool string_characters(Heap *heap, const String *string, Value *result, Error *error);
+bool string_characters(ObjectHeap *heap, const String *string, Value *result, Error *error);
 
 bool iterator_new(Interpreter *interpreter, Value iterable, Value *result, Error *error);
 bool iterator_reversed(Interpreter *interpreter, Value iterable, Value *result, Error *error);

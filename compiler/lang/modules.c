@@ -11,7 +11,7 @@
 struct Module {
     const char *name;
     const Builtin *builtins; /* optional */
-    const char *prefix;      /* of its names in the tensor library; NULL if it has none there */
+    const char *prefix;      /* of its names in the table of functions; NULL if it has none there */
     Scope scope;
 };
 
@@ -264,13 +264,13 @@ static bool names_attribute(const char *dotted, const Module *module, const char
            string_equal(dotted + length + 1, name);
 }
 
-static const Function *find_function(Library *library, const Module *module, const char *name) {
+static const Function *find_function(FunctionTable *table, const Module *module, const char *name) {
     char full_name[128];
     snprintf(full_name, sizeof full_name, "%s%s", module->prefix, name);
-    return library_find(library, module->scope, full_name);
+    return function_find(table, module->scope, full_name);
 }
 
-static Value find_attribute(Library *library, const Module *module, const char *name) {
+static Value find_attribute(FunctionTable *table, const Module *module, const char *name) {
     Value builtin = module->builtins ? builtin_find(module->builtins, name) : (Value){0};
     if (builtin.kind != VALUE_UNBOUND) {
         return builtin;
@@ -289,20 +289,20 @@ static Value find_attribute(Library *library, const Module *module, const char *
     if (module == &modules[0] && dtype_parse(name, &dtype)) {
         return (Value){.kind = VALUE_DTYPE, .integer = dtype};
     }
-    const Function *function = module->prefix ? find_function(library, module, name) : NULL;
+    const Function *function = module->prefix ? find_function(table, module, name) : NULL;
     return (Value){.kind = function ? VALUE_OPERATION : VALUE_UNBOUND, .operation = function};
 }
 
-bool module_attribute(Library *library, const Module *module, const char *name, Value *result,
+bool module_attribute(FunctionTable *table, const Module *module, const char *name, Value *result,
                       Error *error) {
     *result = module_is_annotation(module) ? (Value){.kind = VALUE_MODULE, .module = module}
-                                           : find_attribute(library, module, name);
+                                           : find_attribute(table, module, name);
     if (result->kind != VALUE_UNBOUND) {
         return true;
     }
     bool searchable = module->prefix && !*module->prefix;
     return refuse_attribute(module->name, name,
-                            searchable ? library_nearest(library, module->scope, name) : NULL,
+                            searchable ? function_nearest(table, module->scope, name) : NULL,
                             error);
 }
 

@@ -11,7 +11,7 @@ const char *module_name(const Module *module);
 /* Whether it stands for anything from `typing`, which is good only for annotations. */
 bool module_is_annotation(const Module *module);
 
-bool module_attribute(Library *library, const Module *module, const char *name, Value *result,
+bool module_attribute(FunctionTable *table, const Module *module, const char *name, Value *result,
                       Error *error);
 
 /* Raises AttributeError. `nearest` may be NULL. */

@@ -373,7 +373,7 @@ bool operate_in_place(Interpreter *interpreter, Operator operation, Value left, 
     left = value_read(interpreter, left);
     const char *method = operator_info[operation].in_place;
     if (left.kind == VALUE_TENSOR && !left.tensor->is_number &&
-        library_find(interpreter->library, SCOPE_METHOD, method)) {
+        function_find(interpreter->table, SCOPE_METHOD, method)) {
         return tensor_method(interpreter, method, (Value[]){left, right}, 2, result, error);
     }
     return operate(interpreter, operation, left, right, result, error);

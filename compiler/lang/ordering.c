@@ -131,7 +131,7 @@ static bool choose_extreme(const BuiltinCall *call, const Keyed *keyed, Value *r
 /* Under fullgraph, a number from item() cannot be compared here, so the graph chooses. */
 static bool choose_in_graph(const BuiltinCall *call, Value *result, Error *error) {
     Interpreter *interpreter = call->interpreter;
-    const Function *where = library_find(interpreter->library, SCOPE_TORCH, "where");
+    const Function *where = function_find(interpreter->table, SCOPE_TORCH, "where");
     Value operands[] = {value_none(), value_none(), value_none()};
     Value zero = value_none();
     /* Subtracting a zero of the graph's own makes both choices numbers of full precision. */

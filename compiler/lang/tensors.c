@@ -109,7 +109,7 @@ static bool to_argument(Conversion *conversion, Value value, Argument *argument,
                        function_name(conversion->function), value_kind_name(value.kind));
 }
 
-static Value from_argument(Heap *heap, const Argument *argument) {
+static Value from_argument(ObjectHeap *heap, const Argument *argument) {
     switch (argument->kind) {
     case ARGUMENT_NONE:
         return value_none();
@@ -167,7 +167,7 @@ bool tensor_call(Interpreter *interpreter, const Function *function, const Invoc
 
 bool tensor_method(Interpreter *interpreter, const char *name, const Value *values, size_t count,
                    Value *result, Error *error) {
-    const Function *method = library_find(interpreter->library, SCOPE_METHOD, name);
+    const Function *method = function_find(interpreter->table, SCOPE_METHOD, name);
     if (!method) {
         return error_raise(error, "TypeError", "fusec does not support Tensor.%s", name);
     }

@@ -1,4 +1,5 @@
-/* The bridge to the tensor library: values in, values out, on the interpreter's current builder. */
+/* The bridge to the table of functions: values in, values out, on the interpreter's current
+ * builder. */
 #pragma once
 
 #include "compiler/lang/call.h"

@@ -92,7 +92,7 @@ const char *value_kind_name(ValueKind kind) {
 
 /* ---- Objects ---- */
 
-Object *object_new(Heap *heap, ValueKind kind, size_t capacity) {
+Object *object_new(ObjectHeap *heap, ValueKind kind, size_t capacity) {
     Object *object = memory_resize(NULL, 1, sizeof(Object) + capacity * sizeof(Value));
     *object = (Object){.kind = kind, .references = 1, .items = object->room, .capacity = capacity};
     link_append(&heap->objects, &object->link);
@@ -100,14 +100,14 @@ Object *object_new(Heap *heap, ValueKind kind, size_t capacity) {
     return object;
 }
 
-Object *object_new_like(Heap *heap, const Object *model, size_t capacity) {
+Object *object_new_like(ObjectHeap *heap, const Object *model, size_t capacity) {
     Object *object = object_new(heap, model->kind, capacity);
     object->variant = model->variant;
     object->code = model->code;
     return object;
 }
 
-Value object_of(Heap *heap, ValueKind kind, const Value *items, size_t count) {
+Value object_of(ObjectHeap *heap, ValueKind kind, const Value *items, size_t count) {
     Object *object = object_new(heap, kind, count);
     for (; object->count < count; object->count++) {
         object->items[object->count] = value_retain(items[object->count]);

@@ -30,7 +30,7 @@ typedef enum {
     VALUE_DEVICE,
     VALUE_MODULE,
     VALUE_BUILTIN,
-    VALUE_OPERATION, /* a function of the tensor library */
+    VALUE_OPERATION, /* a function of the table of functions */
     VALUE_NO_GRAD,
     VALUE_LAZY, /* while tracing: a real value that has not been looked at; see value_read */
 
@@ -105,7 +105,7 @@ struct Object {
 typedef struct {
     HeapLink objects;
     size_t credit; /* objects that may be made before a collection pays off */
-} Heap;
+} ObjectHeap;
 
 static inline Value value_of_kind(ValueKind kind) {
     return (Value){.kind = kind};
@@ -201,13 +201,13 @@ bool value_identical(Value a, Value b);
 const char *value_kind_name(ValueKind kind);
 
 /* An object with no items yet. */
-Object *object_new(Heap *heap, ValueKind kind, size_t capacity);
+Object *object_new(ObjectHeap *heap, ValueKind kind, size_t capacity);
 
 /* An object with the same kind, variant and code as `model`, and no items yet. */
-Object *object_new_like(Heap *heap, const Object *model, size_t capacity);
+Object *object_new_like(ObjectHeap *heap, const Object *model, size_t capacity);
 
 /* Retains the items. */
-Value object_of(Heap *heap, ValueKind kind, const Value *items, size_t count);
+Value object_of(ObjectHeap *heap, ValueKind kind, const Value *items, size_t count);
 
 /* Takes over `item`. */
 void object_push(Object *object, Value item);

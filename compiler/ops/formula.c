@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     Tensor *tensor;
     double number;
-} Term;
+} FormulaValue;
 
 typedef struct {
     Builder *builder;
@@ -32,7 +32,7 @@ typedef struct {
     int operand_count; /* the first variables are the operands */
     int variable_count;
     Word names[MAX_VARIABLES];
-    Term values[MAX_VARIABLES];
+    FormulaValue values[MAX_VARIABLES];
 } Evaluator;
 
 static const struct {
@@ -130,7 +130,7 @@ static double read_number(Evaluator *evaluator) {
 
 /* ---- Building ---- */
 
-static void bind(Evaluator *evaluator, Word name, Term value) {
+static void bind(Evaluator *evaluator, Word name, FormulaValue value) {
     assert(evaluator->variable_count < MAX_VARIABLES);
     evaluator->names[evaluator->variable_count] = name;
     evaluator->values[evaluator->variable_count++] = value;
@@ -140,7 +140,7 @@ static DType working_dtype(const Evaluator *evaluator) {
     return dtype_widened(evaluator->values[0].tensor->layout.dtype);
 }
 
-static Term apply(Evaluator *evaluator, Primitive primitive, const Term *terms) {
+static FormulaValue apply(Evaluator *evaluator, Primitive primitive, const FormulaValue *terms) {
     Builder *builder = evaluator->builder;
     int count = primitive_info[primitive].operand_count;
     Tensor *operands[MAX_ARGUMENTS] = {0};
@@ -160,10 +160,10 @@ static Term apply(Evaluator *evaluator, Primitive primitive, const Term *terms) 
             operands[i] = build_constant(builder, scalar_float(terms[i].number), dtype, shape);
         }
     }
-    return (Term){.tensor = emit_primitive(builder, primitive, operands)};
+    return (FormulaValue){.tensor = emit_primitive(builder, primitive, operands)};
 }
 
-static Term call_function(Evaluator *evaluator, Word name, const Term *arguments) {
+static FormulaValue call_function(Evaluator *evaluator, Word name, const FormulaValue *arguments) {
     Builder *builder = evaluator->builder;
     for (size_t i = 0; i < COUNT(reductions); i++) {
         if (word_is(name, reductions[i].name)) {
@@ -173,7 +173,7 @@ static Term call_function(Evaluator *evaluator, Word name, const Term *arguments
                 Size count = reduced_count(&operand->layout, evaluator->dims);
                 total = emit_with_scalar(builder, PRIMITIVE_DIV, total, scalar_from_size(count));
             }
-            return (Term){.tensor = total};
+            return (FormulaValue){.tensor = total};
         }
     }
     Primitive primitive = 0;
@@ -184,57 +184,58 @@ static Term call_function(Evaluator *evaluator, Word name, const Term *arguments
     return apply(evaluator, primitive, arguments);
 }
 
-static Term look_up(Evaluator *evaluator, Word name) {
+static FormulaValue look_up(Evaluator *evaluator, Word name) {
     Derivation *derivation = evaluator->derivation;
     for (int i = evaluator->variable_count - 1; i >= 0; i--) {
         Word known = evaluator->names[i];
         if (known.length == name.length && memcmp(known.start, name.start, name.length) == 0) {
             bool saved = derivation && i < evaluator->operand_count;
-            return saved ? (Term){.tensor = saved_input(derivation, i)} : evaluator->values[i];
+            return saved ? (FormulaValue){.tensor = saved_input(derivation, i)}
+                         : evaluator->values[i];
         }
     }
     if (derivation && word_is(name, "grad")) {
-        return (Term){.tensor = derivation->gradient};
+        return (FormulaValue){.tensor = derivation->gradient};
     }
     if (derivation && word_is(name, "result")) {
-        return (Term){.tensor = saved_result(derivation)};
+        return (FormulaValue){.tensor = saved_result(derivation)};
     }
     size_t i = 0;
     while (!word_is(name, constants[i].name)) {
         i++;
         assert(i < COUNT(constants) && "unknown name in a formula");
     }
-    return (Term){.number = constants[i].value};
+    return (FormulaValue){.number = constants[i].value};
 }
 
 /* ---- The grammar ---- */
 
-static Term evaluate_expression(Evaluator *evaluator, int least_precedence);
+static FormulaValue evaluate_expression(Evaluator *evaluator, int least_precedence);
 
-static Term evaluate_operand(Evaluator *evaluator) {
+static FormulaValue evaluate_operand(Evaluator *evaluator) {
     if (accept(evaluator, "-")) {
-        Term term = evaluate_operand(evaluator);
+        FormulaValue term = evaluate_operand(evaluator);
         return term.tensor ? apply(evaluator, PRIMITIVE_NEG, &term)
-                           : (Term){.number = -term.number};
+                           : (FormulaValue){.number = -term.number};
     }
     if (accept(evaluator, "~")) {
-        Term term = evaluate_operand(evaluator);
+        FormulaValue term = evaluate_operand(evaluator);
         return apply(evaluator, PRIMITIVE_NOT, &term);
     }
     if (accept(evaluator, "(")) {
-        Term term = evaluate_expression(evaluator, 0);
+        FormulaValue term = evaluate_expression(evaluator, 0);
         expect(evaluator, ")");
         return term;
     }
     if (is_digit(peek(evaluator))) {
-        return (Term){.number = read_number(evaluator)};
+        return (FormulaValue){.number = read_number(evaluator)};
     }
 
     Word name = read_word(evaluator);
     if (!accept(evaluator, "(")) {
         return look_up(evaluator, name);
     }
-    Term arguments[MAX_ARGUMENTS] = {0};
+    FormulaValue arguments[MAX_ARGUMENTS] = {0};
     int count = 0;
     do {
         arguments[count++] = evaluate_expression(evaluator, 0);
@@ -253,16 +254,16 @@ static int accept_infix(Evaluator *evaluator, int least_precedence) {
     return -1;
 }
 
-static Term evaluate_expression(Evaluator *evaluator, int least_precedence) {
-    Term left = evaluate_operand(evaluator);
+static FormulaValue evaluate_expression(Evaluator *evaluator, int least_precedence) {
+    FormulaValue left = evaluate_operand(evaluator);
     for (;;) {
         int infix = accept_infix(evaluator, least_precedence);
         if (infix < 0) {
             return left;
         }
-        Term right = evaluate_expression(evaluator, infixes[infix].precedence + 1);
+        FormulaValue right = evaluate_expression(evaluator, infixes[infix].precedence + 1);
         bool swapped = infixes[infix].swapped;
-        Term terms[MAX_ARGUMENTS] = {swapped ? right : left, swapped ? left : right};
+        FormulaValue terms[MAX_ARGUMENTS] = {swapped ? right : left, swapped ? left : right};
         left = apply(evaluator, infixes[infix].primitive, terms);
     }
 }
@@ -278,7 +279,7 @@ static Tensor *evaluate_body(Evaluator *evaluator, const char *body, const Layou
         expect(evaluator, ";");
     }
 
-    Term value = evaluate_expression(evaluator, 0);
+    FormulaValue value = evaluate_expression(evaluator, 0);
     assert(peek(evaluator) == '\0' && "malformed formula");
     if (value.tensor) {
         return value.tensor;
@@ -289,7 +290,7 @@ static Tensor *evaluate_body(Evaluator *evaluator, const char *body, const Layou
 static void bind_operands(Evaluator *evaluator, const char *names, Tensor *const *operands) {
     evaluator->next = names;
     do {
-        Term operand = {.tensor = operands[evaluator->operand_count++]};
+        FormulaValue operand = {.tensor = operands[evaluator->operand_count++]};
         bind(evaluator, read_word(evaluator), operand);
     } while (accept(evaluator, ","));
 }

@@ -5,7 +5,7 @@
 #include "compiler/functions/function.h"
 #include "compiler/runtime/program.h"
 
-static bool add_entry(Context *context, Library *library, char *entry, Error *error) {
+static bool add_entry(Context *context, FunctionTable *table, char *entry, Error *error) {
     entry += strspn(entry, " ");
     const char *colon = strchr(entry, ':');
     if (!string_starts_with(entry, "autodiff:") && !string_starts_with(entry, "fuse:")) {
@@ -14,8 +14,8 @@ static bool add_entry(Context *context, Library *library, char *entry, Error *er
                            entry);
     }
     const char *operation = colon + 1;
-    if (!library_has_operation(library, operation)) {
-        const char *nearest = library_nearest(library, SCOPE_TORCH, operation);
+    if (!function_table_has_operation(table, operation)) {
+        const char *nearest = function_nearest(table, SCOPE_TORCH, operation);
         return error_raise(
             error, "SettingError", "FUSEC_DISABLE: no operation is called '%s'%s%s%s", operation,
             nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : "");
@@ -28,13 +28,13 @@ bool program_configure_disabled(Context *context, const char *settings, Error *e
     if (!settings || !*settings) {
         return true;
     }
-    Library *library = library_new();
+    FunctionTable *table = function_table_new();
     char *copy = memory_string(settings);
     bool ok = true;
     for (char *rest = copy; ok && rest;) {
-        ok = add_entry(context, library, strsep(&rest, ","), error);
+        ok = add_entry(context, table, strsep(&rest, ","), error);
     }
     free(copy);
-    library_free(library);
+    function_table_free(table);
     return ok;
 }

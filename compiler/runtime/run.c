@@ -11,9 +11,9 @@ typedef struct {
     Builder *eager; /* its pool holds every tensor of the call */
     Tensor *const *inputs;
     const Number *slots;
-} Invocation;
+} ProgramCall;
 
-static Tensor *apply(const Invocation *call, const Op *op, Tensor *const *operands, int count,
+static Tensor *apply(const ProgramCall *call, const Op *op, Tensor *const *operands, int count,
                      const Attributes *attributes) {
     Attributes concrete = attributes_evaluate(attributes, call->slots);
     if (op == &op_reshape) {
@@ -22,7 +22,7 @@ static Tensor *apply(const Invocation *call, const Op *op, Tensor *const *operan
     return build(call->eager, op, operands, count, &concrete);
 }
 
-static bool run_on_tape(const Invocation *call, const Part *part, Error *error) {
+static bool run_on_tape(const ProgramCall *call, const Part *part, Error *error) {
     const Graph *graph = part->on_tape;
     Tensor **tensors = NEW_ARRAY(Tensor *, graph->nodes.count);
     ARRAY(Tensor *) operands = {0};
@@ -46,7 +46,7 @@ static bool run_on_tape(const Invocation *call, const Part *part, Error *error) 
     return builder_take_error(call->eager, error);
 }
 
-static bool run_compiled(const Invocation *call, Part *part, Error *error) {
+static bool run_compiled(const ProgramCall *call, Part *part, Error *error) {
     Tensor **values = call->program->values;
     Routine *routine = part->routine;
     for (size_t i = 0; i < part->inputs.count; i++) {
@@ -68,7 +68,7 @@ static bool run_compiled(const Invocation *call, Part *part, Error *error) {
     return true;
 }
 
-static bool announce_writes(const Invocation *call, Error *error) {
+static bool announce_writes(const ProgramCall *call, Error *error) {
     const Trace *trace = &call->program->trace;
     for (size_t i = 0; i < trace->writes.count; i++) {
         const Tensor *target = call->inputs[trace->writes.items[i].input];
@@ -83,7 +83,7 @@ static bool announce_writes(const Invocation *call, Error *error) {
     return true;
 }
 
-static void finish_writes(const Invocation *call) {
+static void finish_writes(const ProgramCall *call) {
     const Program *program = call->program;
     for (size_t i = 0; i < program->trace.writes.count; i++) {
         const TraceWrite *write = &program->trace.writes.items[i];
@@ -95,7 +95,7 @@ static void finish_writes(const Invocation *call) {
     }
 }
 
-static Tensor *make_result(const Invocation *call, const TraceResult *result) {
+static Tensor *make_result(const ProgramCall *call, const TraceResult *result) {
     const Program *program = call->program;
     if (result->kind == RESULT_INPUT) {
         return call->inputs[result->index];
@@ -118,7 +118,7 @@ static Tensor *make_result(const Invocation *call, const TraceResult *result) {
     return tensor;
 }
 
-static void watch_saves(const Invocation *call) {
+static void watch_saves(const ProgramCall *call) {
     const Program *program = call->program;
     /* What eager would have saved is the input itself, and not the value that was stored in it. */
     FOR_EACH(write, &program->trace.writes) {
@@ -131,7 +131,7 @@ static void watch_saves(const Invocation *call) {
     }
 }
 
-static bool run_parts(const Invocation *call, Error *error) {
+static bool run_parts(const ProgramCall *call, Error *error) {
     Program *program = call->program;
     for (size_t i = 0; i < program->trace.inputs.count; i++) {
         const TraceInput *input = &program->trace.inputs.items[i];
@@ -164,7 +164,7 @@ bool program_run(Program *program, Builder *eager, Tensor *const *inputs, Number
     }
     size_t mark = builder_mark(eager);
     bool grad_enabled = eager->grad_enabled;
-    bool ok = run_parts(&(Invocation){program, eager, inputs, slots}, error);
+    bool ok = run_parts(&(ProgramCall){program, eager, inputs, slots}, error);
     for (size_t i = 0; ok && i < trace->returned.count; i++) {
         size_t result = trace->returned.items[i];
         outputs[i] = tensor_retain(program->results[result]);

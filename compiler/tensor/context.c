@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "kernels/cpu/device.h"
+#include "kernels/cuda/device.h"
 
 Context *context_new(void) {
     Context *context = NEW(Context);
@@ -34,7 +36,7 @@ void context_free(Context *context) {
 
 Device *context_device(Context *context, DeviceKind kind, Error *error) {
     if (!context->devices[kind]) {
-        context->devices[kind] = device_open(kind, error);
+        context->devices[kind] = kind == DEVICE_CUDA ? cuda_device_open(error) : cpu_device_open();
     }
     return context->devices[kind];
 }

@@ -174,21 +174,21 @@ bool layout_same_strides(const Layout *a, const Layout *b) {
 typedef struct {
     Size count;
     Size stride;
-} Run;
+} Stretch;
 
 /* Lists the runs from the innermost, and returns how many there are. */
-static int find_runs(const Layout *layout, Run *runs) {
+static int find_runs(const Layout *layout, Stretch *runs) {
     int count = 0;
     for (int dim = layout->rank - 1; dim >= 0; dim--) {
         if (layout->sizes[dim] == 1) {
             continue;
         }
-        Run *last = count ? &runs[count - 1] : NULL;
+        Stretch *last = count ? &runs[count - 1] : NULL;
         if (last &&
             size_may_assume_equal(layout->strides[dim], size_mul(last->count, last->stride))) {
             last->count = size_mul(last->count, layout->sizes[dim]);
         } else {
-            runs[count++] = (Run){layout->sizes[dim], layout->strides[dim]};
+            runs[count++] = (Stretch){layout->sizes[dim], layout->strides[dim]};
         }
     }
     return count;
@@ -206,7 +206,7 @@ static void guard_no_fit(const Size *sizes, int last, Size count) {
 bool layout_view_as(const Layout *layout, int rank, const Size *sizes, Layout *view) {
     Layout result = layout_contiguous(layout->dtype, layout->device, rank, sizes);
     result.offset = layout->offset;
-    Run runs[MAX_RANK];
+    Stretch runs[MAX_RANK];
     int run_count = layout_is_empty(layout) ? 0 : find_runs(layout, runs);
 
     /* The new dimensions must share out each run exactly. The last then follows from the total. */

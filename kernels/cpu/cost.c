@@ -82,14 +82,14 @@ static int access_cost(const Kernel *kernel, const Instruction *instruction, int
            (lanes_lie_apart(kernel, access, axis) ? COST_OF_CACHE_MISSES : 0);
 }
 
-static double cost_along(const Kernel *kernel, const Placement *placements, int axis) {
+static double cost_along(const Kernel *kernel, const Residence *residences, int axis) {
     int64_t extent = planned_extent(kernel, axis);
     int64_t vectors = (extent + USUAL_LANES - 1) / USUAL_LANES;
     double total = 0;
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &kernel->code.items[i];
         AxisSet domain = instruction_domain(instruction);
-        if (placements && !placements[i].needed) {
+        if (residences && !residences[i].needed) {
             continue;
         }
         double each_run = instruction_cost(instruction);
@@ -106,12 +106,12 @@ static double cost_along(const Kernel *kernel, const Placement *placements, int 
     return total;
 }
 
-int cheapest_vector_axis(const Kernel *kernel, const Placement *placements, AxisSet candidates) {
+int cheapest_vector_axis(const Kernel *kernel, const Residence *residences, AxisSet candidates) {
     int best = NONE;
     double least = 0;
     for (int axis = kernel->axis_count - 1; axis >= 0; axis--) {
         if (axis_in(candidates, axis)) {
-            double cost = cost_along(kernel, placements, axis);
+            double cost = cost_along(kernel, residences, axis);
             /* The model is blind to locality, so an outer axis must win clearly. */
             if (best == NONE || cost < 0.8 * least) {
                 best = axis;

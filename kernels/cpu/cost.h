@@ -17,5 +17,5 @@ bool has_few_points(const Kernel *kernel, AxisSet axes, int64_t limit);
 int packing_axis(const Kernel *kernel, const Access *access, int axis);
 
 /* The cheapest of the candidates for vectors to run along, or NONE if there are none. With NULL
- * `placements` every instruction counts. */
-int cheapest_vector_axis(const Kernel *kernel, const Placement *placements, AxisSet candidates);
+ * `residences` every instruction counts. */
+int cheapest_vector_axis(const Kernel *kernel, const Residence *residences, AxisSet candidates);

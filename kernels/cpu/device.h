@@ -3,4 +3,5 @@
 
 #include "kernels/device.h"
 
+/* This is cheap: threads, the C compiler and BLAS are found when first needed. */
 Device *cpu_device_open(void);

@@ -38,7 +38,7 @@ static void emit_steps(Emitter *emitter, const Nest *nest, int axis) {
     }
 }
 
-static bool accumulates(const Emitter *emitter, const Step *step) {
+static bool accumulates(const Emitter *emitter, const StageStep *step) {
     return emitter->code[step->instruction].opcode == LOOP_REDUCE && !step->recalled;
 }
 
@@ -151,7 +151,7 @@ static const Instruction *store_to_align(const Emitter *emitter, const Nest *nes
         if (accumulates(emitter, step)) {
             return NULL;
         }
-        if (emitter->stage->placements[step->instruction].streams) {
+        if (emitter->stage->residences[step->instruction].streams) {
             store = &emitter->code[step->instruction];
         }
     }
@@ -209,10 +209,10 @@ static void emit_nest(Emitter *emitter, const Nest *nest) {
 /* Prints the values that need no nest. Those of pass 0 go just inside the loop over `axis`. */
 static void emit_loose_values(Emitter *emitter, int pass, int axis) {
     for (int i = 0; i < (int)emitter->kernel->code.count; i++) {
-        const Placement *placement = &emitter->stage->placements[i];
-        if (placement->needed && placement->home == NONE && placement->pass == pass &&
+        const Residence *residence = &emitter->stage->residences[i];
+        if (residence->needed && residence->home == NONE && residence->pass == pass &&
             (pass || last_axis(emitter->code[i].varies) == axis)) {
-            emit_step(emitter, (Step){.instruction = i});
+            emit_step(emitter, (StageStep){.instruction = i});
         }
     }
 }
@@ -252,7 +252,7 @@ static void declare_buffers(Emitter *emitter) {
     bool *used = NEW_ARRAY(bool, kernel->buffers.count);
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &emitter->code[i];
-        if (emitter->stage->placements[i].needed &&
+        if (emitter->stage->residences[i].needed &&
             (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE)) {
             used[kernel->accesses.items[instruction->which].buffer] = true;
         }

@@ -17,7 +17,7 @@ static const char *total_type(const Instruction *reduction) {
 
 static void emit_add_to_total(Emitter *emitter, int index, const char *value) {
     const Instruction *reduction = &emitter->code[index];
-    int slot = emitter->stage->placements[index].slot;
+    int slot = emitter->stage->residences[index].slot;
     const char *total =
         slot == NONE ? FORMAT("total%d", index) : FORMAT("*(%s)", slot_address(emitter, slot, 0));
     if (reduction->which == REDUCTION_SUM || reduction->which == REDUCTION_PROD) {
@@ -59,7 +59,7 @@ void emit_accumulate(Emitter *emitter, int index) {
         const char *type = vector_type(emitter, reduction->dtype, emitter->stage->width);
         for (int copy = 0; copy < emitter->copies; copy++) {
             const char *address =
-                slot_address(emitter, emitter->stage->placements[index].slot, copy);
+                slot_address(emitter, emitter->stage->residences[index].slot, copy);
             emit_line(emitter, "store_%s(%s, %s(load_%s(%s), %s));", type, address,
                       combiner(emitter, reduction), type, address,
                       operand_text(emitter, index, 0, copy));
@@ -85,7 +85,7 @@ void emit_reduction_start(Emitter *emitter, int index) {
     emit_line(emitter, "for (i64 i%d = begin%d; i%d < end%d; i%d += LANES) {", axis, axis, axis,
               axis, axis);
     emit_line(emitter, "store_%s(%s, splat_%s(%s));", type,
-              slot_address(emitter, stage->placements[index].slot, 0), type,
+              slot_address(emitter, stage->residences[index].slot, 0), type,
               identity_text(emitter, reduction));
     emit_line(emitter, "}");
 }

@@ -14,7 +14,7 @@ static Transfer transfer_of(Emitter *emitter, int index, int copy) {
     const Instruction *instruction = &emitter->code[index];
     const Access *access = &emitter->kernel->accesses.items[instruction->which];
     Quantity stride = access->strides[emitter->stage->vector_axis];
-    int packed = emitter->stage->placements[index].packed;
+    int packed = emitter->stage->residences[index].packed;
     bool partial = emitter->partial && packed == NONE;
     return (Transfer){
         .address = packed == NONE ? buffer_address(emitter, instruction, copy)
@@ -54,7 +54,7 @@ static int unrounded(const Emitter *emitter, int value) {
     bool narrows = cast->opcode == LOOP_APPLY && cast->which == PRIMITIVE_CAST &&
                    dtype_is_half(cast->dtype) &&
                    emitter->code[cast->operands[0]].dtype == DTYPE_FLOAT32;
-    return narrows && emitter->stage->placements[value].slot == NONE ? cast->operands[0] : value;
+    return narrows && emitter->stage->residences[value].slot == NONE ? cast->operands[0] : value;
 }
 
 static const char *stored_text(Emitter *emitter, int index, int copy) {
@@ -90,7 +90,7 @@ static void emit_store(Emitter *emitter, int index) {
     if (!is_along_vector(emitter, index)) {
         emit_line(emitter, "*(%s) = %s[0];", buffer_address(emitter, &emitter->code[index], 0),
                   stored_text(emitter, index, 0));
-    } else if (emitter->stage->placements[index].streams && !emitter->partial) {
+    } else if (emitter->stage->residences[index].streams && !emitter->partial) {
         emit_stream(emitter, index);
     } else {
         for (int copy = 0; copy < emitter->copies; copy++) {
@@ -239,10 +239,10 @@ static void emit_interleaved(Emitter *emitter, int index) {
               emitter->copies, width, index);
 }
 
-static void emit_value(Emitter *emitter, Step step, int copy) {
+static void emit_value(Emitter *emitter, StageStep step, int copy) {
     int index = step.instruction;
     const Instruction *instruction = &emitter->code[index];
-    int slot = emitter->stage->placements[index].slot;
+    int slot = emitter->stage->residences[index].slot;
     char width = width_of(emitter, index);
     const char *type = vector_type(emitter, instruction->dtype, width);
     const char *name = value_name(emitter, index, copy);
@@ -263,7 +263,7 @@ static void emit_value(Emitter *emitter, Step step, int copy) {
     }
 }
 
-void emit_step(Emitter *emitter, Step step) {
+void emit_step(Emitter *emitter, StageStep step) {
     int index = step.instruction;
     LoopOpcode opcode = emitter->code[index].opcode;
     if (opcode == LOOP_REDUCE && !step.recalled) {

@@ -4,4 +4,4 @@
 #include "kernels/cpu/emitter.h"
 
 /* Prints the step once for each copy of the loop that it varies in. */
-void emit_step(Emitter *emitter, Step step);
+void emit_step(Emitter *emitter, StageStep step);

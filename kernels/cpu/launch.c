@@ -20,7 +20,7 @@ static void run_task(void *context, int64_t task, int thread) {
     StageRun *run = context;
     const Tiling *tiling = &run->tiling;
     int last = last_axis(run->stage->axes);
-    Place place = {.views = slots_of_thread(&run->slots, thread)};
+    BoxPlace place = {.views = slots_of_thread(&run->slots, thread)};
     Point first_box = {0};
     Point box_counts = tiling->boxes;
     for (int axis = last; axis >= 0 && tiling->task_count > 1; axis--) {

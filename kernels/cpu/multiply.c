@@ -36,13 +36,13 @@ static int leading(Matrix matrix) {
 typedef struct {
     int order;
     int leading;
-} Layout;
+} MatrixOrder;
 
-static Layout layout_of(Matrix matrix) {
+static MatrixOrder layout_of(Matrix matrix) {
     if (leading(matrix)) {
-        return (Layout){CBLAS_PLAIN, leading(matrix)};
+        return (MatrixOrder){CBLAS_PLAIN, leading(matrix)};
     }
-    return (Layout){CBLAS_TRANSPOSED, leading(transposed(matrix))};
+    return (MatrixOrder){CBLAS_TRANSPOSED, leading(transposed(matrix))};
 }
 
 static void multiply_by_loops(DType dtype, Matrix left, Matrix right, Matrix out) {
@@ -70,7 +70,7 @@ static void multiply_by_loops(DType dtype, Matrix left, Matrix right, Matrix out
 /* `vector` has one column, and `out` is contiguous. */
 static void multiply_by_vector(const Blas *blas, DType dtype, Matrix matrix, Matrix vector,
                                void *out) {
-    Layout layout = layout_of(matrix);
+    MatrixOrder layout = layout_of(matrix);
     Matrix stored = layout.order == CBLAS_PLAIN ? matrix : transposed(matrix);
     int step = vector.rows == 1 ? 1 : (int)vector.row_stride;
     if (dtype == DTYPE_FLOAT32) {
@@ -91,8 +91,8 @@ static void multiply_by_blas(const Blas *blas, DType dtype, Matrix left, Matrix 
                            by_column ? right : transposed(left), out.data);
         return;
     }
-    Layout a = layout_of(left);
-    Layout b = layout_of(right);
+    MatrixOrder a = layout_of(left);
+    MatrixOrder b = layout_of(right);
     if (dtype == DTYPE_FLOAT32) {
         blas->sgemm(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns, left.columns, 1,
                     left.data, a.leading, right.data, b.leading, 0, out.data, out.row_stride);

@@ -10,11 +10,11 @@ typedef struct {
     const Instruction *code;
     int count;
     Stage *stage;
-    Placement *placements;
-} Planner;
+    Residence *residences;
+} StagePlanner;
 
 /* The stage has its vector axis and outer axes, and each needed instruction has its pass. */
-void nests_plan(Planner *planner);
+void nests_plan(StagePlanner *planner);
 
 /* True if the load or store has stride 1 along the vector axis. */
-bool planner_is_contiguous(const Planner *planner, int index);
+bool planner_is_contiguous(const StagePlanner *planner, int index);

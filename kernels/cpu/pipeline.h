@@ -36,13 +36,13 @@ typedef struct {
 typedef struct {
     int instruction;
     bool recalled; /* read from its slot, and not computed */
-} Step;
+} StageStep;
 
 typedef struct {
     int pass; /* how many local reductions lie in a chain before it */
     AxisSet axes;
     int cost; /* of one vector of the innermost loop, in cheap instructions */
-    ARRAY(Step) steps;
+    ARRAY(StageStep) steps;
     ARRAY(int) prefetches; /* loads, of any nest, whose coming lines it asks for */
 } Nest;
 
@@ -54,13 +54,13 @@ typedef struct {
     int slot;     /* or NONE */
     int packed;   /* the slot that stands in for its buffer, or NONE */
     bool streams; /* a store that may bypass the cache */
-} Placement;
+} Residence;
 
 typedef struct {
     int round; /* how many stages lie in a chain before it */
     AxisSet axes;
     ARRAY(int) stores;
-    Placement *placements; /* one for each instruction */
+    Residence *residences; /* one for each instruction */
     ARRAY(int) shared;     /* the stores of its shared reductions, which the host performs */
     bool has_local;
 

@@ -16,9 +16,9 @@ typedef struct {
     const char *name;
     const char *in_memory;
     const char *lane; /* NULL for a mask, whose lanes are as wide as they can be */
-} ElementType;
+} TemplateType;
 
-static const ElementType element_types[] = {
+static const TemplateType element_types[] = {
     {"f32", "f32", "f32"}, {"f64", "f64", "f64"},  {"i32", "i32", "i32"},
     {"i64", "i64", "i64"}, {"u8", "u8", "i32"},    {"u16", "u16", "i32"},
     {"f16", "u16", "f32"}, {"bf16", "u16", "f32"}, {"bool", "u8", NULL},
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     Word name;
-    const ElementType *type;
+    const TemplateType *type;
     char width;
     int copies;
 } Instance;
@@ -48,7 +48,7 @@ static bool has_word(const char *start, const char *end, Word word) {
     return false;
 }
 
-static const ElementType *find_type(const char *name, const char *end) {
+static const TemplateType *find_type(const char *name, const char *end) {
     for (size_t i = 0; i < COUNT(element_types); i++) {
         size_t length = strlen(element_types[i].name);
         if (name + length == end && memcmp(name, element_types[i].name, length) == 0) {

@@ -69,7 +69,7 @@ static int64_t plan_slots(Slots *slots) {
     }
     FOR_EACH(store, &stage->shared) {
         int reduction = slots->kernel->code.items[*store].operands[0];
-        slots->plans[stage->placements[reduction].slot].buffer = resolve(slots, *store);
+        slots->plans[stage->residences[reduction].slot].buffer = resolve(slots, *store);
     }
     allocator_reserve(&slots->thread_bytes, slots->tiling->task_count > 1 ? THREAD_GAP : 0);
     return total_count;
@@ -143,13 +143,13 @@ static char *element_at(const SlotView *view, const Slot *slot, const Point *ind
 }
 
 /* The part of the slot's buffer that the box covers. */
-static SlotView buffer_within(const Slots *slots, size_t which, const Place *place) {
+static SlotView buffer_within(const Slots *slots, size_t which, const BoxPlace *place) {
     SlotView buffer = slots->plans[which].buffer;
     buffer.data = element_at(&buffer, &slots->stage->slots.items[which], &place->first);
     return buffer;
 }
 
-static void move_packed(const Slots *slots, size_t which, const Place *place) {
+static void move_packed(const Slots *slots, size_t which, const BoxPlace *place) {
     const Slot *slot = &slots->stage->slots.items[which];
     const SlotView *view = &place->views[which];
     SlotView buffer = buffer_within(slots, which, place);
@@ -171,7 +171,7 @@ static void move_packed(const Slots *slots, size_t which, const Place *place) {
     } while (point_advance(&index, &place->counts, slot->axes & ~(1U << vector | 1U << dense)));
 }
 
-static void store_whole_result(const Slots *slots, size_t which, const Place *place) {
+static void store_whole_result(const Slots *slots, size_t which, const BoxPlace *place) {
     const Slot *slot = &slots->stage->slots.items[which];
     SlotView buffer = buffer_within(slots, which, place);
     int vector = slots->stage->vector_axis;
@@ -192,7 +192,7 @@ static void store_whole_result(const Slots *slots, size_t which, const Place *pl
     } while (point_advance(&row, &place->counts, slot->axes & ~(1U << vector)));
 }
 
-void slots_prepare(const Slots *slots, const Place *place) {
+void slots_prepare(const Slots *slots, const BoxPlace *place) {
     for (size_t i = 0; i < slots->stage->slots.count; i++) {
         const Slot *slot = &slots->stage->slots.items[i];
         const SlotPlan *plan = &slots->plans[i];
@@ -208,7 +208,7 @@ void slots_prepare(const Slots *slots, const Place *place) {
     }
 }
 
-void slots_drain(const Slots *slots, const Place *place) {
+void slots_drain(const Slots *slots, const BoxPlace *place) {
     for (size_t i = 0; i < slots->stage->slots.count; i++) {
         SlotKind kind = slots->stage->slots.items[i].kind;
         const SlotPlan *plan = &slots->plans[i];

@@ -26,7 +26,7 @@ typedef struct {
     Point first;
     Point counts;
     SlotView *views;
-} Place;
+} BoxPlace;
 
 /* Closing stores the shared reductions. */
 bool slots_open(Slots *slots, Allocator *allocator, int thread_count, Error *error);
@@ -35,5 +35,5 @@ void slots_close(Slots *slots, Allocator *allocator);
 SlotView *slots_of_thread(const Slots *slots, int thread);
 
 /* To be called before and after the stage's function, for each box. */
-void slots_prepare(const Slots *slots, const Place *place);
-void slots_drain(const Slots *slots, const Place *place);
+void slots_prepare(const Slots *slots, const BoxPlace *place);
+void slots_drain(const Slots *slots, const BoxPlace *place);

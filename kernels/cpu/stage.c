@@ -13,80 +13,80 @@ enum {
     LONG_RUN = 128,          /* shorter ones lose more to 512-bit tails and folds than they gain */
 };
 
-static void mark_needed(Planner *planner) {
+static void mark_needed(StagePlanner *planner) {
     Stage *stage = planner->stage;
     FOR_EACH(store, &stage->stores) {
         int value = planner->code[*store].operands[0];
         bool shared = pipeline_is_shared(planner->pipeline, &planner->code[value]);
-        planner->placements[shared ? value : *store].needed = true;
+        planner->residences[shared ? value : *store].needed = true;
         if (shared) {
             ARRAY_PUSH(&stage->shared, *store);
         }
     }
     for (int i = planner->count - 1; i >= 0; i--) {
         const Instruction *instruction = &planner->code[i];
-        Placement *placement = &planner->placements[i];
-        placement->home = placement->slot = placement->packed = NONE;
-        for (int j = 0; placement->needed && j < instruction_operand_count(instruction); j++) {
-            planner->placements[instruction->operands[j]].needed = true;
+        Residence *residence = &planner->residences[i];
+        residence->home = residence->slot = residence->packed = NONE;
+        for (int j = 0; residence->needed && j < instruction_operand_count(instruction); j++) {
+            planner->residences[instruction->operands[j]].needed = true;
         }
-        stage->has_local |= placement->needed && pipeline_is_local(planner->pipeline, instruction);
+        stage->has_local |= residence->needed && pipeline_is_local(planner->pipeline, instruction);
     }
 }
 
 /* A local reduction's pass is that of the nest that accumulates it. Its users come one later. */
-static void number_passes(Planner *planner) {
+static void number_passes(StagePlanner *planner) {
     int last_full_pass = 0;
     for (int i = 0; i < planner->count; i++) {
         const Instruction *instruction = &planner->code[i];
-        Placement *placement = &planner->placements[i];
-        for (int j = 0; placement->needed && j < instruction_operand_count(instruction); j++) {
+        Residence *residence = &planner->residences[i];
+        for (int j = 0; residence->needed && j < instruction_operand_count(instruction); j++) {
             int operand = instruction->operands[j];
             int ready =
-                planner->placements[operand].pass + (planner->code[operand].opcode == LOOP_REDUCE);
-            placement->pass = ready > placement->pass ? ready : placement->pass;
+                planner->residences[operand].pass + (planner->code[operand].opcode == LOOP_REDUCE);
+            residence->pass = ready > residence->pass ? ready : residence->pass;
         }
         if (instruction_domain(instruction) == planner->stage->axes &&
-            placement->pass > last_full_pass) {
-            last_full_pass = placement->pass;
+            residence->pass > last_full_pass) {
+            last_full_pass = residence->pass;
         }
     }
     FOR_EACH(store, &planner->stage->stores) {
         if (pipeline_stores_in_place(planner->pipeline, &planner->code[*store])) {
-            planner->placements[*store].pass = last_full_pass;
+            planner->residences[*store].pass = last_full_pass;
         }
     }
 }
 
-static void choose_vectors(Planner *planner) {
+static void choose_vectors(StagePlanner *planner) {
     Stage *stage = planner->stage;
     const Kernel *kernel = planner->kernel;
     /* Across rows, a local reduction adds one row after another, so it must be short. */
     bool along_rows = stage->has_local && !has_few_points(kernel, kernel->reduced, MAX_DEPTH);
-    stage->vector_axis = cheapest_vector_axis(kernel, planner->placements,
+    stage->vector_axis = cheapest_vector_axis(kernel, planner->residences,
                                               along_rows ? kernel->reduced : stage->axes);
     if (stage->has_local) {
         stage->outer = stage->axes & ~kernel->reduced & ~(1U << stage->vector_axis);
     }
 }
 
-static bool is_main_traffic(const Planner *planner, int index) {
+static bool is_main_traffic(const StagePlanner *planner, int index) {
     const Instruction *instruction = &planner->code[index];
-    return planner->placements[index].needed && instruction->varies == planner->stage->axes &&
+    return planner->residences[index].needed && instruction->varies == planner->stage->axes &&
            (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE);
 }
 
-static bool has_long_runs(const Planner *planner) {
+static bool has_long_runs(const StagePlanner *planner) {
     int axis = planner->stage->vector_axis;
     return axis != NONE && planned_extent(planner->kernel, axis) >= LONG_RUN;
 }
 
-static void weigh(Planner *planner) {
+static void weigh(StagePlanner *planner) {
     Stage *stage = planner->stage;
     bool wide_varies = false;
     for (int i = 0; i < planner->count; i++) {
         const Instruction *instruction = &planner->code[i];
-        if (planner->placements[i].needed) {
+        if (planner->residences[i].needed) {
             bool varies = stage_is_along_vector(stage, instruction_domain(instruction));
             int size = (int)dtype_size(instruction->dtype);
             stage->has_wide |= size == 8;
@@ -100,7 +100,7 @@ static void weigh(Planner *planner) {
                  !has_few_points(planner->kernel, stage->axes, HOT_WORK / stage->point_cost);
 }
 
-static void choose_whole_axes(Planner *planner) {
+static void choose_whole_axes(StagePlanner *planner) {
     Stage *stage = planner->stage;
     const Kernel *kernel = planner->kernel;
     AxisSet must_cut = 0;
@@ -137,11 +137,11 @@ static Nest *least_burdened_nest(const Stage *stage) {
     return best;
 }
 
-static void guide_traffic(Planner *planner) {
+static void guide_traffic(StagePlanner *planner) {
     Stage *stage = planner->stage;
     for (int i = 0; i < planner->count; i++) {
         const Instruction *instruction = &planner->code[i];
-        Placement *placement = &planner->placements[i];
+        Residence *residence = &planner->residences[i];
         if (!is_main_traffic(planner, i) || !planner_is_contiguous(planner, i)) {
             continue;
         }
@@ -149,18 +149,18 @@ static void guide_traffic(Planner *planner) {
             ARRAY_PUSH(&least_burdened_nest(stage)->prefetches, i);
         } else {
             int64_t buffer = planner->kernel->accesses.items[instruction->which].buffer;
-            placement->streams = instruction->dtype != DTYPE_BOOL &&
+            residence->streams = instruction->dtype != DTYPE_BOOL &&
                                  kernel_last_load(planner->kernel, buffer) == NONE;
-            stage->streams |= placement->streams;
+            stage->streams |= residence->streams;
         }
     }
 }
 
 void stage_plan(Stage *stage, const Pipeline *pipeline) {
     const Kernel *kernel = &pipeline->kernel;
-    stage->placements = NEW_ARRAY(Placement, kernel->code.count);
-    Planner planner = {pipeline, kernel,           kernel->code.items, (int)kernel->code.count,
-                       stage,    stage->placements};
+    stage->residences = NEW_ARRAY(Residence, kernel->code.count);
+    StagePlanner planner = {pipeline, kernel,           kernel->code.items, (int)kernel->code.count,
+                            stage,    stage->residences};
     mark_needed(&planner);
     number_passes(&planner);
     choose_vectors(&planner);
@@ -181,5 +181,5 @@ void stage_free(Stage *stage) {
     ARRAY_FREE(&stage->slots);
     ARRAY_FREE(&stage->stores);
     ARRAY_FREE(&stage->shared);
-    free(stage->placements);
+    free(stage->residences);
 }

@@ -12,7 +12,7 @@ enum {
     NAME_BYTES = 64,
 };
 
-static bool find_functions(const Gpu *gpu, CUmodule module, size_t number, const Job *job,
+static bool find_functions(const Gpu *gpu, CUmodule module, size_t number, const UnitLaunch *job,
                            Error *error) {
     Unit *unit = job->unit;
     Variant variant = {.tiling = job->tiling,
@@ -33,7 +33,7 @@ static bool find_functions(const Gpu *gpu, CUmodule module, size_t number, const
     return true;
 }
 
-static bool compile_module(Modules *modules, const Job *jobs, size_t count, Error *error) {
+static bool compile_module(Modules *modules, const UnitLaunch *jobs, size_t count, Error *error) {
     Text source = {0};
     for (size_t i = 0; i < count; i++) {
         char name[NAME_BYTES];
@@ -51,11 +51,11 @@ static bool compile_module(Modules *modules, const Job *jobs, size_t count, Erro
 
 bool launch_prepare(Modules *modules, Recipe *const *recipes, size_t count, Phase *phase,
                     Error *error) {
-    ARRAY(Job) missing = {0};
+    ARRAY(UnitLaunch) missing = {0};
     for (size_t i = 0; i < count; i++) {
         const Kernel *kernel = &recipes[i]->whole.kernel;
-        Jobs jobs =
-            kernel_points(kernel, kernel_axes(kernel)) ? recipe_plan(recipes[i]) : (Jobs){0};
+        UnitLaunches jobs = kernel_points(kernel, kernel_axes(kernel)) ? recipe_plan(recipes[i])
+                                                                       : (UnitLaunches){0};
         for (size_t k = 0; k < jobs.count; k++) {
             ARRAY_PUSH(&missing, jobs.items[k]);
             phase->work += (int64_t)jobs.items[k].unit->kernel.code.count;
@@ -89,7 +89,8 @@ static bool take_snapshots(Queue *queue, Recipe *recipe, Scratch *scratch, Error
     return true;
 }
 
-static bool take_sum_buffers(Recipe *recipe, const Jobs *jobs, Scratch *scratch, Error *error) {
+static bool take_sum_buffers(Recipe *recipe, const UnitLaunches *jobs, Scratch *scratch,
+                             Error *error) {
     const Kernel *kernel = &jobs->items[0].unit->kernel;
     for (size_t i = recipe->whole.kernel.buffers.count; i < kernel->buffers.count; i++) {
         size_t bytes = (size_t)jobs->scratch_elements * dtype_size(kernel->buffers.items[i]);
@@ -107,7 +108,7 @@ static void append_cells(Text *arguments, const void *cells, size_t count) {
     }
 }
 
-static bool run_job(Queue *queue, const Job *job, Header header, const Launch *launch,
+static bool run_job(Queue *queue, const UnitLaunch *job, Header header, const Launch *launch,
                     Scratch *scratch, Error *error) {
     const Kernel *kernel = &job->unit->kernel;
     const Flow *flow = &job->unit->flow;
@@ -140,10 +141,10 @@ bool launch_recipe(Queue *queue, Modules *modules, Recipe *recipe, const Launch 
     if (!take_snapshots(queue, recipe, &scratch, error)) {
         return false;
     }
-    Jobs jobs = recipe_plan(recipe);
+    UnitLaunches jobs = recipe_plan(recipe);
     Launch completed = {recipe->buffers, recipe->sizes, .scalars = launch->scalars};
     bool ok = take_sum_buffers(recipe, &jobs, &scratch, error);
-    for (const Job *job = jobs.items; ok && job < jobs.items + jobs.count; job++) {
+    for (const UnitLaunch *job = jobs.items; ok && job < jobs.items + jobs.count; job++) {
         ok = (job_variant(job) || compile_module(modules, job, 1, error)) &&
              run_job(queue, job, header, &completed, &scratch, error);
     }

@@ -25,8 +25,8 @@ static bool also_compile(Modules *modules, const char *source, Error *error) {
         }
         Text image = {0};
         ok = (api->nvrtcVersion || api_load_nvrtc(api, CUDA_NEWEST_MAJOR, error)) &&
-             nvrtc_compile(api, &modules->cache, source, (Target){(int)architecture, false}, &image,
-                           NULL, error);
+             nvrtc_compile(api, &modules->cache, source, (NvrtcTarget){(int)architecture, false},
+                           &image, NULL, error);
         text_free(&image);
         rest = end + (*end == ',');
     }

@@ -11,7 +11,7 @@
 typedef struct {
     Gpu *gpu;
     Cache cache;
-    Target target; /* chosen when NVRTC is first needed */
+    NvrtcTarget target; /* chosen when NVRTC is first needed */
     CudaApi real_nvrtc;
     ARRAY(CUmodule) loaded;
 } Modules;

@@ -16,7 +16,7 @@ static bool check(const CudaApi *api, nvrtcResult result, const char *call, Erro
                                                   api->nvrtcGetErrorString(result));
 }
 
-bool nvrtc_choose_target(const CudaApi *api, int architecture, Target *target, Error *error) {
+bool nvrtc_choose_target(const CudaApi *api, int architecture, NvrtcTarget *target, Error *error) {
     int count = 0;
     if (!NVRTC_CALL(api, error, nvrtcGetNumSupportedArchs, &count)) {
         return false;
@@ -28,7 +28,7 @@ bool nvrtc_choose_target(const CudaApi *api, int architecture, Target *target, E
         best = known[i] <= architecture && known[i] > best ? known[i] : best;
     }
     free(known);
-    *target = (Target){best, best != architecture};
+    *target = (NvrtcTarget){best, best != architecture};
     return ok && (best || error_raise(error, "RuntimeError",
                                       "this NVRTC no longer compiles for compute capability %d.%d",
                                       architecture / 10, architecture % 10));
@@ -56,7 +56,7 @@ static bool compile(const CudaApi *api, nvrtcProgram program, const char *const 
                         api->nvrtcGetErrorString(result), text_string(log)));
 }
 
-bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, Target target,
+bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, NvrtcTarget target,
                    Text *image, Text *report, Error *error) {
     char architecture[48];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d",

@@ -96,20 +96,19 @@ static void benchmark_kernels_use_vectors_and_registers(void **state) {
                            .parameters = parameters,
                            .parameter_count = COUNT(parameters)};
 
-    Library *library = library_new();
+    FunctionTable *table = function_table_new();
     Context *context = context_new();
     context->devices[DEVICE_CUDA] = &inspector.device;
     FILE *output = fopen("/dev/null", "w");
     Session session;
-    expect_ok(
-        session_open(&session, context, library, &(SessionOptions){.output = output}, &error) &&
-            session_run(&session, &program, &error),
-        &error);
+    expect_ok(session_open(&session, context, table, &(SessionOptions){.output = output}, &error) &&
+                  session_run(&session, &program, &error),
+              &error);
     session_close(&session);
     fclose(output);
     context->devices[DEVICE_CUDA] = NULL;
     context_free(context);
-    library_free(library);
+    function_table_free(table);
     text_free(&script);
 
     assert_true(inspector.kernel_count >= 15);

@@ -39,7 +39,7 @@ typedef enum {
     ON_CUDA,
 } Backend;
 
-static bool run_program(Library *library, uint64_t seed, Backend backend) {
+static bool run_program(FunctionTable *table, uint64_t seed, Backend backend) {
     Text source = {0};
     random_program(seed, backend == ON_CUDA, &source);
 
@@ -56,7 +56,7 @@ static bool run_program(Library *library, uint64_t seed, Backend backend) {
     Session session;
     SessionOptions options = {.output = stdout, .verify = true};
     ProgramText program = {.name = "random.py", .bytes = source.bytes, .size = source.length};
-    bool ok = session_open(&session, context, library, &options, &error) &&
+    bool ok = session_open(&session, context, table, &options, &error) &&
               session_run(&session, &program, &error);
     if (!ok) {
         Text traceback = {0};
@@ -75,13 +75,13 @@ static void compiled_programs_behave_as_eager_ones(void **state) {
     uint64_t first = setting("RANDOM_FIRST", 0);
     uint64_t count = setting("RANDOM_COUNT", 500);
     uint64_t native_every = setting("RANDOM_NATIVE_EVERY", 20);
-    Library *library = library_new();
+    FunctionTable *table = function_table_new();
     int failures = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         bool native = native_every && seed % native_every == 0;
-        failures += !run_program(library, seed, native ? NATIVE : INTERPRETED);
+        failures += !run_program(table, seed, native ? NATIVE : INTERPRETED);
     }
-    library_free(library);
+    function_table_free(table);
     assert_int_equal(failures, 0);
 }
 
@@ -90,12 +90,12 @@ static void so_do_cuda_graphs(void **state) {
     setenv("FUSEC_CUDA", "emulate", 0);
     unsetenv("FUSEC_CUDA_ALSO_COMPILE");
     uint64_t first = setting("RANDOM_FIRST", 0);
-    Library *library = library_new();
+    FunctionTable *table = function_table_new();
     int failures = 0;
     for (uint64_t seed = first; seed < first + setting("RANDOM_CUDA_COUNT", 6); seed++) {
-        failures += !run_program(library, seed, ON_CUDA);
+        failures += !run_program(table, seed, ON_CUDA);
     }
-    library_free(library);
+    function_table_free(table);
     assert_int_equal(failures, 0);
 }
 

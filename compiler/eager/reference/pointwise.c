@@ -10,7 +10,7 @@ typedef struct {
     int64_t length;
     Number operands[WALK_OPERANDS - 1][RUN_LENGTH];
     Number results[RUN_LENGTH];
-} Run;
+} RunValues;
 
 /* Python's algorithm, which stays consistent with the remainder where floor(a / b) would not. */
 static double real_floor_divide(double a, double b) {
@@ -131,7 +131,7 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
 #define AS_REAL_LOOP(...) AS_LOOP(double, real, __VA_ARGS__)
 #define AS_INTEGER_LOOP(...) AS_LOOP(int64_t, integer, __VA_ARGS__)
 
-static void compute_arithmetic(Primitive primitive, DType dtype, Run *run) {
+static void compute_arithmetic(Primitive primitive, DType dtype, RunValues *run) {
     int64_t length = run->length;
     const Number *second = run->operands[primitive_info[primitive].operand_count - 1];
     if (dtype_is_floating(dtype)) {
@@ -185,7 +185,7 @@ static bool divides(Primitive primitive) {
 }
 
 /* `from` is the dtype of the first operand, and `to` that of the result. */
-static Fault compute_run(Primitive primitive, DType from, DType to, Run *run) {
+static Fault compute_run(Primitive primitive, DType from, DType to, RunValues *run) {
     const Number *first = run->operands[0];
     const Number *second = run->operands[1];
     int64_t length = run->length;
@@ -225,7 +225,7 @@ Fault reference_primitive(Primitive primitive, Tensor *const *operands, Tensor *
     }
 
     Walk walk;
-    Run run;
+    RunValues run;
     walk_start(&walk, layouts, count + 1);
     while (walk_next(&walk)) {
         run.length = walk.length;

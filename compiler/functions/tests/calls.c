@@ -64,7 +64,7 @@ static const char *read_target(Reader *reader) {
 
 static Argument call(Reader *reader, Scope scope, const char *name, const Items *items) {
     Bench *bench = reader->bench;
-    const Function *function = library_find(bench->library, scope, name);
+    const Function *function = function_find(bench->table, scope, name);
     if (!function) {
         fail_msg("there is no function %s", name);
     }
@@ -250,7 +250,7 @@ void bench_clear(Bench *bench) {
 int bench_open(void **state) {
     Bench *bench = NEW(Bench);
     bench->context = context_new();
-    bench->library = library_new();
+    bench->table = function_table_new();
     eager_builder_init(&bench->builder, bench->context);
     *state = bench;
     return 0;
@@ -260,7 +260,7 @@ int bench_close(void **state) {
     Bench *bench = *state;
     bench_clear(bench);
     builder_destroy(&bench->builder);
-    library_free(bench->library);
+    function_table_free(bench->table);
     context_free(bench->context);
     map_free(&bench->called);
     free(bench);

@@ -10,7 +10,7 @@
 typedef struct {
     Context *context;
     Builder builder;
-    Library *library;
+    FunctionTable *table;
     Arena arena;
     Map variables; /* an Argument for each name */
     Map called;    /* the names of the rows of the table that have been called without error */

@@ -172,7 +172,7 @@ static void tensor_errors_have_pytorchs_kinds(void **state) {
     expect_errors(rows, COUNT(rows));
 }
 
-static size_t count_objects(const Heap *heap) {
+static size_t count_objects(const ObjectHeap *heap) {
     size_t count = 0;
     for (const HeapLink *link = heap->objects.next; link != &heap->objects; link = link->next) {
         count++;
@@ -182,7 +182,7 @@ static size_t count_objects(const Heap *heap) {
 
 static void collection_frees_only_what_is_unreachable(void **state) {
     (void)state;
-    Heap heap;
+    ObjectHeap heap;
     heap_init(&heap);
     Value cycles[2];
     for (int i = 0; i < 2; i++) {

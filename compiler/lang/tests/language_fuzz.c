@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ProgramText text = {"fuzz.py", size ? (const char *)data : "", .size = size};
     const Code *code = interpreter_load(interpreter, &text, &error);
 
-    /* Tensors have a generator of their own, and no library is loaded for them here. */
+    /* Tensors have a generator of their own, and no table of functions is made for them here. */
     if (!code || (!strstr(code->script->text, "torch") && !run(interpreter, code, &error))) {
         Text traceback = {0};
         interpreter_describe_error(interpreter, &error, &traceback);

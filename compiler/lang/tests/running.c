@@ -15,8 +15,8 @@ char *transcript_of(const ProgramText *program, const TestCompiler *compiler) {
     Context *context = context_new();
     context_reset(context, log, NULL);
     context->verify_graphs = true;
-    Library *library = library_new();
-    Interpreter *interpreter = interpreter_new(context, library, stream);
+    FunctionTable *table = function_table_new();
+    Interpreter *interpreter = interpreter_new(context, table, stream);
     Capture *capture = compiler ? compiler->attach(interpreter) : NULL;
 
     Error error;
@@ -36,7 +36,7 @@ char *transcript_of(const ProgramText *program, const TestCompiler *compiler) {
     interpreter_free(interpreter);
     const Device *cpu = context->devices[DEVICE_CPU];
     size_t leaked = cpu ? cpu->live_bytes : 0;
-    library_free(library);
+    function_table_free(table);
     context_free(context);
     log_free(log);
     fclose(stream);

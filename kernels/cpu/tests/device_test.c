@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/cpu/catalogue.h"
+#include "kernels/cpu/device.h"
 #include "kernels/cpu/launch.h"
 #include "kernels/tests/random_kernel.h"
 #include "kernels/tests/suites.h"
@@ -15,8 +16,7 @@ enum {
 };
 
 static int open_device(void **state) {
-    Error error;
-    Device *device = *state = device_open(DEVICE_CPU, &error);
+    Device *device = *state = cpu_device_open();
     device->thread_count = 3;
     return 0;
 }
@@ -114,7 +114,7 @@ static void streamed_results_are_right(void **state) {
 static void check_instruction_set(const char *name) {
     Error error;
     setenv("FUSEC_CPU_ISA", name, 1);
-    Device *device = device_open(DEVICE_CPU, &error);
+    Device *device = cpu_device_open();
     bool ok = suite_primitives(device, &error);
     device->methods->close(device);
     unsetenv("FUSEC_CPU_ISA");

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "kernels/cpu/convert.h"
+#include "kernels/cpu/device.h"
 #include "kernels/tests/interpreter.h"
 
 #include "base/tests/testing.h"
@@ -13,10 +14,10 @@ typedef enum {
     STEPPED,
     REPEATED, /* one row stands for all, in every matrix of the batch */
     LAYOUT_COUNT,
-} Layout;
+} MatrixOrder;
 
 static Matrices make_operand(DType dtype, int64_t batch, int64_t rows, int64_t columns,
-                             Layout layout) {
+                             MatrixOrder layout) {
     Matrices layouts[LAYOUT_COUNT] = {{NULL, rows * columns, columns, 1},
                                       {NULL, rows * columns, 1, rows},
                                       {NULL, 3 * rows * columns, 3 * columns, 2},
@@ -76,7 +77,7 @@ static void products_are_exact_in_every_layout_and_dtype(void **state) {
         {"an outer product", 2, 30, 1, 20},
     };
     Error error;
-    Device *device = device_open(DEVICE_CPU, &error);
+    Device *device = cpu_device_open();
     device->thread_count = 3;
     for (size_t i = 0; i < COUNT(rows); i++) {
         for (int choice = 0; choice < 2 * LAYOUT_COUNT * LAYOUT_COUNT; choice++) {

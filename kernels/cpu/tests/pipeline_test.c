@@ -81,7 +81,7 @@ static void packed_rows_lie_an_odd_number_of_lines_apart(void **state) {
         const Stage *stage = &pipeline.stages.items[0];
         Tiling tiling;
         tiling_choose(&tiling, &pipeline, stage, NULL);
-        const Slot *packed = &stage->slots.items[stage->placements[0].packed];
+        const Slot *packed = &stage->slots.items[stage->residences[0].packed];
         int64_t strides[MAX_AXES];
         tiling_lay_out_slot(&tiling, stage, packed, strides);
         assert_true(strides[0] >= columns + MAX_LANES);
@@ -102,7 +102,7 @@ static void what_varies_only_by_column_is_hoisted(void **state) {
     pipeline_build(&pipeline, &sample.kernel);
     const Stage *stage = &pipeline.stages.items[0];
     assert_int_equal(stage->nests.count, 2);
-    assert_int_equal(stage->nests.items[stage->placements[scale].home].axes, 2);
+    assert_int_equal(stage->nests.items[stage->residences[scale].home].axes, 2);
     pipeline_free(&pipeline);
     sample_free(&sample);
 }

@@ -185,7 +185,7 @@ static void write_all_passes(Writer *writer, bool *fetched) {
     write_row_stores(writer);
 }
 
-static void write_split_pass(Writer *writer, Stage stage, bool is_last, bool *fetched) {
+static void write_split_pass(Writer *writer, GridPass stage, bool is_last, bool *fetched) {
     for (int level = 0; level <= stage.pass && (is_last || !stage.gathers); level++) {
         write_row_values(writer, level, true);
     }
@@ -251,7 +251,7 @@ static void write_partial_sums(Writer *writer) {
     write_steps_close(writer, NULL);
 }
 
-static void write_stage_body(Writer *writer, Stage stage, bool is_last) {
+static void write_stage_body(Writer *writer, GridPass stage, bool is_last) {
     for (int i = 0; i < instruction_count(writer); i++) {
         const Instruction *sum = instruction_at(writer, i);
         if (kernel_is_cross_sum(writer->kernel, sum)) {
@@ -293,9 +293,9 @@ static void write_arguments(Writer *writer, const char *name) {
 Stages emit_stages(const Kernel *kernel, const Flow *flow, const Tiling *tiling) {
     Stages stages = {0};
     for (int pass = 0; pass < (tiling->split ? flow->pass_count : 1); pass++) {
-        ARRAY_PUSH(&stages, (Stage){.pass = pass});
+        ARRAY_PUSH(&stages, (GridPass){.pass = pass});
         if (tiling->split && flow_pass_reduces(flow, kernel, pass)) {
-            ARRAY_PUSH(&stages, (Stage){.pass = pass, .gathers = true});
+            ARRAY_PUSH(&stages, (GridPass){.pass = pass, .gathers = true});
         }
     }
     return stages;

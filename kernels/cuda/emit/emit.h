@@ -19,9 +19,9 @@ typedef struct {
 typedef struct {
     int pass;
     bool gathers; /* it folds the parts of a split pass, and is launched with one part */
-} Stage;
+} GridPass;
 
-typedef ARRAY(Stage) Stages;
+typedef ARRAY(GridPass) Stages;
 
 /* What every module starts with. */
 const char *emit_prelude(void);

@@ -72,13 +72,13 @@ void recipe_set_launch(Recipe *recipe, const Launch *launch) {
     }
 }
 
-static Job plan_job(const Recipe *recipe, Unit *unit) {
+static UnitLaunch plan_job(const Recipe *recipe, Unit *unit) {
     Launch launch = {.buffers = recipe->buffers, .sizes = recipe->sizes};
-    return (Job){unit, tiling_for_launch(&unit->kernel, &unit->flow, &launch)};
+    return (UnitLaunch){unit, tiling_for_launch(&unit->kernel, &unit->flow, &launch)};
 }
 
 /* A thread can keep partial sums in registers if it always works on the same columns. */
-static bool can_sum_in_registers(const Job *job) {
+static bool can_sum_in_registers(const UnitLaunch *job) {
     const Kernel *kernel = &job->unit->kernel;
     const Flow *flow = &job->unit->flow;
     bool possible = job->tiling.resident && !flow->is_column;
@@ -88,24 +88,25 @@ static bool can_sum_in_registers(const Job *job) {
     return possible;
 }
 
-Jobs recipe_plan(Recipe *recipe) {
+UnitLaunches recipe_plan(Recipe *recipe) {
     Unit *whole = &recipe->whole;
-    Job job = plan_job(recipe, whole);
+    UnitLaunch job = plan_job(recipe, whole);
     if (!whole->flow.cross_sum_count) {
-        return (Jobs){.items = {job}, .count = 1};
+        return (UnitLaunches){.items = {job}, .count = 1};
     }
     Detachment way = can_sum_in_registers(&job) ? DETACH_PARTIALS : DETACH_TERMS;
     Grid grid = tiling_grid(&whole->kernel, &whole->flow, &job.tiling, recipe->sizes);
     int64_t slots = grid.tiles * job.tiling.row_threads;
-    Jobs jobs = {.count = 2};
+    UnitLaunches jobs = {.count = 2};
     jobs.scratch_elements = rewrite_scratch_sizes(&whole->kernel, way, slots, recipe->sizes);
     Unit *units = recipe->detached[way];
-    jobs.items[0] = way == DETACH_PARTIALS ? (Job){units, job.tiling} : plan_job(recipe, units);
+    jobs.items[0] =
+        way == DETACH_PARTIALS ? (UnitLaunch){units, job.tiling} : plan_job(recipe, units);
     jobs.items[1] = plan_job(recipe, &units[1]);
     return jobs;
 }
 
-Variant *job_variant(const Job *job) {
+Variant *job_variant(const UnitLaunch *job) {
     FOR_EACH(variant, &job->unit->variants) {
         if (memcmp(&variant->tiling, &job->tiling, sizeof(Tiling)) == 0) {
             return variant;
@@ -116,9 +117,9 @@ Variant *job_variant(const Job *job) {
 
 void recipe_print(const Kernel *kernel, Text *out) {
     Recipe *recipe = recipe_new(kernel);
-    Jobs jobs = recipe_plan(recipe);
+    UnitLaunches jobs = recipe_plan(recipe);
     for (size_t i = 0; i < jobs.count; i++) {
-        const Job *job = &jobs.items[i];
+        const UnitLaunch *job = &jobs.items[i];
         text_append(out, i ? "\n" : "");
         emit_kernel(&job->unit->kernel, &job->unit->flow, &job->tiling, i ? "sums" : "kernel", out);
     }

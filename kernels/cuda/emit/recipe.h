@@ -31,13 +31,13 @@ typedef struct {
 typedef struct {
     Unit *unit;
     Tiling tiling;
-} Job;
+} UnitLaunch;
 
 typedef struct {
-    Job items[2];
+    UnitLaunch items[2];
     size_t count;
     int64_t scratch_elements; /* of each buffer that the jobs have beyond those of `whole` */
-} Jobs;
+} UnitLaunches;
 
 /* The current launch starts as a typical one, with aligned buffers. */
 Recipe *recipe_new(const Kernel *kernel);
@@ -46,10 +46,10 @@ void recipe_free(Recipe *recipe);
 void recipe_set_launch(Recipe *recipe, const Launch *launch);
 
 /* Plans the current launch, and completes its sizes. */
-Jobs recipe_plan(Recipe *recipe);
+UnitLaunches recipe_plan(Recipe *recipe);
 
 /* NULL until the job has been compiled. */
-Variant *job_variant(const Job *job);
+Variant *job_variant(const UnitLaunch *job);
 
 /* Appends the source of a typical launch. */
 void recipe_print(const Kernel *kernel, Text *out);

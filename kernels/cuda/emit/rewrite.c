@@ -50,7 +50,7 @@ static int take_snapshot(Kernel *kernel, Access access, Snapshots *snapshots) {
     int64_t original = access.buffer;
     access.buffer = add_buffer(kernel, kernel->buffers.items[original]);
     int index = add_access(kernel, access);
-    ARRAY_PUSH(snapshots, (Snapshot){original, index});
+    ARRAY_PUSH(snapshots, (BufferCopy){original, index});
     return index;
 }
 

@@ -8,9 +8,9 @@
 typedef struct {
     int64_t original;
     int access;
-} Snapshot;
+} BufferCopy;
 
-typedef ARRAY(Snapshot) Snapshots;
+typedef ARRAY(BufferCopy) Snapshots;
 
 /* Returns an equal kernel in which:
  *   - every reduction runs over at least one axis;

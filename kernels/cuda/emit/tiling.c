@@ -22,7 +22,7 @@ typedef struct {
     int registers; /* that one step holds */
     int most_steps;
     bool is_constant;
-} Box;
+} LaunchShape;
 
 int64_t points_at(const Kernel *kernel, AxisSet axes, const int64_t *sizes) {
     int64_t points = 1;
@@ -114,10 +114,12 @@ static bool needs_wide_indices(const Kernel *kernel, const int64_t *sizes) {
     return wide;
 }
 
-static Box measure(const Kernel *kernel, const Flow *flow, int width, const int64_t *sizes) {
-    Box box = {.rows = points_at(kernel, flow->kept, sizes) / (flow->is_column ? width : 1),
-               .length = points_at(kernel, flow->looped, sizes) / (flow->is_column ? 1 : width),
-               .is_constant = extents_are_constant(kernel, flow->looped)};
+static LaunchShape measure(const Kernel *kernel, const Flow *flow, int width,
+                           const int64_t *sizes) {
+    LaunchShape box = {.rows = points_at(kernel, flow->kept, sizes) / (flow->is_column ? width : 1),
+                       .length =
+                           points_at(kernel, flow->looped, sizes) / (flow->is_column ? 1 : width),
+                       .is_constant = extents_are_constant(kernel, flow->looped)};
     FOR_EACH(instruction, &kernel->code) {
         int64_t size = (int64_t)dtype_size(instruction->dtype);
         if (kernel_is_cross_sum(kernel, instruction)) {
@@ -140,11 +142,11 @@ static int power_of_two_from(int64_t wanted, int least, int most) {
     return power;
 }
 
-static int streaming_steps(const Box *box) {
+static int streaming_steps(const LaunchShape *box) {
     return (int)clamp_count(STREAM_REGISTERS / box->registers, 1, box->most_steps);
 }
 
-static void tile_pointwise(const Box *box, Tiling *tiling) {
+static void tile_pointwise(const LaunchShape *box, Tiling *tiling) {
     tiling->sweep_threads = BLOCK_THREADS;
     tiling->row_threads = 1;
     tiling->split = true;
@@ -152,7 +154,7 @@ static void tile_pointwise(const Box *box, Tiling *tiling) {
     tiling->steps = fills_card ? streaming_steps(box) : 1;
 }
 
-static void share_rows(const Box *box, Tiling *tiling) {
+static void share_rows(const LaunchShape *box, Tiling *tiling) {
     int coalesced = power_of_two_from(box->length, 1, WARP_THREADS);
     int64_t wanted = divide_up(box->length, streaming_steps(box));
     tiling->sweep_threads = power_of_two_from(wanted, coalesced, LARGE_BLOCK_THREADS);
@@ -160,7 +162,7 @@ static void share_rows(const Box *box, Tiling *tiling) {
 }
 
 /* Few columns go to narrower blocks, down to a cache line, before any is split. */
-static void share_columns(const Box *box, Tiling *tiling) {
+static void share_columns(const LaunchShape *box, Tiling *tiling) {
     bool many = box->rows >= (int64_t)BUSY_BLOCKS * WARP_THREADS;
     int side = many || tiling->width == 1 ? WARP_THREADS : WARP_THREADS / 4;
     int most = BLOCK_THREADS / power_of_two_from(box->rows, 1, side);
@@ -169,7 +171,7 @@ static void share_columns(const Box *box, Tiling *tiling) {
     tiling->row_threads = BLOCK_THREADS / tiling->sweep_threads;
 }
 
-static void tile_reduction(const Flow *flow, const Box *box, Tiling *tiling) {
+static void tile_reduction(const Flow *flow, const LaunchShape *box, Tiling *tiling) {
     if (flow->is_column) {
         share_columns(box, tiling);
     } else {
@@ -207,7 +209,7 @@ Tiling tiling_for_launch(const Kernel *kernel, const Flow *flow, const Launch *l
         return tiling;
     }
     tiling.width = choose_width(kernel, launch);
-    Box box = measure(kernel, flow, tiling.width, launch->sizes);
+    LaunchShape box = measure(kernel, flow, tiling.width, launch->sizes);
     if (flow->reduces) {
         tile_reduction(flow, &box, &tiling);
     } else {

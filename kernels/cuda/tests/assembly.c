@@ -21,7 +21,7 @@ CudaApi real_nvrtc(void) {
     return api;
 }
 
-static Text compile(const CudaApi *api, const Text *source, Target target, Text *report) {
+static Text compile(const CudaApi *api, const Text *source, NvrtcTarget target, Text *report) {
     Cache cache = cache_open();
     Text whole = {0};
     text_format(&whole, "%s%s", emit_prelude(), source->bytes);
@@ -35,7 +35,7 @@ static Text compile(const CudaApi *api, const Text *source, Target target, Text 
 
 void compile_for_each_card(const CudaApi *api, Text *source) {
     for (size_t i = 0; i < COUNT(architectures); i++) {
-        Text image = compile(api, source, (Target){architectures[i], false}, NULL);
+        Text image = compile(api, source, (NvrtcTarget){architectures[i], false}, NULL);
         assert_memory_equal(image.bytes, "\177ELF", 4);
         text_free(&image);
     }
@@ -44,8 +44,8 @@ void compile_for_each_card(const CudaApi *api, Text *source) {
 
 void append_kernel(const Kernel *kernel, Text *source) {
     Recipe *recipe = recipe_new(kernel);
-    Jobs jobs = recipe_plan(recipe);
-    for (const Job *job = jobs.items; job < jobs.items + jobs.count; job++) {
+    UnitLaunches jobs = recipe_plan(recipe);
+    for (const UnitLaunch *job = jobs.items; job < jobs.items + jobs.count; job++) {
         Text name = {0};
         text_format(&name, "kernel%zu", source->length);
         emit_kernel(&job->unit->kernel, &job->unit->flow, &job->tiling, name.bytes, source);
@@ -65,7 +65,7 @@ static int occurrences(const Text *text, const char *word) {
 void expect_no_spills(const CudaApi *api, Text *source) {
     for (size_t i = 0; i < COUNT(architectures); i++) {
         Text report = {0};
-        Text image = compile(api, source, (Target){architectures[i], false}, &report);
+        Text image = compile(api, source, (NvrtcTarget){architectures[i], false}, &report);
         int clean = occurrences(&report, " 0 bytes stack frame, 0 bytes spill stores");
         if (clean < occurrences(source, "KERNEL(") ||
             clean != occurrences(&report, "spill stores")) {
@@ -90,7 +90,7 @@ static int count_main_accesses(const Kernel *kernel, LoopOpcode opcode) {
 void expect_vector_accesses(const CudaApi *api, const Kernel *kernel) {
     Text source = {0};
     recipe_print(kernel, &source);
-    Text ptx = compile(api, &source, (Target){90, true}, NULL);
+    Text ptx = compile(api, &source, (NvrtcTarget){90, true}, NULL);
     if (occurrences(&ptx, "ld.global.v4") < count_main_accesses(kernel, LOOP_LOAD) ||
         occurrences(&ptx, "st.global.v4") < count_main_accesses(kernel, LOOP_STORE) ||
         occurrences(&ptx, "atom.")) {

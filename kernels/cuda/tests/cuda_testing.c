@@ -1,4 +1,5 @@
 #include "kernels/cuda/tests/cuda_testing.h"
+#include "kernels/cuda/device.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ int open_cuda(void **state) {
     setenv("FUSEC_CUDA", "emulate", 0);
     unsetenv("FUSEC_CUDA_ALSO_COMPILE"); /* toolkit_test gives NVRTC a sample of these kernels */
     Error error;
-    *state = device_open(DEVICE_CUDA, &error);
+    *state = cuda_device_open(&error);
     expect_ok(*state, &error);
     return 0;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "kernels/cuda/device.h"
 #include "kernels/cuda/modules.h"
 #include "kernels/cuda/tests/cuda_testing.h"
 
@@ -217,7 +218,7 @@ static void settings_are_checked(void **state) {
         setenv("FUSEC_CUDA", rows[i][0], 1);
         setenv("FUSEC_EMULATE_ORDER", rows[i][1], 1);
         Card card = {0};
-        expect_refusal(&card, device_open(DEVICE_CUDA, &card.error), rows[i][2]);
+        expect_refusal(&card, cuda_device_open(&card.error), rows[i][2]);
     }
 }
 

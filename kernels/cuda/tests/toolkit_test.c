@@ -74,7 +74,7 @@ static void every_schedule_uses_vectors_and_registers(void **state) {
 static void an_unknown_card_gets_ptx(void **state) {
     (void)state;
     CudaApi api = real_nvrtc();
-    Target target;
+    NvrtcTarget target;
     Error error;
     expect_ok(nvrtc_choose_target(&api, 90, &target, &error), &error);
     assert_true(target.architecture == 90 && !target.is_virtual);
