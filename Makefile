@@ -8,7 +8,7 @@ TEST_SECONDS ?= 900
 
 # WERROR=1 makes warnings errors. SANITIZE=address,undefined needs a BUILD folder of its own.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-            -Werror=switch $(if $(WERROR),-Werror)
+            -Werror=switch -Werror=override-init $(if $(WERROR),-Werror)
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                               -fno-omit-frame-pointer)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)/generated \

@@ -5,8 +5,13 @@ const char *device_kind_name(DeviceKind kind) {
 }
 
 bool device_fault(Fault fault, Error *error) {
-    if (fault == FAULT_ZERO_DIVISION) {
+    switch (fault) {
+    case FAULT_ZERO_DIVISION:
         return error_raise(error, "RuntimeError", "ZeroDivisionError");
+    case FAULT_INDEX:
+        return error_raise(error, "IndexError", "index is out of bounds");
+    case FAULT_NONE:
+        break;
     }
-    return error_raise(error, "IndexError", "index is out of bounds");
+    UNREACHABLE();
 }

@@ -2,32 +2,28 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    size_t size;
-} dtypes[DTYPE_COUNT] = {
-    [DTYPE_BOOL] = {"bool", 1},         [DTYPE_INT32] = {"int32", 4},
-    [DTYPE_INT64] = {"int64", 8},       [DTYPE_FLOAT16] = {"float16", 2},
-    [DTYPE_BFLOAT16] = {"bfloat16", 2}, [DTYPE_FLOAT32] = {"float32", 4},
-    [DTYPE_FLOAT64] = {"float64", 8},
-};
-
-const char *dtype_name(DType dtype) {
-    return dtypes[dtype].name;
-}
-
-size_t dtype_size(DType dtype) {
-    return dtypes[dtype].size;
-}
+#define AS_INFO(id, name, family, size, computed_in, greatest)                                     \
+    [DTYPE_##id] = {(name), FAMILY_##family, (size), DTYPE_##computed_in, {greatest}},
+const DTypeInfo dtype_info[DTYPE_COUNT] = {DTYPES(AS_INFO)};
 
 bool dtype_parse(const char *name, DType *dtype) {
-    for (DType candidate = 0; candidate < DTYPE_COUNT; candidate++) {
-        if (strcmp(name, dtypes[candidate].name) == 0) {
+    for (int candidate = 0; candidate < DTYPE_COUNT; candidate++) {
+        if (strcmp(name, dtype_info[candidate].name) == 0) {
             *dtype = candidate;
             return true;
         }
     }
     return false;
+}
+
+int64_t dtype_least_integer(DType dtype) {
+    return dtype_info[dtype].family == FAMILY_SIGNED ? -dtype_info[dtype].greatest.integer - 1 : 0;
+}
+
+Number dtype_round(DType dtype, Number value) {
+    Number element;
+    dtype_store(dtype, &element, 0, value);
+    return dtype_load(dtype, &element, 0);
 }
 
 Number dtype_load(DType dtype, const void *data, int64_t index) {
@@ -44,9 +40,16 @@ Number dtype_load(DType dtype, const void *data, int64_t index) {
         return (Number){.real = float_from_bfloat(((const uint16_t *)data)[index])};
     case DTYPE_FLOAT32:
         return (Number){.real = ((const float *)data)[index]};
-    default:
+    case DTYPE_FLOAT64:
         return (Number){.real = ((const double *)data)[index]};
+    case DTYPE_UINT8:
+        return (Number){.integer = ((const uint8_t *)data)[index]};
+    case DTYPE_INT8:
+        return (Number){.integer = ((const int8_t *)data)[index]};
+    case DTYPE_INT16:
+        return (Number){.integer = ((const int16_t *)data)[index]};
     }
+    UNREACHABLE();
 }
 
 void dtype_store(DType dtype, void *data, int64_t index, Number value) {
@@ -69,8 +72,17 @@ void dtype_store(DType dtype, void *data, int64_t index, Number value) {
     case DTYPE_FLOAT32:
         ((float *)data)[index] = (float)value.real;
         break;
-    default:
+    case DTYPE_FLOAT64:
         ((double *)data)[index] = value.real;
+        break;
+    case DTYPE_UINT8:
+        ((uint8_t *)data)[index] = (uint8_t)value.integer;
+        break;
+    case DTYPE_INT8:
+        ((int8_t *)data)[index] = (int8_t)value.integer;
+        break;
+    case DTYPE_INT16:
+        ((int16_t *)data)[index] = (int16_t)value.integer;
         break;
     }
 }

@@ -34,13 +34,9 @@ bool instruction_has_access(const Instruction *instruction) {
 }
 
 Fault instruction_fault(const Instruction *instruction) {
-    if (instruction->opcode != LOOP_APPLY) {
-        return FAULT_NONE;
-    }
-    if (instruction->which >= PRIMITIVE_FLOOR_DIVIDE && instruction->which <= PRIMITIVE_FMOD) {
-        return dtype_is_floating(instruction->dtype) ? FAULT_NONE : FAULT_ZERO_DIVISION;
-    }
-    return instruction->which == PRIMITIVE_CHECK_INDEX ? FAULT_INDEX : FAULT_NONE;
+    return instruction->opcode == LOOP_APPLY
+               ? primitive_fault(instruction->which, instruction->dtype)
+               : FAULT_NONE;
 }
 
 bool kernel_is_cross_sum(const Kernel *kernel, const Instruction *instruction) {

@@ -52,7 +52,7 @@ static void print_value(const Kernel *kernel, const Instruction *instruction, Te
         text_format(out, "scalar%d", instruction->which);
         break;
     case LOOP_REDUCE:
-        text_format(out, "%s v%d over", reduction_name(instruction->which),
+        text_format(out, "%s v%d over", reduction_info[instruction->which].name,
                     instruction->operands[0]);
         for (int axis = 0; axis < kernel->axis_count; axis++) {
             if (axis_in(instruction->over, axis)) {

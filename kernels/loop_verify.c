@@ -61,24 +61,23 @@ static bool dtypes_agree(const Kernel *kernel, const Instruction *instruction) {
     DType result = instruction->dtype;
     DType first = operand_dtype(kernel, instruction, 0);
     DType last = operand_dtype(kernel, instruction, instruction_operand_count(instruction) - 1);
-    switch ((Primitive)instruction->which) {
-    case PRIMITIVE_CAST:
-        return true;
-    case PRIMITIVE_WHERE:
+    switch (primitive_info[instruction->which].typing) {
+    case TYPING_SAME:
+        return first == result && last == result && primitive_takes(instruction->which, result);
+    case TYPING_COMPARES:
+        return first == last && result == DTYPE_BOOL;
+    case TYPING_CHOOSES:
         return first == DTYPE_BOOL && operand_dtype(kernel, instruction, 1) == result &&
                last == result;
-    case PRIMITIVE_CHECK_INDEX:
+    case TYPING_CHECKS:
         return first == result && last == DTYPE_BOOL;
-    case PRIMITIVE_UNIFORM:
-        return first == DTYPE_INT64 && last == DTYPE_INT64 && result >= DTYPE_FLOAT32;
-    case PRIMITIVE_EQ:
-    case PRIMITIVE_NE:
-    case PRIMITIVE_LT:
-    case PRIMITIVE_LE:
-        return first == last && result == DTYPE_BOOL;
-    default:
-        return first == result && last == result && primitive_takes(instruction->which, result);
+    case TYPING_CONVERTS:
+        return true;
+    case TYPING_DRAWS:
+        return first == DTYPE_INT64 && last == DTYPE_INT64 && dtype_is_floating(result) &&
+               !dtype_is_narrow(result);
     }
+    UNREACHABLE();
 }
 
 static const char *check_reduction(const Kernel *kernel, const Instruction *instruction) {

@@ -84,19 +84,36 @@ typedef struct {
                         (request)->arguments[MESSAGE].string)                                      \
          : builder_fail((request)->builder, "AssertionError", __VA_ARGS__))
 
+static Tolerance default_tolerance(DType dtype) {
+    switch (dtype) {
+    case DTYPE_FLOAT16:
+        return (Tolerance){1e-3, 1e-5};
+    case DTYPE_BFLOAT16:
+        return (Tolerance){1.6e-2, 1e-5};
+    case DTYPE_FLOAT32:
+        return (Tolerance){1.3e-6, 1e-5};
+    case DTYPE_FLOAT64:
+        return (Tolerance){1e-7, 1e-7};
+    case DTYPE_BOOL:
+    case DTYPE_UINT8:
+    case DTYPE_INT8:
+    case DTYPE_INT16:
+    case DTYPE_INT32:
+    case DTYPE_INT64:
+        return (Tolerance){0, 0};
+    }
+    UNREACHABLE();
+}
+
 static Tolerance tolerance_for(const Request *request, DType actual, DType expected) {
-    static const Tolerance defaults[DTYPE_COUNT] = {
-        [DTYPE_FLOAT16] = {1e-3, 1e-5},
-        [DTYPE_BFLOAT16] = {1.6e-2, 1e-5},
-        [DTYPE_FLOAT32] = {1.3e-6, 1e-5},
-        [DTYPE_FLOAT64] = {1e-7, 1e-7},
-    };
     if (is_given(request, RTOL)) {
         return (Tolerance){scalar_real(scalar_at(request, RTOL)),
                            scalar_real(scalar_at(request, ATOL))};
     }
-    return (Tolerance){fmax(defaults[actual].relative, defaults[expected].relative),
-                       fmax(defaults[actual].absolute, defaults[expected].absolute)};
+    Tolerance first = default_tolerance(actual);
+    Tolerance second = default_tolerance(expected);
+    return (Tolerance){fmax(first.relative, second.relative),
+                       fmax(first.absolute, second.absolute)};
 }
 
 /* How far apart the two are: 0 if they count as the same, and never NaN. */

@@ -1,6 +1,4 @@
 /* Functions that choose between values, element by element. */
-#include <float.h>
-
 #include "compiler/functions/operands.h"
 #include "compiler/functions/sections.h"
 #include "compiler/ops/composites.h"
@@ -80,18 +78,13 @@ static Tensor *masked_fill(Request *request) {
 }
 
 static Tensor *nan_to_num(Request *request) {
-    static const double largest[DTYPE_COUNT] = {
-        [DTYPE_FLOAT16] = 65504,
-        [DTYPE_BFLOAT16] = 0x1.fep127,
-        [DTYPE_FLOAT32] = FLT_MAX,
-        [DTYPE_FLOAT64] = DBL_MAX,
-    };
     Tensor *operands[4] = {tensor_at(request, 0)};
     DType dtype = operands[0]->layout.dtype;
     if (!dtype_is_floating(dtype)) {
         return operands[0];
     }
-    double defaults[4] = {[2] = largest[dtype], [3] = -largest[dtype]};
+    double largest = dtype_info[dtype].greatest.real;
+    double defaults[4] = {[2] = largest, [3] = -largest};
     for (int i = 1; i < 4; i++) {
         if (!is_given(request, i)) {
             request->arguments[i] = argument_scalar(scalar_float(defaults[i]));

@@ -92,10 +92,11 @@ static void take_slice(Subscript *subscript, const Argument *parts) {
 
 static void take_tensor(Subscript *subscript, Tensor *index) {
     Request *request = subscript->request;
-    if (index->layout.dtype == DTYPE_BOOL) {
+    if (index->layout.dtype == DTYPE_BOOL || index->layout.dtype == DTYPE_UINT8) {
         builder_fail(request->builder, "NotImplementedError",
                      "indexing with a bool mask is not supported; use where or masked_fill");
-    } else if (dtype_is_floating(index->layout.dtype)) {
+    } else if (dtype_is_floating(index->layout.dtype) ||
+               (index->layout.rank > 0 && !is_index_dtype(index->layout.dtype))) {
         BAD_INDEX(subscript, "tensors used as indices must be int32 or int64, not %s",
                   dtype_name(index->layout.dtype));
     } else if (index->layout.rank == 0 && !request->builder->tracing) {

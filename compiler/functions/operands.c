@@ -16,11 +16,29 @@ const char *shape_text(Request *request, const Layout *layout) {
 
 /* ---- Types ---- */
 
-DType promote_dtypes(DType a, DType b) {
-    if (a != b && dtype_is_half(a) && dtype_is_half(b)) {
-        return DTYPE_FLOAT32;
+/* The shortest dtype of the family that is longer than `size`. */
+static DType next_longer(DTypeFamily family, size_t size) {
+    int best = -1;
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        bool fits = dtype_info[dtype].family == family && dtype_size(dtype) > size;
+        best = fits && (best < 0 || dtype_size(dtype) < dtype_size(best)) ? dtype : best;
     }
-    return a > b ? a : b;
+    return best;
+}
+
+/* The higher kind wins, and then the longer dtype. Two of one length, such as int8 and uint8 or the
+ * half types, meet in a longer one that holds both. */
+DType promote_dtypes(DType a, DType b) {
+    if (a == b) {
+        return a;
+    }
+    if (dtype_kind(a) != dtype_kind(b)) {
+        return dtype_kind(a) > dtype_kind(b) ? a : b;
+    }
+    if (dtype_size(a) != dtype_size(b)) {
+        return dtype_size(a) > dtype_size(b) ? a : b;
+    }
+    return next_longer(dtype_is_floating(a) ? FAMILY_FLOATING : FAMILY_SIGNED, dtype_size(a));
 }
 
 DType floating_dtype(DType dtype) {
@@ -57,8 +75,15 @@ static bool is_within(Scalar value, Scalar least, Scalar most) {
 
 static bool is_representable(Scalar value, DType dtype) {
     switch (dtype) {
+    case DTYPE_UINT8:
+        /* PyTorch lets a negative integer wrap. */
+        return is_within(value, scalar_int(value.kind == SCALAR_FLOAT ? 0 : -UINT8_MAX),
+                         scalar_int(UINT8_MAX));
+    case DTYPE_INT8:
+    case DTYPE_INT16:
     case DTYPE_INT32:
-        return is_within(value, scalar_int(INT32_MIN), scalar_int(INT32_MAX));
+        return is_within(value, scalar_int(dtype_least_integer(dtype)),
+                         scalar_int(dtype_info[dtype].greatest.integer));
     case DTYPE_INT64:
         return value.kind != SCALAR_FLOAT ||
                is_within(value, scalar_float(-0x1p63), scalar_float(0x1p63));
@@ -69,9 +94,11 @@ static bool is_representable(Scalar value, DType dtype) {
     case DTYPE_FLOAT32:
         /* Too unlikely to be worth a guard. */
         return fabs(scalar_real(value)) <= FLT_MAX || !isfinite(scalar_real(value));
-    default:
+    case DTYPE_BOOL:
+    case DTYPE_FLOAT64:
         return true;
     }
+    UNREACHABLE();
 }
 
 void check_representable(Request *request, Argument value, DType dtype) {
@@ -175,6 +202,10 @@ DimSet dims_of(Request *request, Argument dims, int rank) {
         set |= 1U << dim;
     }
     return rank > 0 ? set : 0;
+}
+
+bool is_index_dtype(DType dtype) {
+    return dtype == DTYPE_INT32 || dtype == DTYPE_INT64;
 }
 
 DType position_dtype(Size extent) {

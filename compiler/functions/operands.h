@@ -46,6 +46,9 @@ int dim_of(Request *request, Argument dim, int rank);
 /* The dimensions in a tuple of ints. For a 0-d tensor the set is empty. */
 DimSet dims_of(Request *request, Argument dims, int rank);
 
+/* Whether a tensor of this dtype may serve as an index: int32 and int64 do. */
+bool is_index_dtype(DType dtype);
+
 /* int32 if it holds every position along such an extent, since kernels then run twice as wide. */
 DType position_dtype(Size extent);
 

@@ -86,7 +86,13 @@ static Tensor *any_or_all(Request *request) {
     bool none = request->arguments[1].kind == ARGUMENT_TUPLE && request->arguments[1].count == 0;
     DimSet dims = none ? 0 : reduced_dims(request);
     Tensor *truth = emit_cast(builder, tensor_at(request, 0), DTYPE_BOOL);
-    return finish(request, emit_reduce(builder, request->definition->which, truth, dims), dims);
+    Tensor *verdict = emit_reduce(builder, request->definition->which, truth, dims);
+
+    /* PyTorch once had uint8 for bool, and still answers in it. */
+    if (tensor_at(request, 0)->layout.dtype == DTYPE_UINT8) {
+        verdict = emit_cast(builder, verdict, DTYPE_UINT8);
+    }
+    return finish(request, verdict, dims);
 }
 
 static Tensor *logsumexp(Request *request) {

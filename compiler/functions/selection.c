@@ -60,7 +60,7 @@ static Argument topk(Request *request) {
 Tensor *index_at(Request *request, int position, const Tensor *source) {
     Tensor *index = tensor_at(request, position);
     check_same_device(request, &source->layout, &index->layout);
-    if (dtype_kind(index->layout.dtype) != SCALAR_INT) {
+    if (!is_index_dtype(index->layout.dtype)) {
         return REFUSE(request, "%s expected int32 or int64 indices, but got %s",
                       request->definition->name, dtype_name(index->layout.dtype));
     }

@@ -78,8 +78,8 @@ static const char *primitive_flaw(const Node *node) {
     if (node->input_count != primitive_info[primitive].operand_count) {
         return "it has the wrong number of operands";
     }
-    int first = primitive == PRIMITIVE_WHERE;
-    int last = node->input_count - 1 - (primitive == PRIMITIVE_CHECK_INDEX);
+    int first = primitive_info[primitive].typing == TYPING_CHOOSES;
+    int last = node->input_count - 1 - (primitive_info[primitive].typing == TYPING_CHECKS);
     DType dtype = node->inputs[first]->layout->dtype;
     if (!primitive_takes(primitive, dtype)) {
         return "its primitive does not take that dtype";

@@ -235,6 +235,7 @@ static const struct {
     {"torch.float", {VALUE_DTYPE, .integer = DTYPE_FLOAT32}},
     {"torch.double", {VALUE_DTYPE, .integer = DTYPE_FLOAT64}},
     {"torch.half", {VALUE_DTYPE, .integer = DTYPE_FLOAT16}},
+    {"torch.short", {VALUE_DTYPE, .integer = DTYPE_INT16}},
     {"torch.int", {VALUE_DTYPE, .integer = DTYPE_INT32}},
     {"torch.long", {VALUE_DTYPE, .integer = DTYPE_INT64}},
     {"__future__.annotations", {.kind = VALUE_NONE}},

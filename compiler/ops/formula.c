@@ -176,7 +176,7 @@ static FormulaValue call_function(Evaluator *evaluator, Word name, const Formula
             return (FormulaValue){.tensor = total};
         }
     }
-    Primitive primitive = 0;
+    int primitive = 0;
     while (!word_is(name, primitive_info[primitive].name)) {
         primitive++;
         assert(primitive < PRIMITIVE_COUNT && "unknown function in a formula");

@@ -8,20 +8,19 @@ static DType pointwise_dtype(const Op *op, const Attributes *attributes, const L
     if (op->expand) {
         return last->dtype;
     }
-    switch (op->which) {
-    case PRIMITIVE_EQ:
-    case PRIMITIVE_NE:
-    case PRIMITIVE_LT:
-    case PRIMITIVE_LE:
-        return DTYPE_BOOL;
-    case PRIMITIVE_CAST:
-    case PRIMITIVE_UNIFORM:
-        return attributes->dtype;
-    case PRIMITIVE_CHECK_INDEX:
-        return first->dtype;
-    default:
+    switch (primitive_info[op->which].typing) {
+    case TYPING_SAME:
+    case TYPING_CHOOSES:
         return last->dtype;
+    case TYPING_COMPARES:
+        return DTYPE_BOOL;
+    case TYPING_CHECKS:
+        return first->dtype;
+    case TYPING_CONVERTS:
+    case TYPING_DRAWS:
+        return attributes->dtype;
     }
+    UNREACHABLE();
 }
 
 static void infer_pointwise(const Op *op, const Attributes *attributes, const Layout *const *inputs,

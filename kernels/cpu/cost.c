@@ -20,15 +20,21 @@ int instruction_cost(const Instruction *instruction) {
     if (instruction->opcode != LOOP_APPLY) {
         return 1;
     }
-    int rounding = dtype_is_half(instruction->dtype) ? 3 : 0;
-    int which = instruction->which;
-    if (primitive_is_transcendental(which)) {
+    int rounding = dtype_is_narrow(instruction->dtype) ? 3 : 0;
+    switch (primitive_info[instruction->which].effort) {
+    case EFFORT_SIMPLE:
+        return 1 + rounding;
+    case EFFORT_QUOTIENT:
+        return 4 + rounding;
+    case EFFORT_SERIES:
+    case EFFORT_PERIODIC:
         return instruction->dtype == DTYPE_FLOAT64 ? COST_OF_LANE_LOOP : COST_OF_MATHS + rounding;
-    }
-    if ((which >= PRIMITIVE_FLOOR_DIVIDE && which <= PRIMITIVE_POW) || which == PRIMITIVE_UNIFORM) {
+    case EFFORT_MODULAR:
+    case EFFORT_POWER:
+    case EFFORT_HASH:
         return COST_OF_LANE_LOOP;
     }
-    return (which == PRIMITIVE_DIV || which == PRIMITIVE_SQRT ? 4 : 1) + rounding;
+    UNREACHABLE();
 }
 
 int64_t planned_extent(const Kernel *kernel, int axis) {

@@ -6,8 +6,8 @@ static const char *identity_text(Emitter *emitter, const Instruction *reduction)
 }
 
 static const char *combiner(Emitter *emitter, const Instruction *reduction) {
-    static const char *const names[REDUCTION_COUNT] = {"add", "mul", "maximum", "minimum"};
-    return FORMAT("%s_%s", names[reduction->which],
+    Primitive primitive = reduction_info[reduction->which].combiner;
+    return FORMAT("%s_%s", primitive_info[primitive].name,
                   vector_type(emitter, reduction->dtype, emitter->stage->width));
 }
 
@@ -20,12 +20,12 @@ static void emit_add_to_total(Emitter *emitter, int index, const char *value) {
     int slot = emitter->stage->residences[index].slot;
     const char *total =
         slot == NONE ? FORMAT("total%d", index) : FORMAT("*(%s)", slot_address(emitter, slot, 0));
-    if (reduction->which == REDUCTION_SUM || reduction->which == REDUCTION_PROD) {
-        emit_line(emitter, "%s %c= %s;", total, reduction->which == REDUCTION_SUM ? '+' : '*',
-                  value);
+    const char *symbol = cpu_spelling(reduction_info[reduction->which].combiner)->symbol;
+    if (symbol) {
+        emit_line(emitter, "%s %s= %s;", total, symbol, value);
     } else {
-        emit_line(emitter, "%s = %s_total_%sh(%s, %s);", total, reduction_name(reduction->which),
-                  total_type(reduction), total, value);
+        emit_line(emitter, "%s = %s_total_%sh(%s, %s);", total,
+                  reduction_info[reduction->which].name, total_type(reduction), total, value);
     }
 }
 

@@ -142,10 +142,6 @@ static void emit_fault(Emitter *emitter, int index, Fault fault, const char *wro
 }
 
 static const char *apply_text(Emitter *emitter, int index, int copy) {
-    static const char *const operators[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_ADD] = "+", [PRIMITIVE_SUB] = "-", [PRIMITIVE_MUL] = "*",
-        [PRIMITIVE_DIV] = "/", [PRIMITIVE_AND] = "&", [PRIMITIVE_OR] = "|",
-        [PRIMITIVE_XOR] = "^", [PRIMITIVE_NEG] = "-", [PRIMITIVE_NOT] = "~"};
     const Instruction *instruction = &emitter->code[index];
     Primitive primitive = instruction->which;
     int count = instruction_operand_count(instruction);
@@ -155,9 +151,9 @@ static const char *apply_text(Emitter *emitter, int index, int copy) {
     DType taken = emitter->code[instruction->operands[count - 1]].dtype;
     const char *type =
         vector_type(emitter, primitive == PRIMITIVE_UNIFORM ? instruction->dtype : taken, width);
-    if (operators[primitive]) {
-        return count == 1 ? FORMAT("%s%s", operators[primitive], first)
-                          : FORMAT("%s %s %s", first, operators[primitive], last);
+    const char *symbol = cpu_spelling(primitive)->symbol;
+    if (symbol) {
+        return count == 1 ? FORMAT("%s%s", symbol, first) : FORMAT("%s %s %s", first, symbol, last);
     }
     if (primitive == PRIMITIVE_CAST) {
         return cast_text(emitter, taken, instruction->dtype, width, first);
@@ -189,22 +185,18 @@ static const char *number_text(Emitter *emitter, int index) {
                   vector_type(emitter, instruction->dtype, width_of(emitter, index)), number);
 }
 
-/* The function that rounds the instruction's result to its half type, or NULL if none is needed.
- * A minimum or maximum needs one for its NaN, which has every bit set. */
+/* The function that rounds or wraps the instruction's result to its narrow dtype, or NULL if none
+ * is needed. */
 static const char *narrowing(const Emitter *emitter, int index) {
     const Instruction *instruction = &emitter->code[index];
-    if (!dtype_is_half(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
+    if (!dtype_is_narrow(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
         return NULL;
     }
-    switch (instruction->opcode == LOOP_APPLY ? instruction->which : PRIMITIVE_CAST) {
-    case PRIMITIVE_NEG:
-    case PRIMITIVE_ABS:
-    case PRIMITIVE_WHERE:
-    case PRIMITIVE_CHECK_INDEX:
+    if (instruction->opcode == LOOP_APPLY && dtype_is_half(instruction->dtype) &&
+        cpu_spelling(instruction->which)->keeps_half) {
         return NULL;
-    default:
-        return emitter->short_nans[index] ? "narrow_short" : "narrow";
     }
+    return emitter->short_nans[index] ? "narrow_short" : "narrow";
 }
 
 static const char *value_text(Emitter *emitter, int index, int copy) {

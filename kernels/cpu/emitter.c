@@ -15,29 +15,6 @@ void emit_line(Emitter *emitter, const char *format, ...) {
     text_append_char(out, '\n');
 }
 
-static const struct {
-    const char *lane;
-    const char *memory;
-    const char *coded;
-} types[DTYPE_COUNT] = {
-    [DTYPE_BOOL] = {"bool", "u8", "bool"},     [DTYPE_INT32] = {"i32", "i32", NULL},
-    [DTYPE_INT64] = {"i64", "i64", NULL},      [DTYPE_FLOAT16] = {"f32", "u16", "f16"},
-    [DTYPE_BFLOAT16] = {"f32", "u16", "bf16"}, [DTYPE_FLOAT32] = {"f32", "f32", NULL},
-    [DTYPE_FLOAT64] = {"f64", "f64", NULL},
-};
-
-const char *lane_type(DType dtype) {
-    return types[dtype].lane;
-}
-
-const char *memory_type(DType dtype) {
-    return types[dtype].memory;
-}
-
-const char *encoding_name(DType dtype) {
-    return types[dtype].coded;
-}
-
 bool is_along_vector(const Emitter *emitter, int index) {
     return stage_is_along_vector(emitter->stage, emitter->code[index].varies);
 }

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "kernels/cpu/pipeline.h"
+#include "kernels/cpu/spelling.h"
 
 typedef struct {
     const Pipeline *pipeline;
@@ -29,12 +30,6 @@ typedef struct {
 
 /* Appends one indented line. A brace at its start or its end changes the depth. */
 void emit_line(Emitter *emitter, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* The prelude's names for one element in registers, in memory, and for the encoding that leads
- * from the first to the second, which is NULL if they are the same. */
-const char *lane_type(DType dtype);
-const char *memory_type(DType dtype);
-const char *encoding_name(DType dtype);
 
 /* A width is 'z', 'v' or 'h'. */
 char width_of(const Emitter *emitter, int index);

@@ -22,8 +22,8 @@ static int add_slot(StagePlanner *planner, SlotKind kind, int instruction, AxisS
     DType dtype = planner->code[instruction].dtype;
     if (kind == SLOT_TOTAL) {
         dtype = dtype_is_floating(dtype) ? DTYPE_FLOAT64 : DTYPE_INT64;
-    } else if (kind == SLOT_KEPT && dtype_is_half(dtype)) {
-        dtype = DTYPE_FLOAT32;
+    } else if (kind == SLOT_KEPT) {
+        dtype = dtype_info[dtype].computed_in;
     }
     ARRAY_PUSH(&planner->stage->slots, (Slot){kind, instruction, axes, dtype, NONE});
     return (int)planner->stage->slots.count - 1;

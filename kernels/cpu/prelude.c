@@ -19,9 +19,9 @@ typedef struct {
 } TemplateType;
 
 static const TemplateType element_types[] = {
-    {"f32", "f32", "f32"}, {"f64", "f64", "f64"},  {"i32", "i32", "i32"},
-    {"i64", "i64", "i64"}, {"u8", "u8", "i32"},    {"u16", "u16", "i32"},
-    {"f16", "u16", "f32"}, {"bf16", "u16", "f32"}, {"bool", "u8", NULL},
+    {"f32", "f32", "f32"}, {"f64", "f64", "f64"}, {"i32", "i32", "i32"}, {"i64", "i64", "i64"},
+    {"u8", "u8", "i32"},   {"u16", "u16", "i32"}, {"f16", "u16", "f32"}, {"bf16", "u16", "f32"},
+    {"bool", "u8", NULL},  {"i8", "u8", "i32"},   {"i16", "u16", "i32"},
 };
 
 /* A piece of a longer string. */
@@ -110,7 +110,7 @@ static void append_placeholder(const Instance *instance, char letter, Text *out)
     case 'I':
     case 'U':
     case 'F':
-        text_format(out, "%c%s%c", tolower(letter), lane + 1, width);
+        text_format(out, "%c%s%c", letter - 'A' + 'a', lane + 1, width);
         break;
     case 'L':
     case 'W':

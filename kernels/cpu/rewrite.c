@@ -101,12 +101,9 @@ static int rewrite_reduction(Rewriter *rewriter, Instruction reduction, int inde
         return reduction.operands[0];
     }
     if (dtype == DTYPE_BOOL) {
-        bool any = reduction.which == REDUCTION_SUM || reduction.which == REDUCTION_MAX;
-        reduction.which = any ? REDUCTION_MAX : REDUCTION_MIN;
-        reduction.dtype = DTYPE_INT32;
-    } else if (dtype_is_half(dtype)) {
-        reduction.dtype = DTYPE_FLOAT32;
+        reduction.which = reduction_info[reduction.which].on_bools;
     }
+    reduction.dtype = dtype == DTYPE_BOOL ? DTYPE_INT32 : dtype_info[dtype].computed_in;
     reduction.operands[0] = cast(kernel, reduction.operands[0], reduction.dtype);
     int result = kernel_add(kernel, reduction);
     if (pipeline_is_shared(rewriter->pipeline, &reduction) &&

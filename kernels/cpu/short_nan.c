@@ -1,30 +1,11 @@
 #include "kernels/cpu/short_nan.h"
 
 #include "base/memory.h"
-
-static bool passes_nans_on(Primitive primitive) {
-    switch (primitive) {
-    case PRIMITIVE_ADD:
-    case PRIMITIVE_SUB:
-    case PRIMITIVE_MUL:
-    case PRIMITIVE_DIV:
-    case PRIMITIVE_NEG:
-    case PRIMITIVE_ABS:
-    case PRIMITIVE_SQRT:
-    case PRIMITIVE_EXP:
-    case PRIMITIVE_TANH:
-    case PRIMITIVE_ERF:
-    case PRIMITIVE_WHERE:
-    case PRIMITIVE_CAST:
-        return true;
-    default:
-        return false;
-    }
-}
+#include "kernels/cpu/spelling.h"
 
 static bool is_short(const Kernel *kernel, const Stage *stage, const bool *known,
                      const Instruction *instruction) {
-    if (instruction->opcode != LOOP_APPLY || !passes_nans_on(instruction->which)) {
+    if (instruction->opcode != LOOP_APPLY || !cpu_spelling(instruction->which)->passes_nans_on) {
         return false;
     }
     for (int i = 0; i < instruction_operand_count(instruction); i++) {

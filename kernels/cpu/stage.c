@@ -149,7 +149,7 @@ static void guide_traffic(StagePlanner *planner) {
             ARRAY_PUSH(&least_burdened_nest(stage)->prefetches, i);
         } else {
             int64_t buffer = planner->kernel->accesses.items[instruction->which].buffer;
-            residence->streams = instruction->dtype != DTYPE_BOOL &&
+            residence->streams = dtype_size(instruction->dtype) > 1 &&
                                  kernel_last_load(planner->kernel, buffer) == NONE;
             stage->streams |= residence->streams;
         }

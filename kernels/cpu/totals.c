@@ -60,9 +60,10 @@ static double combine_reals(Reduction reduction, double a, double b) {
         return a * b;
     case REDUCTION_MAX:
         return a < b || isnan(b) ? b : a;
-    default:
+    case REDUCTION_MIN:
         return a > b || isnan(b) ? b : a;
     }
+    UNREACHABLE();
 }
 
 static int64_t combine_integers(Reduction reduction, int64_t a, int64_t b) {
@@ -73,9 +74,10 @@ static int64_t combine_integers(Reduction reduction, int64_t a, int64_t b) {
         return (int64_t)((uint64_t)a * (uint64_t)b);
     case REDUCTION_MAX:
         return a < b ? b : a;
-    default:
+    case REDUCTION_MIN:
         return a > b ? b : a;
     }
+    UNREACHABLE();
 }
 
 /* Returns how many it added. */

@@ -89,20 +89,37 @@ static bool make_operand(Blas *blas, const MatrixProduct *product, const Matrice
     return packed && lines_pack(blas->lines, product->dtype, matrices, sizes, packed, error);
 }
 
+static cudaDataType cublas_type(DType dtype) {
+    switch (dtype) {
+    case DTYPE_FLOAT16:
+        return CUDA_R_16F;
+    case DTYPE_BFLOAT16:
+        return CUDA_R_16BF;
+    case DTYPE_FLOAT32:
+        return CUDA_R_32F;
+    case DTYPE_FLOAT64:
+        return CUDA_R_64F;
+    case DTYPE_BOOL:
+    case DTYPE_UINT8:
+    case DTYPE_INT8:
+    case DTYPE_INT16:
+    case DTYPE_INT32:
+    case DTYPE_INT64:
+        break;
+    }
+    UNREACHABLE();
+}
+
 /* In column-major terms, the transposed result is the transposed right times the transposed left.
  */
 static bool issue_gemm(Queue *queue, const void *arguments, Error *error) {
-    static const cudaDataType types[DTYPE_COUNT] = {[DTYPE_FLOAT16] = CUDA_R_16F,
-                                                    [DTYPE_BFLOAT16] = CUDA_R_16BF,
-                                                    [DTYPE_FLOAT32] = CUDA_R_32F,
-                                                    [DTYPE_FLOAT64] = CUDA_R_64F};
     static const float floats[] = {0, 1};
     static const double doubles[] = {0, 1};
     const Gemm *gemm = arguments;
     const MatrixProduct *product = &gemm->product;
     const Operand *left = &gemm->left;
     const Operand *right = &gemm->right;
-    cudaDataType type = types[product->dtype];
+    cudaDataType type = cublas_type(product->dtype);
     bool is_double = product->dtype == DTYPE_FLOAT64;
     const void *zero = is_double ? (const void *)&doubles[0] : &floats[0];
     const void *one = is_double ? (const void *)&doubles[1] : &floats[1];

@@ -162,10 +162,11 @@ bool lines_run(Lines *lines, const LineTask *task, Error *error) {
     case LINE_GATHER:
         return launch(lines, task->dtype, "gather", &arguments, arguments.length, error) &&
                queue_check_fault(lines->queue, error);
-    default:
+    case LINE_SCATTER_ADD:
         return scatter_add(lines, task->dtype, arguments, error) &&
                queue_check_fault(lines->queue, error);
     }
+    UNREACHABLE();
 }
 
 bool lines_pack(Lines *lines, DType dtype, const Matrices *from, const int64_t sizes[3], void *to,

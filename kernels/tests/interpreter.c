@@ -133,7 +133,7 @@ static Number cast(DType from, DType to, Number value) {
     if (to == DTYPE_BOOL) {
         return (Number){.integer = value.real != 0};
     }
-    double limit = to == DTYPE_INT32 ? 0x1p31 : 0x1p63;
+    double limit = to == DTYPE_INT64 ? 0x1p63 : 0x1p31;
     return (Number){.integer = (int64_t)(fabs(value.real) < limit ? value.real : -limit)};
 }
 
@@ -151,7 +151,7 @@ Number interpret_primitive(Primitive primitive, DType taken, DType result, const
     Number a = operands[0];
     Number b = operands[primitive_info[primitive].operand_count > 1];
     Number value;
-    if (primitive >= PRIMITIVE_EQ && primitive <= PRIMITIVE_LE) {
+    if (primitive_info[primitive].typing == TYPING_COMPARES) {
         value.integer = compare(primitive, taken, a, b);
     } else if (primitive == PRIMITIVE_WHERE) {
         value = a.integer ? b : operands[2];

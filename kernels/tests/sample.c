@@ -113,10 +113,16 @@ int sample_cast(Sample *sample, int value, DType dtype) {
                       (Instruction){LOOP_APPLY, dtype, PRIMITIVE_CAST, .operands = {value}});
 }
 
+bool sample_can_apply(Primitive primitive, DType dtype) {
+    Typing typing = primitive_info[primitive].typing;
+    return (typing == TYPING_SAME || typing == TYPING_COMPARES) &&
+           primitive_takes(primitive, dtype);
+}
+
 int sample_apply(Sample *sample, Primitive primitive, int first, int second, int third) {
     int count = primitive_info[primitive].operand_count;
     DType dtype = dtype_of(sample, primitive == PRIMITIVE_WHERE ? second : first);
-    bool compares = primitive >= PRIMITIVE_EQ && primitive <= PRIMITIVE_LE;
+    bool compares = primitive_info[primitive].typing == TYPING_COMPARES;
     return kernel_add(
         &sample->kernel,
         (Instruction){LOOP_APPLY, compares ? DTYPE_BOOL : dtype, primitive,

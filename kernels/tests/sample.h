@@ -50,6 +50,9 @@ int sample_reduce(Sample *sample, Reduction reduction, int value, AxisSet over);
 int sample_cast(Sample *sample, int value, DType dtype);
 
 /* For any primitive whose dtype follows from its operands. Unused operands are ignored. */
+/* Whether the primitive takes operands that all have this dtype, and needs nothing more. */
+bool sample_can_apply(Primitive primitive, DType dtype);
+
 int sample_apply(Sample *sample, Primitive primitive, int first, int second, int third);
 
 /* Stores the value in a new dense buffer, and returns that buffer's index. */

@@ -53,7 +53,8 @@ enum {
     LONG_ROW = 7 * AWKWARD_COUNT, /* for backends that keep their widest vectors for long rows */
 };
 
-/* The values repeat. The last integer is 0, which a divisor leaves out. */
+/* The values repeat. The last integer is 0, which a divisor leaves out, so any other that would
+ * wrap to 0 becomes an extreme of the dtype. */
 static int load_awkward(Sample *sample, DType dtype, int axis) {
     int load = sample_load(sample, dtype, sample_dense(sample, 1U << axis));
     for (int64_t i = 0; i < sample_extent(sample, axis); i++) {
@@ -62,6 +63,9 @@ static int load_awkward(Sample *sample, DType dtype, int axis) {
                                                 : (Number){.integer = awkward_integers[which]};
         value.integer =
             dtype == DTYPE_INT64 && value.integer == INT64_MIN + 1 ? INT64_MIN : value.integer;
+        if (dtype_is_integer(dtype) && value.integer && !dtype_round(dtype, value).integer) {
+            value.integer = dtype_least_integer(dtype) ? dtype_least_integer(dtype) : 255;
+        }
         dtype_store(dtype, ARRAY_LAST(&sample->buffers).data, i, value);
     }
     return load;
@@ -77,15 +81,15 @@ static Sample primitives_sample(DType dtype, int64_t columns, bool inexact) {
                                                       [DTYPE_BFLOAT16] = {0x1p-7, FLT_MIN},
                                                       [DTYPE_FLOAT32] = {1e-6, FLT_MIN},
                                                       [DTYPE_FLOAT64] = {1e-15, DBL_MIN}};
-    bool divides_integers = dtype == DTYPE_INT32 || dtype == DTYPE_INT64;
+    bool divides_integers = dtype_is_integer(dtype);
     Sample sample =
         sample_new(dtype_name(dtype), (int64_t[]){AWKWARD_COUNT - divides_integers, columns, 0}, 0);
     sample.tolerance = inexact ? tolerances[dtype][0] : 0;
     sample.floor = tolerances[dtype][1];
     int first = load_awkward(&sample, dtype, 1);
     int second = load_awkward(&sample, dtype, 0);
-    for (Primitive primitive = 0; primitive < PRIMITIVE_WHERE; primitive++) {
-        if (primitive_takes(primitive, dtype) && is_inexact(primitive, dtype) == inexact) {
+    for (int primitive = 0; primitive < PRIMITIVE_COUNT; primitive++) {
+        if (sample_can_apply(primitive, dtype) && is_inexact(primitive, dtype) == inexact) {
             sample_output(&sample, sample_apply(&sample, primitive, first, second, 0));
         }
     }
@@ -101,7 +105,7 @@ static Sample primitives_sample(DType dtype, int64_t columns, bool inexact) {
 static Sample casts_sample(DType from, int64_t count, bool wide) {
     Sample sample = sample_new(dtype_name(from), (int64_t[]){count, 0}, 0);
     int value = load_awkward(&sample, from, 0);
-    for (DType to = 0; to < DTYPE_COUNT; to++) {
+    for (int to = 0; to < DTYPE_COUNT; to++) {
         if (wide || dtype_size(to) < 8) {
             sample_output(&sample, sample_cast(&sample, value, to));
         }
@@ -163,7 +167,7 @@ static void add_primitives(Samples *samples, DType dtype, int64_t columns) {
 
 bool suite_primitives(Device *device, Error *error) {
     Samples samples = {0};
-    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         add_primitives(&samples, dtype, AWKWARD_COUNT);
         if (dtype_size(dtype) < 8) {
             add_primitives(&samples, dtype, LONG_ROW);

@@ -97,7 +97,7 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
     X(LT, integer, a < b)                                                                          \
     X(LE, integer, a <= b)
 
-/* Storing an int32 keeps the low bits, so it wraps as it should. */
+/* Storing a shorter integer keeps the low bits, so it wraps as it should. */
 #define INTEGER_PRIMITIVES(X)                                                                      \
     X(ADD, integer, (int64_t)((uint64_t)a + (uint64_t)b))                                          \
     X(SUB, integer, (int64_t)((uint64_t)a - (uint64_t)b))                                          \
@@ -120,6 +120,18 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
     X(XOR, integer, a ^ b)                                                                         \
     X(NOT, integer, ~a)
 
+/* What compute_run does itself, and what each of the two lists does not take. */
+#define NOT_ARITHMETIC(X) X(WHERE) X(CAST) X(CHECK_INDEX) X(UNIFORM)
+#define NOT_FOR_REALS(X) X(TRUNC_DIVIDE) X(AND) X(OR) X(XOR) X(NOT)
+#define NOT_FOR_INTEGERS(X)                                                                        \
+    X(DIV)                                                                                         \
+    X(SQRT)                                                                                        \
+    X(EXP)                                                                                         \
+    X(EXP2)                                                                                        \
+    X(EXPM1) X(LOG) X(LOG2) X(LOG1P) X(SIN) X(COS) X(TANH) X(ERF) X(FLOOR) X(CEIL) X(ROUND)        \
+        X(TRUNC)
+
+#define AS_CASE(id) case PRIMITIVE_##id:
 #define AS_LOOP(type, operand_member, id, result_member, value)                                    \
     case PRIMITIVE_##id:                                                                           \
         for (int64_t i = 0; i < length; i++) {                                                     \
@@ -137,14 +149,16 @@ static void compute_arithmetic(Primitive primitive, DType dtype, RunValues *run)
     if (dtype_is_floating(dtype)) {
         switch (primitive) {
             REAL_PRIMITIVES(AS_REAL_LOOP)
-        default:
-            break;
+            NOT_FOR_REALS(AS_CASE)
+            NOT_ARITHMETIC(AS_CASE)
+            UNREACHABLE();
         }
     } else {
         switch (primitive) {
             INTEGER_PRIMITIVES(AS_INTEGER_LOOP)
-        default:
-            break;
+            NOT_FOR_INTEGERS(AS_CASE)
+            NOT_ARITHMETIC(AS_CASE)
+            UNREACHABLE();
         }
     }
 }
@@ -160,7 +174,7 @@ static Number cast(Number value, DType from, DType to) {
     if (to == DTYPE_BOOL) {
         return (Number){.integer = value.real != 0};
     }
-    double limit = to == DTYPE_INT32 ? 0x1p31 : 0x1p63;
+    double limit = to == DTYPE_INT64 ? 0x1p63 : 0x1p31;
     return (Number){.integer = (int64_t)(fabs(value.real) < limit ? value.real : -limit)};
 }
 
@@ -177,11 +191,6 @@ static bool has_zero(const Number *values, int64_t length) {
         }
     }
     return false;
-}
-
-static bool divides(Primitive primitive) {
-    return primitive == PRIMITIVE_FLOOR_DIVIDE || primitive == PRIMITIVE_TRUNC_DIVIDE ||
-           primitive == PRIMITIVE_REMAINDER || primitive == PRIMITIVE_FMOD;
 }
 
 /* `from` is the dtype of the first operand, and `to` that of the result. */
@@ -209,7 +218,8 @@ static Fault compute_run(Primitive primitive, DType from, DType to, RunValues *r
     } else if (primitive == PRIMITIVE_CHECK_INDEX) {
         memcpy(run->results, first, (size_t)length * sizeof(Number));
         return has_zero(second, length) ? FAULT_INDEX : FAULT_NONE;
-    } else if (divides(primitive) && !dtype_is_floating(from) && has_zero(second, length)) {
+    } else if (primitive_fault(primitive, from) == FAULT_ZERO_DIVISION &&
+               has_zero(second, length)) {
         return FAULT_ZERO_DIVISION;
     } else {
         compute_arithmetic(primitive, from, run);

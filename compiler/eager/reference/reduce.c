@@ -11,40 +11,44 @@ typedef struct {
     double rounded_away;
 } Accumulator;
 
-static Number identity(Reduction reduction, DType dtype) {
-    static const double reals[REDUCTION_COUNT] = {0, 1, -INFINITY, INFINITY};
-    static const int64_t integers[][REDUCTION_COUNT] = {
-        [DTYPE_BOOL] = {0, 1, 0, 1},
-        [DTYPE_INT32] = {0, 1, INT32_MIN, INT32_MAX},
-        [DTYPE_INT64] = {0, 1, INT64_MIN, INT64_MAX},
-    };
-    return dtype_is_floating(dtype) ? (Number){.real = reals[reduction]}
-                                    : (Number){.integer = integers[dtype][reduction]};
-}
-
 static inline void accumulate_real(Reduction reduction, Accumulator *accumulator, double value) {
     double old = accumulator->value.real;
-    if (reduction == REDUCTION_SUM) {
+    switch (reduction) {
+    case REDUCTION_SUM: {
         double sum = old + value;
         double taken = sum - old;
         accumulator->rounded_away += (old - (sum - taken)) + (value - taken);
         accumulator->value.real = sum;
-    } else if (reduction == REDUCTION_PROD) {
+        break;
+    }
+    case REDUCTION_PROD:
         accumulator->value.real = old * value;
-    } else if (isnan(value) || (reduction == REDUCTION_MAX ? value > old : value < old)) {
-        accumulator->value.real = value;
+        break;
+    case REDUCTION_MAX:
+        accumulator->value.real = isnan(value) || value > old ? value : old;
+        break;
+    case REDUCTION_MIN:
+        accumulator->value.real = isnan(value) || value < old ? value : old;
+        break;
     }
 }
 
 static inline void accumulate_integer(Reduction reduction, Accumulator *accumulator,
                                       int64_t value) {
     int64_t old = accumulator->value.integer;
-    if (reduction == REDUCTION_SUM) {
+    switch (reduction) {
+    case REDUCTION_SUM:
         accumulator->value.integer = (int64_t)((uint64_t)old + (uint64_t)value);
-    } else if (reduction == REDUCTION_PROD) {
+        break;
+    case REDUCTION_PROD:
         accumulator->value.integer = (int64_t)((uint64_t)old * (uint64_t)value);
-    } else if (reduction == REDUCTION_MAX ? value > old : value < old) {
-        accumulator->value.integer = value;
+        break;
+    case REDUCTION_MAX:
+        accumulator->value.integer = value > old ? value : old;
+        break;
+    case REDUCTION_MIN:
+        accumulator->value.integer = value < old ? value : old;
+        break;
     }
 }
 
@@ -79,8 +83,9 @@ bool reference_reduce(Reduction reduction, const Tensor *operand, Tensor *result
     if (!accumulators) {
         return error_raise(error, "RuntimeError", "not enough memory for a reduction");
     }
+    Number identity = reduction_identity(reduction, dtype);
     for (int64_t i = 0; i < count; i++) {
-        accumulators[i].value = identity(reduction, dtype);
+        accumulators[i].value = identity;
     }
 
     accumulate_all(reduction, operand, &result->layout, accumulators);

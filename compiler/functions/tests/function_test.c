@@ -168,6 +168,19 @@ static void layouts_and_indexing(void **state) {
     bench_check_values(*state, prelude, rows, COUNT(rows));
 }
 
+static void short_integers(void **state) {
+    static const CallRow rows[] = {
+        {"[i.byte(), i.mul(20).char(), i.mul(10000).short(), x.char()]",
+         "(uint8[3] 7 249 2, int8[3] -116 116 40, int16[3] 4464 -4464 20000, int8[3] -1 0 2)"},
+        {"[i.byte().add(i.char()), i.byte().add(250), i.char().mul(i.short()), i.byte().neg()]",
+         "(int16[3] 14 242 4, uint8[3] 1 243 252, int16[3] 49 49 4, uint8[3] 249 7 254)"},
+        {"[i.byte().sum(), i.byte().any(), i.char().amin(), i.byte().bitwise_not(), "
+         "i.byte().div(2)]",
+         "(int64[] 258, uint8[] 1, int8[] -7, uint8[3] 248 6 253, float32[3] 3.5 124.5 1)"},
+    };
+    bench_check_values(*state, prelude, rows, COUNT(rows));
+}
+
 static void result_strides(void **state) {
     static const char operands[] =
         "x = torch.zeros(3); m = torch.zeros(2, 3); at = torch.tensor([2, 0]);"
@@ -341,11 +354,17 @@ static void every_function_has_a_row(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pointwise_values),         cmocka_unit_test(promotion),
-        cmocka_unit_test(reductions_and_norms),     cmocka_unit_test(layouts_and_indexing),
-        cmocka_unit_test(result_strides),           cmocka_unit_test(aliasing),
-        cmocka_unit_test(matrices_and_selection),   cmocka_unit_test(creation_and_conversion),
-        cmocka_unit_test(random_numbers),           cmocka_unit_test(errors),
+        cmocka_unit_test(pointwise_values),
+        cmocka_unit_test(promotion),
+        cmocka_unit_test(reductions_and_norms),
+        cmocka_unit_test(layouts_and_indexing),
+        cmocka_unit_test(short_integers),
+        cmocka_unit_test(result_strides),
+        cmocka_unit_test(aliasing),
+        cmocka_unit_test(matrices_and_selection),
+        cmocka_unit_test(creation_and_conversion),
+        cmocka_unit_test(random_numbers),
+        cmocka_unit_test(errors),
         cmocka_unit_test(every_function_has_a_row),
     };
     return cmocka_run_group_tests(tests, bench_open, bench_close);

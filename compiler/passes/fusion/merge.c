@@ -269,10 +269,21 @@ static Group *largest_group(const Trial *trial) {
 }
 
 static bool is_costly(const Node *node) {
-    int primitive = node->op->which;
-    return node->op->kind == OP_POINTWISE &&
-           (primitive_is_transcendental(primitive) || primitive == PRIMITIVE_POW ||
-            primitive == PRIMITIVE_UNIFORM);
+    if (node->op->kind != OP_POINTWISE) {
+        return false;
+    }
+    switch (primitive_info[node->op->which].effort) {
+    case EFFORT_SIMPLE:
+    case EFFORT_QUOTIENT:
+    case EFFORT_MODULAR:
+        return false;
+    case EFFORT_SERIES:
+    case EFFORT_PERIODIC:
+    case EFFORT_POWER:
+    case EFFORT_HASH:
+        return true;
+    }
+    UNREACHABLE();
 }
 
 static void add_member(Fusion *fusion, Group *group, const Node *node, Sequence axes) {

@@ -145,7 +145,7 @@ static bool belongs_in_source(Scalar scalar, const Node *user) {
     }
     double value = scalar_real(scalar);
     bool divides = scalar.kind != SCALAR_FLOAT && user->op->kind == OP_POINTWISE &&
-                   user->op->which >= PRIMITIVE_FLOOR_DIVIDE && user->op->which <= PRIMITIVE_FMOD;
+                   primitive_info[user->op->which].effort == EFFORT_MODULAR;
     return divides || value == 0 || fabs(value) == 1 || isinf(value);
 }
 

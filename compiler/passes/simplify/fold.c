@@ -9,8 +9,8 @@ static Node *fold_reduction(Graph *graph, Node *reduction) {
     Node *operand = reduction->inputs[0];
     if (layout_is_empty(operand->layout)) {
         /* Of the extremes only all() and any() accept no elements. */
-        bool one = reduction->op->which == REDUCTION_PROD || reduction->op->which == REDUCTION_MIN;
-        operand = graph_add_constant(graph, scalar_int(one), reduction->layout);
+        Number identity = reduction_identity(reduction->op->which, DTYPE_BOOL);
+        operand = graph_add_constant(graph, scalar_int(identity.integer), reduction->layout);
     } else if (!layout_same_shape(operand->layout, reduction->layout)) {
         return reduction;
     }

@@ -23,10 +23,7 @@ static bool is_smooth(const Node *node) {
     if (node->op->kind != OP_POINTWISE || node->op->expand || node->op == &op_copy) {
         return false;
     }
-    Primitive primitive = node->op->which;
-    return primitive <= PRIMITIVE_DIV || primitive == PRIMITIVE_NEG ||
-           primitive == PRIMITIVE_SQRT || primitive == PRIMITIVE_WHERE ||
-           primitive_is_transcendental(primitive);
+    return primitive_info[node->op->which].smoothness == IS_SMOOTH;
 }
 
 /* Whether the node is the last step of an operation that works in float32. */

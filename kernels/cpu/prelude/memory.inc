@@ -203,6 +203,26 @@ SMALL i32$W encode_$N($T x) {
     return CONVERT(x, i32$W) & 1;
 }
 
+//: decode = u8
+#define decode_$N(bits) (bits)
+
+//: decode = i8 i16
+/* Extends the sign. */
+SMALL $T decode_$N($I bits) {
+    return ($T)(($U)bits << (32 - 8 * sizeof($S))) >> (32 - 8 * (i32)sizeof($S));
+}
+
+//: encode = u8 i8 i16
+/* A store saturates, so it is given the low bits alone. */
+SMALL $I encode_$N($T x) {
+    return x & ($E)($S)-1;
+}
+
+//: narrow = u8 i8 i16
+SMALL $T narrow_$N($T x) {
+    return decode_$N(encode_$N(x));
+}
+
 //: decode = bf16
 SMALL $T decode_$N($I bits) {
     return ($T)(($U)bits << 16);

@@ -90,7 +90,7 @@ static void streamed_results_are_right(void **state) {
     Launcher launcher = {&allocator, pool_new(), .thread_count = 2, .streaming_bytes = 0};
     Catalogue catalogue = {0};
     Error error;
-    for (DType dtype = DTYPE_INT32; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = DTYPE_BOOL + 1; dtype < DTYPE_COUNT; dtype++) {
         Sample sample = sample_new("copy", (int64_t[]){ROWS, COLUMNS, 0}, 2);
         int value = sample_load(&sample, dtype, sample_dense(&sample, 3));
         sample_output(&sample, sample_apply(&sample, PRIMITIVE_MINIMUM, value,

@@ -53,7 +53,9 @@ static bool is_right(const MatrixProduct *product) {
             sum += element(dtype, product->left, row / product->rows, row % product->rows, k) *
                    element(dtype, product->right, row / product->rows, k, i % product->columns);
         }
-        sum = dtype_is_floating(dtype) ? round_to_dtype(dtype, (Number){.real = sum}).real : sum;
+        Number exact =
+            dtype_is_floating(dtype) ? (Number){.real = sum} : (Number){.integer = (int64_t)sum};
+        sum = real_of(dtype, round_to_dtype(dtype, exact));
         if (real_of(dtype, dtype_load(dtype, product->out, i)) != sum) {
             return false;
         }

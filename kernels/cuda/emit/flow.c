@@ -11,21 +11,28 @@ static bool can_fault(const Kernel *kernel, const Instruction *instruction) {
         return fault != FAULT_NONE;
     }
     const Instruction *divisor = &kernel->code.items[instruction->operands[1]];
-    return divisor->opcode != LOOP_CONSTANT || (int32_t)divisor->constant.integer == 0;
+    return divisor->opcode != LOOP_CONSTANT ||
+           dtype_round(divisor->dtype, divisor->constant).integer == 0;
 }
 
 static int bulk_of(const Instruction *instruction) {
     if (instruction->opcode != LOOP_APPLY) {
         return 1;
     }
-    int which = instruction->which;
     int words = dtype_size(instruction->dtype) == sizeof(double) ? 2 : 1;
-    if (which == PRIMITIVE_SIN || which == PRIMITIVE_COS ||
-        (which >= PRIMITIVE_FLOOR_DIVIDE && which <= PRIMITIVE_POW)) {
+    switch (primitive_info[instruction->which].effort) {
+    case EFFORT_SIMPLE:
+        return 1;
+    case EFFORT_QUOTIENT:
+    case EFFORT_SERIES:
+    case EFFORT_HASH:
+        return 20 * words;
+    case EFFORT_PERIODIC:
+    case EFFORT_MODULAR:
+    case EFFORT_POWER:
         return 100 * words;
     }
-    bool is_function = which >= PRIMITIVE_SQRT && which <= PRIMITIVE_ERF;
-    return is_function || which == PRIMITIVE_DIV || which == PRIMITIVE_UNIFORM ? 20 * words : 1;
+    UNREACHABLE();
 }
 
 bool stores_cross_sum(const Kernel *kernel, const Instruction *instruction) {

@@ -5,6 +5,8 @@ typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
+typedef signed char i8;
+typedef short i16;
 typedef int i32;
 typedef long long i64;
 typedef float f32;
@@ -114,6 +116,8 @@ typedef struct {
 #define PACKS(Type) PACK(Type, 1) PACK(Type, 2) PACK(Type, 4) PACK(Type, 8)
 PACKS(u8)
 PACKS(u16)
+PACKS(i8)
+PACKS(i16)
 PACKS(i32)
 PACKS(i64)
 PACKS(f32)

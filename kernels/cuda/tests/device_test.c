@@ -81,7 +81,7 @@ static void products_take_any_strides(void **state) {
     Device *device = *state;
     Mirror mirrors[2] = {0};
     send(device, &mirrors[1]);
-    for (DType dtype = DTYPE_INT32; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = DTYPE_BOOL + 1; dtype < DTYPE_COUNT; dtype++) {
         scatter_values(device, &mirrors[0], dtype, 5);
         for (size_t i = 0; i < COUNT(layouts) * COUNT(layouts); i++) {
             MatrixProduct product = {dtype,

@@ -21,12 +21,12 @@ static Sample every_primitive(DType dtype) {
     Sample sample = sample_new("primitives", (int64_t[]){3, 0}, 0);
     int a = sample_load(&sample, dtype, sample_dense(&sample, 1));
     int b = sample_load(&sample, dtype, sample_dense(&sample, 1));
-    for (Primitive primitive = 0; primitive < PRIMITIVE_WHERE; primitive++) {
-        if (primitive_takes(primitive, dtype)) {
+    for (int primitive = 0; primitive < PRIMITIVE_COUNT; primitive++) {
+        if (sample_can_apply(primitive, dtype)) {
             sample_output(&sample, sample_apply(&sample, primitive, a, b, 0));
         }
     }
-    for (DType to = 0; to < DTYPE_COUNT; to++) {
+    for (int to = 0; to < DTYPE_COUNT; to++) {
         sample_output(&sample, sample_cast(&sample, a, to));
     }
     return sample;
@@ -36,7 +36,7 @@ static void nvrtc_compiles_generated_kernels(void **state) {
     (void)state;
     CudaApi api = real_nvrtc();
     Text source = {0};
-    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         append_sample(every_primitive(dtype), &source);
     }
     for (uint64_t seed = 0; seed < 24; seed++) {
@@ -48,7 +48,7 @@ static void nvrtc_compiles_generated_kernels(void **state) {
 static void nvrtc_compiles_library_kernels(void **state) {
     (void)state;
     CudaApi api = real_nvrtc();
-    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         Text source = {0};
         lines_print(dtype, &source);
         compile_for_each_card(&api, &source);
