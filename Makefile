@@ -8,7 +8,7 @@ TEST_SECONDS ?= 900
 
 # WERROR=1 makes warnings errors. SANITIZE=address,undefined needs a BUILD folder of its own.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-            $(if $(WERROR),-Werror)
+            -Werror=switch -Werror=override-init $(if $(WERROR),-Werror)
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                               -fno-omit-frame-pointer)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)/generated \
@@ -17,10 +17,10 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -ffp-contract=off -pthread $(SANITIZ
 LINK = $(CC) -pthread $(SANITIZER) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 LIBRARIES := -lyaml -ljansson -lpcre2-8 -lxxhash -ldl -lm $(LDLIBS)
 
-FOLDERS := $(wildcard base kernels compiler harness)
+FOLDERS := $(wildcard base diagnostics kernels compiler harness)
 C_FILES := $(sort $(shell find $(FOLDERS) -name '*.[ch]'))
 SOURCES := $(filter %.c,$(C_FILES))
-CI_SOURCES := $(sort $(shell find ci -name '*.c'))
+TOOL_SOURCES := $(sort $(shell find ci tools -name '*.c'))
 TEST_SOURCES := $(filter %_test.c,$(SOURCES))
 TEST_SUPPORT := $(filter-out %_test.c,$(foreach f,$(SOURCES),$(if $(findstring /tests/,$f),$f)))
 MODULES := $(filter-out %/main.c $(TEST_SOURCES) $(TEST_SUPPORT),$(SOURCES))
@@ -39,7 +39,7 @@ TESTS := $(patsubst %.c,$(BUILD)/test/%,$(TEST_SOURCES))
 
 all: $(PROGRAMS) ## build both programs
 
--include $(shell find $(FOLDERS) ci -name rules.mk)
+-include $(shell find $(FOLDERS) ci tools -name rules.mk)
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | \
@@ -63,14 +63,14 @@ unit: $(addsuffix .run,$(TESTS)) ## run the unit tests alone
 update: all ## rewrite the goldens that differ (CASES=path narrows it)
 	$(FUSECHECK) update $(CASES)
 
-lint: $(patsubst %,$(BUILD)/lint/%.ok,$(SOURCES) $(CI_SOURCES)) ## run the formatters and linters
+lint: $(patsubst %,$(BUILD)/lint/%.ok,$(SOURCES) $(TOOL_SOURCES)) ## run the formatters and linters
 	@echo "  clang-format"
-	@clang-format --dry-run --Werror $(C_FILES) $(CI_SOURCES)
-	shellcheck .ci/run $(shell find ci -name '*.sh')
+	@clang-format --dry-run --Werror $(C_FILES) $(TOOL_SOURCES)
+	shellcheck .ci/run $(shell find ci tools -name '*.sh')
 	ci/layers.sh
 
 format: ## format the C sources in place
-	@clang-format -i $(C_FILES) $(CI_SOURCES)
+	@clang-format -i $(C_FILES) $(TOOL_SOURCES)
 
 clean: ## remove what was built
 	rm -rf $(BUILD)
@@ -89,7 +89,7 @@ $(BUILD)/lib/%.a:
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(FUSEC): $(call objects,compiler/cli/main.c) $(call archives,compiler kernels base)
+$(FUSEC): $(call objects,compiler/cli/main.c) $(call archives,compiler kernels diagnostics base)
 $(FUSECHECK): $(call objects,harness/cli/main.c) $(call archives,harness base)
 $(PROGRAMS):
 	@mkdir -p $(@D)
@@ -103,8 +103,9 @@ $(BUILD)/test/$(firstword $1)/%: $(BUILD)/obj/$(firstword $1)/%.o $(call archive
 	@$$(LINK) $$^ -lcmocka $$(LIBRARIES) -o $$@
 endef
 $(eval $(call test_rule,base))
-$(eval $(call test_rule,kernels base))
-$(eval $(call test_rule,compiler kernels base))
+$(eval $(call test_rule,diagnostics base))
+$(eval $(call test_rule,kernels diagnostics base))
+$(eval $(call test_rule,compiler kernels diagnostics base))
 $(eval $(call test_rule,harness base))
 
 # Tests run from the root of the tree, and find the programs through BUILD_DIR. One that hangs fails.

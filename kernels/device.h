@@ -1,7 +1,7 @@
 /* A place where tensors live and kernels run. */
 #pragma once
 
-#include "base/timer.h"
+#include "diagnostics/timer.h"
 #include "kernels/loop.h"
 
 typedef enum {
@@ -116,9 +116,6 @@ struct Device {
     size_t live_bytes;
     size_t peak_bytes;
 };
-
-/* Opening the CPU is cheap: threads, the C compiler and BLAS are found when first needed. */
-Device *device_open(DeviceKind kind, Error *error);
 
 const char *device_kind_name(DeviceKind kind);
 

@@ -1,12 +1,12 @@
 /* One `run` request of the driver protocol. */
 #pragma once
 
-#include "compiler/ops/function.h"
+#include "compiler/functions/function.h"
 
 /* What lasts from one request to the next. */
 typedef struct {
     Context *context;
-    Library *library;
+    FunctionTable *table;
     FILE *output;
     LogSink send;
     void *channel;

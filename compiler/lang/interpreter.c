@@ -3,20 +3,21 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "compiler/eager/eager.h"
 #include "compiler/lang/builtins.h"
+#include "compiler/lang/collector.h"
 #include "compiler/lang/print.h"
 #include "compiler/lang/tensors.h"
-#include "compiler/ops/eager.h"
 
 enum {
     REPEATED_FRAMES_SHOWN = 3,
     WIDEST_SOURCE_LINE = 400,
 };
 
-Interpreter *interpreter_new(Context *context, Library *library, FILE *output) {
+Interpreter *interpreter_new(Context *context, FunctionTable *table, FILE *output) {
     Interpreter *interpreter = NEW(Interpreter);
     interpreter->context = context;
-    interpreter->library = library;
+    interpreter->table = table;
     interpreter->output = output;
     heap_init(&interpreter->heap);
     eager_builder_init(&interpreter->eager, context);
@@ -56,7 +57,7 @@ void interpreter_set_global(Interpreter *interpreter, const char *name, Value va
 }
 
 const Code *interpreter_load(Interpreter *interpreter, const ProgramText *text, Error *error) {
-    Unit *unit = &interpreter->unit;
+    CodeUnit *unit = &interpreter->unit;
     interpreter->traceback.count = 0;
     const Script *script = script_new(&unit->arena, text->name, text->bytes, text->size, error);
     if (!script) {

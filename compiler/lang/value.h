@@ -8,7 +8,10 @@
  * collecting cycles, and capture's shadowing and rebuilding are each written once. */
 #pragma once
 
-#include "compiler/ops/function.h"
+#include <string.h>
+
+#include "compiler/functions/function.h"
+#include "compiler/lang/heap_link.h"
 
 enum {
     OBJECT_MAX_ITEMS = 1 << 26,
@@ -27,7 +30,7 @@ typedef enum {
     VALUE_DEVICE,
     VALUE_MODULE,
     VALUE_BUILTIN,
-    VALUE_OPERATION, /* a function of the tensor library */
+    VALUE_OPERATION, /* a function of the table of functions */
     VALUE_NO_GRAD,
     VALUE_LAZY, /* while tracing: a real value that has not been looked at; see value_read */
 
@@ -83,11 +86,6 @@ typedef struct {
     const Expression *expression; /* of a symbolic number, whose value above is then a hint */
 } Value;
 
-typedef struct HeapLink {
-    struct HeapLink *previous;
-    struct HeapLink *next;
-} HeapLink;
-
 struct Object {
     HeapLink link;
     ValueKind kind;
@@ -107,10 +105,7 @@ struct Object {
 typedef struct {
     HeapLink objects;
     size_t credit; /* objects that may be made before a collection pays off */
-} Heap;
-
-void heap_init(Heap *heap);
-void heap_collect(Heap *heap);
+} ObjectHeap;
 
 static inline Value value_of_kind(ValueKind kind) {
     return (Value){.kind = kind};
@@ -167,6 +162,10 @@ Value value_substring(const char *text, size_t length);
 /* `first`, that many times, and then `last`. */
 Value value_joined_strings(const String *first, size_t repeats, const String *last);
 
+static inline bool strings_equal(const String *a, const String *b) {
+    return a == b || (a->length == b->length && !memcmp(a->bytes, b->bytes, a->length));
+}
+
 /* Returns its argument. */
 static inline Value value_retain(Value value) {
     if (value_is_object(value)) {
@@ -202,22 +201,16 @@ bool value_identical(Value a, Value b);
 const char *value_kind_name(ValueKind kind);
 
 /* An object with no items yet. */
-Object *object_new(Heap *heap, ValueKind kind, size_t capacity);
+Object *object_new(ObjectHeap *heap, ValueKind kind, size_t capacity);
 
 /* An object with the same kind, variant and code as `model`, and no items yet. */
-Object *object_new_like(Heap *heap, const Object *model, size_t capacity);
+Object *object_new_like(ObjectHeap *heap, const Object *model, size_t capacity);
 
 /* Retains the items. */
-Value object_of(Heap *heap, ValueKind kind, const Value *items, size_t count);
+Value object_of(ObjectHeap *heap, ValueKind kind, const Value *items, size_t count);
 
 /* Takes over `item`. */
 void object_push(Object *object, Value item);
 
 /* Raises MemoryError if an object may not have that many items. */
 bool object_check_count(uint64_t count, Error *error);
-
-/* The value stored under the key, or NULL. */
-Value *dict_find(Object *dict, const String *key);
-
-/* Takes over `value`. */
-void dict_store(Object *dict, Value key, Value value);

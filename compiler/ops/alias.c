@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "compiler/ops/emit.h"
 #include "compiler/ops/formula.h"
-#include "compiler/ops/snapshot.h"
 #include "compiler/ops/view.h"
 #include "compiler/tensor/tape.h"
 
@@ -229,8 +228,7 @@ void alias_write(Builder *builder, Tensor *target, Tensor *value) {
         plan_updates(builder, target, value, &updates);
     }
     Error error;
-    if (!builder->failed && !(snapshot_preserve(builder->context, target, &error) &&
-                              builder->methods->store(builder, target, value, &error))) {
+    if (!builder->failed && !builder->methods->store(builder, target, value, &error)) {
         builder_fail_with(builder, &error);
     }
     if (!builder->failed) {

@@ -107,6 +107,44 @@ bool layout_is_dense(const Layout *layout) {
     return is_dense_in_order(layout, order);
 }
 
+static void order_channels_last(int rank, int *order) {
+    for (int i = 0; i < rank; i++) {
+        order[i] = i == 0 ? 0 : i == rank - 1 ? 1 : i + 1;
+    }
+}
+
+bool layout_is_channels_last(const Layout *layout) {
+    if ((layout->rank != 4 && layout->rank != 5) || layout->strides[1] == 0 ||
+        layout_is_empty(layout)) {
+        return false;
+    }
+
+    /* PyTorch gives a new last dimension the stride 1, which rules this order out. */
+    if (layout->sizes[layout->rank - 1] == 1) {
+        return false;
+    }
+    int order[MAX_RANK];
+    order_channels_last(layout->rank, order);
+    int64_t covered = 0;
+    for (int i = layout->rank - 1; i >= 0; i--) {
+        int64_t stride = size_hint(layout->strides[order[i]]);
+
+        /* With one element to a sample, either order fits, and the plain one wins. */
+        bool is_ambiguous = i == 0 && covered == size_hint(layout->strides[1]);
+        if (stride < covered || is_ambiguous) {
+            return false;
+        }
+        covered = stride * size_hint(layout->sizes[order[i]]);
+    }
+    return true;
+}
+
+void layout_make_channels_last(Layout *layout) {
+    int order[MAX_RANK];
+    order_channels_last(layout->rank, order);
+    layout_make_dense(layout, order);
+}
+
 bool layout_repeats(const Layout *layout) {
     for (int dim = 0; dim < layout->rank; dim++) {
         if (layout->strides[dim] == 0 && layout->sizes[dim] != 1) {
@@ -136,21 +174,21 @@ bool layout_same_strides(const Layout *a, const Layout *b) {
 typedef struct {
     Size count;
     Size stride;
-} Run;
+} Stretch;
 
 /* Lists the runs from the innermost, and returns how many there are. */
-static int find_runs(const Layout *layout, Run *runs) {
+static int find_runs(const Layout *layout, Stretch *runs) {
     int count = 0;
     for (int dim = layout->rank - 1; dim >= 0; dim--) {
         if (layout->sizes[dim] == 1) {
             continue;
         }
-        Run *last = count ? &runs[count - 1] : NULL;
+        Stretch *last = count ? &runs[count - 1] : NULL;
         if (last &&
             size_may_assume_equal(layout->strides[dim], size_mul(last->count, last->stride))) {
             last->count = size_mul(last->count, layout->sizes[dim]);
         } else {
-            runs[count++] = (Run){layout->sizes[dim], layout->strides[dim]};
+            runs[count++] = (Stretch){layout->sizes[dim], layout->strides[dim]};
         }
     }
     return count;
@@ -168,7 +206,7 @@ static void guard_no_fit(const Size *sizes, int last, Size count) {
 bool layout_view_as(const Layout *layout, int rank, const Size *sizes, Layout *view) {
     Layout result = layout_contiguous(layout->dtype, layout->device, rank, sizes);
     result.offset = layout->offset;
-    Run runs[MAX_RANK];
+    Stretch runs[MAX_RANK];
     int run_count = layout_is_empty(layout) ? 0 : find_runs(layout, runs);
 
     /* The new dimensions must share out each run exactly. The last then follows from the total. */

@@ -20,15 +20,21 @@ int instruction_cost(const Instruction *instruction) {
     if (instruction->opcode != LOOP_APPLY) {
         return 1;
     }
-    int rounding = dtype_is_half(instruction->dtype) ? 3 : 0;
-    int which = instruction->which;
-    if (primitive_is_transcendental(which)) {
+    int rounding = dtype_is_narrow(instruction->dtype) ? 3 : 0;
+    switch (primitive_info[instruction->which].effort) {
+    case EFFORT_SIMPLE:
+        return 1 + rounding;
+    case EFFORT_QUOTIENT:
+        return 4 + rounding;
+    case EFFORT_SERIES:
+    case EFFORT_PERIODIC:
         return instruction->dtype == DTYPE_FLOAT64 ? COST_OF_LANE_LOOP : COST_OF_MATHS + rounding;
-    }
-    if ((which >= PRIMITIVE_FLOOR_DIVIDE && which <= PRIMITIVE_POW) || which == PRIMITIVE_UNIFORM) {
+    case EFFORT_MODULAR:
+    case EFFORT_POWER:
+    case EFFORT_HASH:
         return COST_OF_LANE_LOOP;
     }
-    return (which == PRIMITIVE_DIV || which == PRIMITIVE_SQRT ? 4 : 1) + rounding;
+    UNREACHABLE();
 }
 
 int64_t planned_extent(const Kernel *kernel, int axis) {
@@ -82,14 +88,14 @@ static int access_cost(const Kernel *kernel, const Instruction *instruction, int
            (lanes_lie_apart(kernel, access, axis) ? COST_OF_CACHE_MISSES : 0);
 }
 
-static double cost_along(const Kernel *kernel, const Placement *placements, int axis) {
+static double cost_along(const Kernel *kernel, const Residence *residences, int axis) {
     int64_t extent = planned_extent(kernel, axis);
     int64_t vectors = (extent + USUAL_LANES - 1) / USUAL_LANES;
     double total = 0;
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &kernel->code.items[i];
         AxisSet domain = instruction_domain(instruction);
-        if (placements && !placements[i].needed) {
+        if (residences && !residences[i].needed) {
             continue;
         }
         double each_run = instruction_cost(instruction);
@@ -106,12 +112,12 @@ static double cost_along(const Kernel *kernel, const Placement *placements, int 
     return total;
 }
 
-int cheapest_vector_axis(const Kernel *kernel, const Placement *placements, AxisSet candidates) {
+int cheapest_vector_axis(const Kernel *kernel, const Residence *residences, AxisSet candidates) {
     int best = NONE;
     double least = 0;
     for (int axis = kernel->axis_count - 1; axis >= 0; axis--) {
         if (axis_in(candidates, axis)) {
-            double cost = cost_along(kernel, placements, axis);
+            double cost = cost_along(kernel, residences, axis);
             /* The model is blind to locality, so an outer axis must win clearly. */
             if (best == NONE || cost < 0.8 * least) {
                 best = axis;

@@ -14,7 +14,7 @@ static Transfer transfer_of(Emitter *emitter, int index, int copy) {
     const Instruction *instruction = &emitter->code[index];
     const Access *access = &emitter->kernel->accesses.items[instruction->which];
     Quantity stride = access->strides[emitter->stage->vector_axis];
-    int packed = emitter->stage->placements[index].packed;
+    int packed = emitter->stage->residences[index].packed;
     bool partial = emitter->partial && packed == NONE;
     return (Transfer){
         .address = packed == NONE ? buffer_address(emitter, instruction, copy)
@@ -54,7 +54,7 @@ static int unrounded(const Emitter *emitter, int value) {
     bool narrows = cast->opcode == LOOP_APPLY && cast->which == PRIMITIVE_CAST &&
                    dtype_is_half(cast->dtype) &&
                    emitter->code[cast->operands[0]].dtype == DTYPE_FLOAT32;
-    return narrows && emitter->stage->placements[value].slot == NONE ? cast->operands[0] : value;
+    return narrows && emitter->stage->residences[value].slot == NONE ? cast->operands[0] : value;
 }
 
 static const char *stored_text(Emitter *emitter, int index, int copy) {
@@ -90,7 +90,7 @@ static void emit_store(Emitter *emitter, int index) {
     if (!is_along_vector(emitter, index)) {
         emit_line(emitter, "*(%s) = %s[0];", buffer_address(emitter, &emitter->code[index], 0),
                   stored_text(emitter, index, 0));
-    } else if (emitter->stage->placements[index].streams && !emitter->partial) {
+    } else if (emitter->stage->residences[index].streams && !emitter->partial) {
         emit_stream(emitter, index);
     } else {
         for (int copy = 0; copy < emitter->copies; copy++) {
@@ -142,10 +142,6 @@ static void emit_fault(Emitter *emitter, int index, Fault fault, const char *wro
 }
 
 static const char *apply_text(Emitter *emitter, int index, int copy) {
-    static const char *const operators[PRIMITIVE_COUNT] = {
-        [PRIMITIVE_ADD] = "+", [PRIMITIVE_SUB] = "-", [PRIMITIVE_MUL] = "*",
-        [PRIMITIVE_DIV] = "/", [PRIMITIVE_AND] = "&", [PRIMITIVE_OR] = "|",
-        [PRIMITIVE_XOR] = "^", [PRIMITIVE_NEG] = "-", [PRIMITIVE_NOT] = "~"};
     const Instruction *instruction = &emitter->code[index];
     Primitive primitive = instruction->which;
     int count = instruction_operand_count(instruction);
@@ -155,9 +151,9 @@ static const char *apply_text(Emitter *emitter, int index, int copy) {
     DType taken = emitter->code[instruction->operands[count - 1]].dtype;
     const char *type =
         vector_type(emitter, primitive == PRIMITIVE_UNIFORM ? instruction->dtype : taken, width);
-    if (operators[primitive]) {
-        return count == 1 ? FORMAT("%s%s", operators[primitive], first)
-                          : FORMAT("%s %s %s", first, operators[primitive], last);
+    const char *symbol = cpu_spelling(primitive)->symbol;
+    if (symbol) {
+        return count == 1 ? FORMAT("%s%s", symbol, first) : FORMAT("%s %s %s", first, symbol, last);
     }
     if (primitive == PRIMITIVE_CAST) {
         return cast_text(emitter, taken, instruction->dtype, width, first);
@@ -189,22 +185,18 @@ static const char *number_text(Emitter *emitter, int index) {
                   vector_type(emitter, instruction->dtype, width_of(emitter, index)), number);
 }
 
-/* The function that rounds the instruction's result to its half type, or NULL if none is needed.
- * A minimum or maximum needs one for its NaN, which has every bit set. */
+/* The function that rounds or wraps the instruction's result to its narrow dtype, or NULL if none
+ * is needed. */
 static const char *narrowing(const Emitter *emitter, int index) {
     const Instruction *instruction = &emitter->code[index];
-    if (!dtype_is_half(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
+    if (!dtype_is_narrow(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
         return NULL;
     }
-    switch (instruction->opcode == LOOP_APPLY ? instruction->which : PRIMITIVE_CAST) {
-    case PRIMITIVE_NEG:
-    case PRIMITIVE_ABS:
-    case PRIMITIVE_WHERE:
-    case PRIMITIVE_CHECK_INDEX:
+    if (instruction->opcode == LOOP_APPLY && dtype_is_half(instruction->dtype) &&
+        cpu_spelling(instruction->which)->keeps_half) {
         return NULL;
-    default:
-        return emitter->short_nans[index] ? "narrow_short" : "narrow";
     }
+    return emitter->short_nans[index] ? "narrow_short" : "narrow";
 }
 
 static const char *value_text(Emitter *emitter, int index, int copy) {
@@ -239,10 +231,10 @@ static void emit_interleaved(Emitter *emitter, int index) {
               emitter->copies, width, index);
 }
 
-static void emit_value(Emitter *emitter, Step step, int copy) {
+static void emit_value(Emitter *emitter, StageStep step, int copy) {
     int index = step.instruction;
     const Instruction *instruction = &emitter->code[index];
-    int slot = emitter->stage->placements[index].slot;
+    int slot = emitter->stage->residences[index].slot;
     char width = width_of(emitter, index);
     const char *type = vector_type(emitter, instruction->dtype, width);
     const char *name = value_name(emitter, index, copy);
@@ -263,7 +255,7 @@ static void emit_value(Emitter *emitter, Step step, int copy) {
     }
 }
 
-void emit_step(Emitter *emitter, Step step) {
+void emit_step(Emitter *emitter, StageStep step) {
     int index = step.instruction;
     LoopOpcode opcode = emitter->code[index].opcode;
     if (opcode == LOOP_REDUCE && !step.recalled) {

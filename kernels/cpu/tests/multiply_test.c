@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "kernels/cpu/convert.h"
+#include "kernels/cpu/device.h"
 #include "kernels/tests/interpreter.h"
 
 #include "base/tests/testing.h"
@@ -13,10 +14,10 @@ typedef enum {
     STEPPED,
     REPEATED, /* one row stands for all, in every matrix of the batch */
     LAYOUT_COUNT,
-} Layout;
+} MatrixOrder;
 
 static Matrices make_operand(DType dtype, int64_t batch, int64_t rows, int64_t columns,
-                             Layout layout) {
+                             MatrixOrder layout) {
     Matrices layouts[LAYOUT_COUNT] = {{NULL, rows * columns, columns, 1},
                                       {NULL, rows * columns, 1, rows},
                                       {NULL, 3 * rows * columns, 3 * columns, 2},
@@ -52,7 +53,9 @@ static bool is_right(const MatrixProduct *product) {
             sum += element(dtype, product->left, row / product->rows, row % product->rows, k) *
                    element(dtype, product->right, row / product->rows, k, i % product->columns);
         }
-        sum = dtype_is_floating(dtype) ? round_to_dtype(dtype, (Number){.real = sum}).real : sum;
+        Number exact =
+            dtype_is_floating(dtype) ? (Number){.real = sum} : (Number){.integer = (int64_t)sum};
+        sum = real_of(dtype, round_to_dtype(dtype, exact));
         if (real_of(dtype, dtype_load(dtype, product->out, i)) != sum) {
             return false;
         }
@@ -76,7 +79,7 @@ static void products_are_exact_in_every_layout_and_dtype(void **state) {
         {"an outer product", 2, 30, 1, 20},
     };
     Error error;
-    Device *device = device_open(DEVICE_CPU, &error);
+    Device *device = cpu_device_open();
     device->thread_count = 3;
     for (size_t i = 0; i < COUNT(rows); i++) {
         for (int choice = 0; choice < 2 * LAYOUT_COUNT * LAYOUT_COUNT; choice++) {

@@ -1,0 +1,144 @@
+/* Running a routine's steps. */
+#include "compiler/runtime/routine.h"
+
+#include "compiler/eager/compute.h"
+
+typedef struct {
+    Routine *routine;
+    Context *context;
+    const Number *slots;
+    const Number *live_scalars; /* of the current step */
+} Run;
+
+static bool allocate(const Run *run, int buffer, Error *error) {
+    Memory *memory = &run->routine->buffers[buffer];
+    if (memory->storage) {
+        return true;
+    }
+    Layout layout;
+    layout_evaluate(run->routine->plan->buffers.items[buffer].layout, run->slots, &layout);
+    *memory = (Memory){storage_for(run->context, &layout, error), 0};
+    return memory->storage != NULL;
+}
+
+Tensor routine_borrow(const Routine *routine, PlanTensor tensor, const Number *slots) {
+    Memory memory = routine->buffers[tensor.buffer];
+    Tensor borrowed = {.references = 1, .storage = memory.storage};
+    layout_evaluate(tensor.layout, slots, &borrowed.layout);
+    borrowed.layout.offset += memory.offset;
+    return borrowed;
+}
+
+static bool launch(const Run *run, const Step *step, Error *error) {
+    Routine *routine = run->routine;
+    const PlanKernel *entry = &routine->plan->kernels.items[step->kernel];
+    const Kernel *kernel = &entry->kernel;
+    for (size_t i = 0; i < kernel->buffers.count; i++) {
+        if (!allocate(run, step->buffers[i], error)) {
+            return false;
+        }
+        Memory memory = routine->buffers[step->buffers[i]];
+        routine->pointers[i] =
+            (char *)memory.storage->data + memory.offset * dtype_size(kernel->buffers.items[i]);
+    }
+    for (int i = 0; i < kernel->size_count; i++) {
+        routine->sizes[i] = size_evaluate(step->sizes[i], run->slots);
+    }
+    for (int i = 0; i < kernel->scalar_count; i++) {
+        routine->scalars[i] = scalar_evaluate(step->scalars[i], run->slots).value;
+    }
+    Device *device = run->context->devices[entry->device];
+    Launch arguments = {routine->pointers, routine->sizes, routine->scalars, run->live_scalars};
+    return device->methods->launch(device, entry->executable, &arguments, error);
+}
+
+static bool allocate_operands(const Run *run, const Step *step, Error *error) {
+    for (int i = 0; i < step->operand_count; i++) {
+        if (!allocate(run, step->operands[i].buffer, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool call_eagerly(const Run *run, const Step *step, Error *error) {
+    if (!allocate_operands(run, step, error) || !allocate(run, step->result, error)) {
+        return false;
+    }
+    const Routine *routine = run->routine;
+    for (int i = 0; i < step->operand_count; i++) {
+        routine->operands[i] = routine_borrow(routine, step->operands[i], run->slots);
+        routine->operand_list[i] = &routine->operands[i];
+    }
+    PlanTensor whole = {step->result, routine->plan->buffers.items[step->result].layout};
+    Tensor result = routine_borrow(routine, whole, run->slots);
+    Attributes attributes = attributes_evaluate(step->attributes, run->slots);
+    Call call = {step->op, routine->operand_list, step->operand_count, &attributes};
+    return eager_compute(run->context, &call, &result, error);
+}
+
+static void release(Routine *routine, size_t buffer) {
+    storage_release(routine->buffers[buffer].storage);
+    routine->buffers[buffer].storage = NULL;
+}
+
+static bool run_step(const Run *run, const Step *step, Error *error) {
+    if (!(step->kind == STEP_KERNEL ? launch(run, step, error) : call_eagerly(run, step, error))) {
+        return false;
+    }
+    const PlanBuffer *buffers = run->routine->plan->buffers.items;
+    for (int dead = step->first_release; dead != NO_BUFFER; dead = buffers[dead].next_release) {
+        release(run->routine, (size_t)dead);
+    }
+    return true;
+}
+
+bool routine_execute(Routine *routine, Context *context, const Number *slots,
+                     const Number *const *live_scalars, Error *error) {
+    const Plan *plan = routine->plan;
+    Run run = {routine, context, slots, NULL};
+    bool ok = true;
+    for (size_t i = 0; ok && i < plan->steps.count; i++) {
+        run.live_scalars = live_scalars ? live_scalars[i] : NULL;
+        ok = run_step(&run, &plan->steps.items[i], error);
+    }
+
+    /* An empty output has met no step. */
+    for (size_t i = 0; ok && i < plan->outputs.count; i++) {
+        int buffer = plan->outputs.items[i].buffer;
+        ok = buffer == NO_BUFFER || allocate(&run, buffer, error);
+    }
+    if (!ok) {
+        routine_finish(routine);
+    }
+    return ok;
+}
+
+Memory routine_output_memory(const Routine *routine, size_t index, const Number *slots) {
+    PlanTensor output = routine->plan->outputs.items[index];
+    if (output.buffer == NO_BUFFER) {
+        return (Memory){0};
+    }
+    Memory memory = routine->buffers[output.buffer];
+    memory.offset += size_evaluate(output.layout->offset, slots);
+    return memory;
+}
+
+Tensor *routine_output(const Routine *routine, size_t index, const Number *slots) {
+    PlanTensor output = routine->plan->outputs.items[index];
+    if (output.buffer == NO_BUFFER) {
+        return NULL;
+    }
+    Memory memory = routine->buffers[output.buffer];
+    Layout layout;
+    layout_evaluate(output.layout, slots, &layout);
+    layout.offset += memory.offset;
+    return tensor_on(memory.storage, &layout);
+}
+
+void routine_finish(Routine *routine) {
+    for (size_t buffer = routine->plan->input_count; buffer < routine->plan->buffers.count;
+         buffer++) {
+        release(routine, buffer);
+    }
+}
