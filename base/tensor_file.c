@@ -331,8 +331,8 @@ void mapped_tensors_close(MappedTensors *mapped) {
 }
 
 /* Appends the header's size and the header, padded so that the data is aligned. */
-static bool append_header(const StoredTensors *tensors, Text *out) {
-    json_t *header = json_object();
+static bool append_header(const StoredTensors *tensors, json_t *metadata, Text *out) {
+    json_t *header = json_pack("{s:O*}", metadata_key, metadata);
     json_int_t offset = 0;
     bool ok = true;
     FOR_EACH(tensor, tensors) {
@@ -361,13 +361,18 @@ static bool append_header(const StoredTensors *tensors, Text *out) {
 }
 
 bool tensor_file_write(const char *path, const StoredTensors *tensors, Error *error) {
+    return tensor_file_write_described(path, tensors, NULL, error);
+}
+
+bool tensor_file_write_described(const char *path, const StoredTensors *tensors, json_t *metadata,
+                                 Error *error) {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0) {
         return error_system(error, "cannot write %s", path);
     }
     Text header = {0};
-    bool ok =
-        append_header(tensors, &header) && file_write_all(descriptor, header.bytes, header.length);
+    bool ok = append_header(tensors, metadata, &header) &&
+              file_write_all(descriptor, header.bytes, header.length);
     FOR_EACH(tensor, tensors) {
         ok = ok && file_write_all(descriptor, tensor->data, data_size_of(tensor));
     }

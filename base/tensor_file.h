@@ -64,3 +64,7 @@ void mapped_tensors_close(MappedTensors *mapped);
 void mapped_tensors_rest(const MappedTensors *mapped);
 
 bool tensor_file_write(const char *path, const StoredTensors *tensors, Error *error);
+
+/* `metadata` is an object of texts. */
+bool tensor_file_write_described(const char *path, const StoredTensors *tensors, json_t *metadata,
+                                 Error *error);

@@ -28,8 +28,7 @@ bool calls_add_input(Calls *calls, const char *name, const StoredTensor *stored,
         return false;
     }
     tensor->requires_grad = wants_gradient;
-    ARRAY_PUSH(&calls->inputs, (CallInput){name, tensor, wants_gradient, tensor->storage->version});
-    interpreter_set_global(calls->interpreter, name, value_tensor(tensor_retain(tensor)));
+    interpreter_set_global(calls->interpreter, name, value_tensor(tensor));
     return true;
 }
 
@@ -116,7 +115,8 @@ static bool find_roots(Calls *calls, size_t index, Error *error) {
     return true;
 }
 
-/* With no input to ask about, the pass still runs, since backward code is compiled when needed. */
+/* With no named tensor to ask about, the pass still runs, since backward code is compiled when
+ * needed. */
 static bool backward_to_leaves(Calls *calls, Error *error) {
     static const char *const keywords[] = {"retain_graph"};
     const Function *backward = function_find(calls->interpreter->table, SCOPE_METHOD, "backward");
@@ -132,7 +132,7 @@ static bool backward_to_leaves(Calls *calls, Error *error) {
     return true;
 }
 
-/* Gives a tuple with an item for each input that wants a gradient, or None if none was asked for.
+/* Gives a tuple with an item for each target, or None if none was asked for.
  */
 static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *error) {
     static const char *const keywords[] = {"allow_unused"};
@@ -147,14 +147,12 @@ static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *er
     ObjectHeap *heap = &interpreter->heap;
     Value arguments[] = {
         object_of(heap, VALUE_LIST, calls->roots.items, calls->roots.count),
-        value_object(object_new(heap, VALUE_LIST, calls->inputs.count)),
+        value_object(object_new(heap, VALUE_LIST, calls->targets.all.count)),
         object_of(heap, VALUE_LIST, calls->cotangents.items, calls->cotangents.count),
         value_bool(true),
     };
-    FOR_EACH(input, &calls->inputs) {
-        if (input->wants_gradient) {
-            object_push(arguments[1].object, value_tensor(tensor_retain(input->tensor)));
-        }
+    FOR_EACH(target, &calls->targets.all) {
+        object_push(arguments[1].object, value_tensor(tensor_retain(target->tensor)));
     }
     Invocation invocation = {NULL, arguments, 3, &arguments[3], keywords, 1};
     const Function *grad = function_find(interpreter->table, SCOPE_TORCH, "autograd.grad");
@@ -169,42 +167,19 @@ static bool run_backward(Calls *calls, size_t index, Value *gradients, Error *er
 
 /* ---- Results ---- */
 
-static bool keep(Calls *calls, const char *name, Value value, Error *error) {
-    HostTensor stored = {0};
-    if (value_is_number(value)) {
-        stored.dtype = value.kind == VALUE_BOOL  ? DTYPE_BOOL
-                       : value.kind == VALUE_INT ? DTYPE_INT64
-                                                 : DTYPE_FLOAT64;
-        stored.data = ARENA_NEW(&calls->arena, Number);
-        dtype_store(stored.dtype, stored.data, 0, value_scalar(value).value);
-    } else if (!tensor_to_host(calls->interpreter->context, value.tensor, &calls->arena, &stored,
-                               error)) {
-        return false;
+static bool record(Calls *calls, Value gradients, Error *error) {
+    Recorder *recorder = calls->recorder;
+    bool ok = true;
+    for (size_t i = 0; ok && i < calls->outputs.count; i++) {
+        ok = recorder_add_output(recorder, i, calls->outputs.items[i], error);
     }
-    name = arena_format(&calls->arena, "call%zu.%s", calls->calls.count - 1, name);
-    ARRAY_PUSH(&calls->results, host_tensor_as_stored(&stored, name));
-    return true;
-}
-
-static bool keep_results(Calls *calls, Value gradients, Error *error) {
-    Arena *arena = &calls->arena;
-    bool kept = true;
-    for (size_t i = 0; kept && i < calls->outputs.count; i++) {
-        kept = keep(calls, arena_format(arena, "out%zu", i), calls->outputs.items[i], error);
+    for (size_t i = 0; ok && gradients.kind != VALUE_NONE && i < calls->targets.all.count; i++) {
+        Value gradient = gradients.object->items[i];
+        ok = gradient.kind != VALUE_TENSOR ||
+             recorder_add_gradient(recorder, calls->targets.all.items[i].name, gradient.tensor,
+                                   error);
     }
-    size_t asked = 0;
-    FOR_EACH(input, &calls->inputs) {
-        bool has_gradient = input->wants_gradient && gradients.kind != VALUE_NONE;
-        Value gradient = has_gradient ? gradients.object->items[asked++] : value_none();
-        if (kept && gradient.kind == VALUE_TENSOR) {
-            kept = keep(calls, arena_format(arena, "grad.%s", input->name), gradient, error);
-        }
-        if (kept && input->tensor->storage->version != input->first_version) {
-            kept = keep(calls, arena_format(arena, "input.%s", input->name),
-                        value_tensor(input->tensor), error);
-        }
-    }
-    return kept;
+    return ok && recorder_add_state(recorder, error);
 }
 
 /* ---- Running and timing ---- */
@@ -232,6 +207,11 @@ bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *ou
         return false;
     }
     ARRAY_PUSH(&calls->calls, (CaseCall){.code = code});
+    named_tensors_free(&calls->targets);
+    state_find_trained(calls->interpreter, &calls->targets);
+    if (calls->recorder && !recorder_begin_call(calls->recorder, calls->calls.count - 1, error)) {
+        return false;
+    }
     Value result;
     Value gradients;
     double start = clock_seconds();
@@ -239,7 +219,7 @@ bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *ou
     bool ran = run_once(calls, calls->calls.count - 1, &result, &gradients, error) &&
                read_clock(calls, &end, error) &&
                value_print(calls->interpreter, result, PRINT_STRUCTURE, structure, error) &&
-               (!calls->keeps_results || keep_results(calls, gradients, error));
+               (!calls->recorder || record(calls, gradients, error));
     ARRAY_LAST(&calls->calls).first_seconds = end - start;
     *output_count = calls->outputs.count;
     value_release(result);
@@ -279,20 +259,15 @@ bool calls_time(Calls *calls, size_t index, double seconds, double *best, Error 
 }
 
 void calls_free(Calls *calls) {
-    FOR_EACH(input, &calls->inputs) {
-        tensor_release(input->tensor);
-    }
     FOR_EACH(call, &calls->calls) {
         FOR_EACH(cotangent, &call->cotangents) {
             tensor_release(*cotangent);
         }
         ARRAY_FREE(&call->cotangents);
     }
-    ARRAY_FREE(&calls->inputs);
+    named_tensors_free(&calls->targets);
     ARRAY_FREE(&calls->calls);
-    ARRAY_FREE(&calls->results);
     ARRAY_FREE(&calls->outputs);
     ARRAY_FREE(&calls->roots);
     ARRAY_FREE(&calls->cotangents);
-    arena_release(&calls->arena);
 }

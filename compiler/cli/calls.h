@@ -1,17 +1,10 @@
 /* The calls of a driver's request: their inputs, outputs, backward passes and timings. */
 #pragma once
 
-#include "compiler/lang/interpreter.h"
+#include "compiler/cli/recorder.h"
 
 /* The file name of a call's own text. */
 #define CALL_FILE "<call>"
-
-typedef struct {
-    const char *name;
-    Tensor *tensor;
-    bool wants_gradient;
-    uint64_t first_version;
-} CallInput;
 
 typedef struct {
     const Code *code;
@@ -23,20 +16,18 @@ typedef struct {
 typedef struct {
     Interpreter *interpreter;
     uint64_t seed;
-    bool keeps_results;
+    Recorder *recorder; /* optional */
 
-    ARRAY(CallInput) inputs;
     ARRAY(CaseCall) calls;
-    StoredTensors results;
-    Arena arena;
 
     /* Of the call in progress. */
+    NamedTensors targets; /* whose gradients are asked for */
     ARRAY(Value) outputs;
     ARRAY(Value) roots;
     ARRAY(Value) cotangents;
 } Calls;
 
-/* Makes the input a global of the program. Borrows `name`. */
+/* Makes the input a global of the program. */
 bool calls_add_input(Calls *calls, const char *name, const StoredTensor *stored, DeviceKind device,
                      bool wants_gradient, Error *error);
 

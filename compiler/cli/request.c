@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "compiler/cli/calls.h"
 #include "compiler/cli/session.h"
 
@@ -33,6 +34,20 @@ static void send_event(const Request *request, json_t *event) {
 static const char *text_field(const json_t *object, const char *key, const char *otherwise) {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : otherwise;
+}
+
+static Nudges read_nudges(Request *request) {
+    const json_t *list = json_object_get(request->message, "nudges");
+    Nudge *nudges = ARENA_ARRAY(&request->arena, Nudge, json_array_size(list));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *given = json_array_get(list, i);
+        nudges[i] =
+            (Nudge){.size = json_number_value(json_object_get(given, "size")),
+                    .most_steps = json_integer_value(json_object_get(given, "most_steps")),
+                    .salt = (int)json_integer_value(json_object_get(given, "salt")),
+                    .sign = json_integer_value(json_object_get(given, "sign")) < 0 ? -1 : 1};
+    }
+    return (Nudges){nudges, json_array_size(list)};
 }
 
 static bool run_program(Request *request, Error *error) {
@@ -157,15 +172,27 @@ static size_t peak_bytes(const Context *context) {
     return bytes;
 }
 
+static const char *coarsest_dtype(const Interpreter *interpreter) {
+    static const DType coarsest_first[] = {DTYPE_BFLOAT16, DTYPE_FLOAT16, DTYPE_FLOAT32,
+                                           DTYPE_FLOAT64};
+    for (size_t i = 0; i < COUNT(coarsest_first); i++) {
+        if (interpreter->dtypes_made & 1U << coarsest_first[i]) {
+            return dtype_name(coarsest_first[i]);
+        }
+    }
+    return NULL;
+}
+
 static json_t *done_event(const Request *request, size_t peak, bool drew_random_numbers) {
     json_t *operations = json_array();
     FOR_EACH(entry, &request->server->context->used_operations.entries) {
         json_array_append_new(operations, json_string(entry->key));
     }
-    return json_pack("{s:s, s:I, s:I, s:O, s:o, s:I, s:b}", "event", "done", "graphs",
+    return json_pack("{s:s, s:I, s:I, s:O, s:o, s:I, s:b, s:s*}", "event", "done", "graphs",
                      sent_count(request, "graph"), "plans", sent_count(request, "plan"), "sent",
                      request->sent, "operations", operations, "peak_bytes", (json_int_t)peak,
-                     "random", drew_random_numbers);
+                     "random", drew_random_numbers, "precision",
+                     coarsest_dtype(request->session.interpreter));
 }
 
 static json_t *run(Request *request) {
@@ -182,21 +209,25 @@ static json_t *run(Request *request) {
                               .verify = true};
     Error error;
     bool ran = session_open(&request->session, context, server->table, &options, &error);
-    request->calls = (Calls){.interpreter = request->session.interpreter,
-                             .seed = (uint64_t)json_integer_value(json_object_get(message, "seed")),
-                             .keeps_results = result_file != NULL};
+    request->calls = (Calls){
+        .interpreter = request->session.interpreter,
+        .seed = (uint64_t)json_integer_value(json_object_get(message, "seed")),
+        .recorder =
+            result_file ? recorder_new(request->session.interpreter, read_nudges(request)) : NULL};
+    Recorder *recorder = request->calls.recorder;
     context_seed(context, request->calls.seed);
     uint64_t first_key = context->random_key;
     restart_peaks(context);
 
-    ran = ran && run_program(request, &error) && bind_inputs(request, &error) &&
-          run_calls(request, &error);
+    ran = ran && run_program(request, &error) &&
+          (!recorder || recorder_end_top_level(recorder, &error)) && bind_inputs(request, &error) &&
+          run_calls(request, &error) && (!recorder || recorder_end(recorder, &error));
     size_t peak = peak_bytes(context); /* before the repeats, whose number depends on a clock */
     if (!ran || !time_calls(request, &error)) {
         send_error(request, &error);
         request->session.interpreter->traceback.count = 0;
     }
-    if (result_file && !tensor_file_write(result_file, &request->calls.results, &error)) {
+    if (recorder && !recorder_write(recorder, result_file, &error)) {
         send_error(request, &error);
     }
     return done_event(request, peak, context->random_key != first_key);
@@ -209,6 +240,7 @@ void request_answer(const Server *server, json_t *message) {
     int thread_count = cpu->thread_count;
     json_t *done = run(&request);
     cpu->thread_count = thread_count;
+    recorder_free(request.calls.recorder);
     calls_free(&request.calls);
     session_close(&request.session);
     arena_release(&request.arena);

@@ -173,7 +173,7 @@ static bool decorate(Interpreter *interpreter, const Object *decorator,
         return error_raise(error, "TypeError", "torch.compile() needs a function, not a '%s'",
                            value_kind_name(function.kind));
     }
-    if (!interpreter->compiler.run) {
+    if (!interpreter->compiler.run && !interpreter->witness.listener) {
         *result = value_retain(function);
         return true;
     }
@@ -190,9 +190,25 @@ static bool decorate(Interpreter *interpreter, const Object *decorator,
 static bool call_compiled(Interpreter *interpreter, const Object *compiled,
                           const Invocation *invocation, Value *result, Error *error) {
     CompileOptions outer = interpreter->compiling;
-    interpreter->compiling = (CompileOptions)compiled->variant;
+    interpreter->compiling = interpreter->compiler.run ? (CompileOptions)compiled->variant : 0;
     bool called = value_call(interpreter, compiled->items[0], invocation, result, error);
     interpreter->compiling = outer;
+    return called;
+}
+
+/* The witness is away for the length of the call, so that it hears of no call inside. */
+static bool call_witnessed(Interpreter *interpreter, const Object *compiled,
+                           const Invocation *invocation, Value *result, Error *error) {
+    Witness witness = interpreter->witness;
+    const Code *code = compiled->items[0].object->code;
+    interpreter->witness.tell = NULL;
+    bool called = witness.tell(witness.listener, code, invocation, NULL, error) &&
+                  call_compiled(interpreter, compiled, invocation, result, error);
+    interpreter->witness = witness;
+    if (called && !witness.tell(witness.listener, code, invocation, result, error)) {
+        value_release(*result);
+        return false;
+    }
     return called;
 }
 
@@ -203,8 +219,11 @@ bool value_call(Interpreter *interpreter, Value callee, const Invocation *invoca
     case VALUE_FUNCTION:
         return call_function(interpreter, callee, invocation, result, error);
     case VALUE_COMPILED:
-        return (callee.object->count ? call_compiled : decorate)(interpreter, callee.object,
-                                                                 invocation, result, error);
+        if (!callee.object->count) {
+            return decorate(interpreter, callee.object, invocation, result, error);
+        }
+        return (interpreter->witness.tell ? call_witnessed : call_compiled)(
+            interpreter, callee.object, invocation, result, error);
     case VALUE_BUILTIN:
         return call_builtin(interpreter, callee.builtin, invocation, result, error);
     case VALUE_OPERATION:

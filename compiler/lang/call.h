@@ -8,14 +8,14 @@ enum {
     BUILTIN_ANY_COUNT = INT32_MAX,
 };
 
-typedef struct {
+struct Invocation {
     const Value *self; /* of a method, or NULL */
     const Value *values;
     size_t count;
     const Value *keyword_values;
     const char *const *keywords;
     size_t keyword_count;
-} Invocation;
+};
 
 /* A call to a built-in, with its arguments checked. None of them has been read. */
 typedef struct {

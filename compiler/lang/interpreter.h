@@ -42,6 +42,16 @@ typedef struct {
     void (*reset)(Capture *capture);
 } Compiler;
 
+typedef struct Invocation Invocation;
+
+/* Told of each call of a compiled function from outside any: before it, when `result` is NULL, and
+ * after it. An eager run tells of the same calls. */
+typedef struct {
+    void *listener;
+    bool (*tell)(void *listener, const Code *code, const Invocation *invocation,
+                 const Value *result, Error *error);
+} Witness;
+
 typedef struct Tracing Tracing;
 
 /* Values that the hooks return are borrowed from the trace. A hook that cannot do its work answers
@@ -78,6 +88,7 @@ typedef struct {
     ObjectHeap heap;
     CodeUnit unit;
     ARRAY(Value) globals;
+    unsigned dtypes_made; /* a bit for the dtype of each tensor that an operation returned */
     Builder eager;
     Builder *builder; /* the eager one, unless tracing */
 
@@ -87,7 +98,8 @@ typedef struct {
     int nesting;                                       /* of walks over nested values */
     ARRAY(Stack) traceback;                            /* of the last error, innermost first */
 
-    Compiler compiler;        /* with none, torch.compile returns its function unchanged */
+    Witness witness;          /* optional */
+    Compiler compiler;        /* with none, a compiled function runs as it is written */
     CompileOptions compiling; /* of the innermost compiled call; 0 outside one */
     Map wrappers;             /* code that calls a built-in, for torch.compile to capture */
     const TracingHooks *hooks;

@@ -159,6 +159,8 @@ bool tensor_call(Interpreter *interpreter, const Function *function, const Invoc
         function_call(builder, function, &arguments, &conversion.arena, &returned, error);
     if (called) {
         *result = from_argument(&interpreter->heap, &returned);
+        interpreter->dtypes_made |=
+            result->kind == VALUE_TENSOR ? 1U << result->tensor->layout.dtype : 0;
     }
     builder_release(builder, mark);
     arena_release(&conversion.arena);

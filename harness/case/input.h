@@ -4,7 +4,7 @@
  * the same ones, and adding an input changes no other. */
 #pragma once
 
-#include "base/tensor_file.h"
+#include "base/nudge.h"
 #include "harness/case/document.h"
 
 typedef struct {
@@ -58,6 +58,11 @@ typedef struct {
 
 bool inputs_make(const Inputs *inputs, const Params *params, uint64_t seed, InputTensors *made,
                  Error *error);
+
+/* Makes a nudged copy. Values that the case spells out are meant exactly, and stay as they are. */
+bool inputs_nudge(const Inputs *inputs, const InputTensors *tensors, Nudges nudges,
+                  InputTensors *moved, Error *error);
+
 void input_tensors_free(InputTensors *made);
 
 /* Appends "[4, 8]". */

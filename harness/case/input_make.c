@@ -286,6 +286,26 @@ bool inputs_make(const Inputs *inputs, const Params *params, uint64_t seed, Inpu
     return true;
 }
 
+bool inputs_nudge(const Inputs *inputs, const InputTensors *tensors, Nudges nudges,
+                  InputTensors *moved, Error *error) {
+    for (size_t i = 0; i < tensors->tensors.count; i++) {
+        const Input *input = &inputs->items[i];
+        StoredTensor copy = tensors->tensors.items[i];
+        size_t bytes = 0;
+        stored_tensor_bytes(&copy, &bytes);
+        copy.data = malloc(bytes ? bytes : 1);
+        if (!copy.data) {
+            return error_at(error, input->where, "out of memory for a copy of '%s'", input->name);
+        }
+        memcpy(copy.data, tensors->tensors.items[i].data, bytes);
+        if (input->fill != FILL_VALUES && input->fill != FILL_CONSTANT) {
+            nudge_tensor(&copy, nudges);
+        }
+        ARRAY_PUSH(&moved->tensors, copy);
+    }
+    return true;
+}
+
 void input_tensors_free(InputTensors *made) {
     FOR_EACH(tensor, &made->tensors) {
         free(tensor->data);

@@ -16,7 +16,7 @@ static const char *const place_rules[] = {
     "^( *\\|.*?)(  File \".*\", line \\d+, in .*\\n)\\1    .*\\n", /* the source under a frame */
     "$1$2",
     OUTSIDE_CALLS "  # \\S+:\\d+: .*" /* the source that a guard came from */
-                  "|(?<=\\.py|>)(:\\d+)+\\b"
+                  "|(?<=\\.py)(:\\d+)+\\b|(?<=>)(\\.\\d+)?(:\\d+)+\\b"
                   "|, line \\d+| at line \\d+, column \\d+",
     "",
     NULL,

@@ -4,7 +4,6 @@
 #include <jansson.h>
 
 #include "harness/case/case.h"
-#include "harness/case/nudge.h"
 
 /* The two that are not compiled also put every input on the CPU. */
 typedef enum {

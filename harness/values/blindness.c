@@ -1,6 +1,7 @@
 #include "harness/values/blindness.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef LIST(const Assessment) CallAssessments;
 
@@ -21,14 +22,30 @@ static bool is_special(double value) {
     return !isfinite(value);
 }
 
+static bool is_nan(double value) {
+    return isnan(value);
+}
+
+/* A script has no inputs but the arguments of its first calls. */
+static bool script_feeds_nan(const RunValues *values) {
+    FOR_EACH(value, &values->all) {
+        if (string_starts_with(value->name, "top.compiled.") && strstr(value->name, "#1.") &&
+            value->before && any_element(value->before, is_nan)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A case that feeds in NaN or an infinity is about what becomes of it. */
-static bool means_nan(const Inquiry *inquiry, int call) {
+static bool means_nan(const Evidence *evidence, int call) {
+    const Inquiry *inquiry = evidence->inquiry;
     const Expect *own = call >= 0 ? inquiry->test->calls.items[call].expect : NULL;
     bool is_meant = inquiry->test->expect.allows_nan || (own && own->allows_nan);
     FOR_EACH(input, &inquiry->inputs->tensors) {
         is_meant = is_meant || any_element(input, is_special);
     }
-    return is_meant;
+    return is_meant || (call == CALL_TOP_LEVEL && script_feeds_nan(&evidence->eager.values));
 }
 
 static bool is_a_result(const Subject *subject, const Samples *samples) {
@@ -88,7 +105,7 @@ static void refuse(const Inquiry *inquiry, const Subject *subject, const char *w
 static void judge_call(CallAssessments assessments, const Evidence *evidence) {
     const Assessment *nan = find_all_nan(assessments, evidence);
     const Assessment *noisy = find_all_noise(assessments);
-    if (nan && !means_nan(evidence->inquiry, nan->subject.call)) {
+    if (nan && !means_nan(evidence, nan->subject.call)) {
         refuse(
             evidence->inquiry, &nan->subject,
             "is all NaN in eager too\ngive the inputs a 'range' that suits the program or, if NaN "

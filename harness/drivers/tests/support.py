@@ -1,5 +1,6 @@
 """Runs programs through a driver, in this process or through the built fusecheck."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -14,6 +15,11 @@ from fusecheck_drivers.core.execution import execute
 from fusecheck_drivers.core.request import Input, Request
 
 ROOT = Path(__file__).resolve().parents[3]
+
+
+def read_results(path):
+    tensors, metadata = tensor_file.read_images(path)
+    return {result["name"]: tensors[result["data"]] for result in json.loads(metadata["results"])}
 
 
 class FolderTest(unittest.TestCase):
@@ -47,8 +53,9 @@ class DriverTest(FolderTest):
     def run_program(self, mode, program, *calls, inputs=None, fails=False, **settings):
         """`import torch` is the program's first line, so the text starts on line 2."""
         inputs = inputs or {}
-        stored = {name: tensor_file.snapshot(tensor) for name, tensor in inputs.items()}
-        tensor_file.write_tensors(self.folder / "inputs", stored)
+        with open(self.folder / "inputs", "wb") as file:
+            for name, tensor in inputs.items():
+                tensor_file.append_tensor(file, name, tensor.detach().contiguous())
         request = Request(
             "import torch\n" + textwrap.dedent(program).lstrip("\n"),
             folder=str(self.folder),
@@ -62,7 +69,7 @@ class DriverTest(FolderTest):
         execute(request, mode, run)
         self.assertEqual(len(run.named("error")), int(fails), run.named("error"))
         self.assertEqual(run.events[-1]["event"], "done")
-        run.results = tensor_file.read_tensors(request.result_file)
+        run.results = read_results(request.result_file)
         return run
 
 
@@ -89,5 +96,6 @@ class SuiteTest(FolderTest):
             stderr=subprocess.STDOUT,
             text=True,
         )
-        self.assertEqual(finished.returncode, status, finished.stdout)
+        if status is not None:
+            self.assertEqual(finished.returncode, status, finished.stdout)
         return finished.stdout

@@ -6,7 +6,8 @@ float64 alone, so that is off too.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map
 
 from fusecheck_drivers.core import storages
+from fusecheck_drivers.core.patch import Function, intercepted
 
 _WIDER = {
     torch.float16: torch.float64,
@@ -22,6 +24,7 @@ _WIDER = {
     torch.complex32: torch.complex128,
     torch.complex64: torch.complex128,
 }
+_SHORTCUTS = {"bf16": torch.bfloat16, "tf32": torch.float16}  # Each has as many digits.
 # What these are asked for is a way to read bytes, and not a precision.
 _REINTERPRETING = (torch.ops.aten.view.dtype,)
 
@@ -56,6 +59,22 @@ class Widening(TorchDispatchMode):
     def _wide_dtype(self, value: Any) -> Any:
         return self._note(value) if isinstance(value, torch.dtype) and value in _WIDER else value
 
+    @contextmanager
+    def precision_watched(self) -> Iterator[None]:
+        """Notes the lower precisions that float64 is exempt from, and that no operation shows."""
+
+        def enter(original: Function, autocast: Any) -> Any:
+            entered = original(autocast)
+            if autocast._enabled and autocast.fast_dtype in _WIDER:
+                self._note(autocast.fast_dtype)
+            return entered
+
+        with intercepted(torch.autocast, "__enter__", enter):
+            yield
+        for kernels in (torch.backends.mkldnn.matmul, torch.backends.mkldnn.conv):
+            if kernels.fp32_precision in _SHORTCUTS:
+                self._note(_SHORTCUTS[kernels.fp32_precision])
+
     def widen(self, tensors: Iterable[torch.Tensor]) -> None:
         storages.rewrite(tensors, self._wide)
 
@@ -68,9 +87,6 @@ class Widening(TorchDispatchMode):
         self, operator: Any, types: Any, arguments: Any = (), keywords: Any = None
     ) -> Any:
         keywords = keywords or {}
-        for device in ("cpu", "cuda"):
-            if torch.is_autocast_enabled(device):
-                self._note(torch.get_autocast_dtype(device))
         if operator is torch.ops.aten.lift_fresh.default:
             return self._wide(arguments[0])
         if operator in _REINTERPRETING and arguments[0].dtype == torch.float64:

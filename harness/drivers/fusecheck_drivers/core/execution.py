@@ -59,6 +59,8 @@ class _Execution:
         self._recorder: Recorder | None = None
         self._own_roots = stack.enter_context(backward.own_passes_watched())
         stack.callback(self._sum_up)
+        if self._widening:
+            stack.enter_context(self._widening.precision_watched())
 
     def run(self, file: ResultFile | None) -> None:
         request = self._request

@@ -94,7 +94,7 @@ class Places:
 
     def name(self, path: str) -> str:
         if not os.path.isabs(path):
-            return path
+            return library_name(path) or path
         return library_name(path) or os.path.relpath(os.path.realpath(path), self.folder)
 
     def place(self, frame: Frame) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from fusecheck_drivers.core.results import Output
 from fusecheck_drivers.core.state import State
 
 TOP_LEVEL = "top"
+_MOST_COMPILED_CALLS = 10_000  # Of one function, in one call of the case or at its top level.
 
 
 def arguments_of(entry: Entry) -> list[tuple[str, Any]]:
@@ -60,6 +61,8 @@ class Recorder:
         if entry.is_part_of_eager or threading.current_thread() is not threading.main_thread():
             return call()
         self._entries[self.moment, entry.name] += 1
+        if self._entries[self.moment, entry.name] > _MOST_COMPILED_CALLS:
+            return call()
         prefix = f"{self.moment}.compiled.{entry.name}#{self._entries[self.moment, entry.name]}"
         tensors = [(name, value) for name, value in arguments_of(entry) if _is_real(value)]
         before = [self._file.store(tensor)["data"] for _, tensor in tensors]

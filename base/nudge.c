@@ -1,4 +1,4 @@
-#include "harness/case/nudge.h"
+#include "base/nudge.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,28 +47,11 @@ static void move(StoredTensor *tensor, const Nudge *nudge) {
     }
 }
 
-static bool may_move(const Input *input, const StoredTensor *tensor) {
-    return input->fill != FILL_VALUES && input->fill != FILL_CONSTANT &&
-           element_is_floating(tensor->type) && element_info(tensor->type)->size > 1 &&
-           !holds_only_integers(tensor);
-}
-
-bool inputs_nudge(const Inputs *inputs, const InputTensors *tensors, Nudges nudges,
-                  InputTensors *moved, Error *error) {
-    for (size_t i = 0; i < tensors->tensors.count; i++) {
-        const Input *input = &inputs->items[i];
-        StoredTensor copy = tensors->tensors.items[i];
-        size_t bytes = 0;
-        stored_tensor_bytes(&copy, &bytes);
-        copy.data = malloc(bytes ? bytes : 1);
-        if (!copy.data) {
-            return error_at(error, input->where, "out of memory for a copy of '%s'", input->name);
+void nudge_tensor(StoredTensor *tensor, Nudges nudges) {
+    if (element_is_floating(tensor->type) && element_info(tensor->type)->size > 1 &&
+        !holds_only_integers(tensor)) {
+        FOR_EACH(nudge, &nudges) {
+            move(tensor, nudge);
         }
-        memcpy(copy.data, tensors->tensors.items[i].data, bytes);
-        for (size_t step = 0; step < nudges.count && may_move(input, &copy); step++) {
-            move(&copy, &nudges.items[step]);
-        }
-        ARRAY_PUSH(&moved->tensors, copy);
     }
-    return true;
 }

@@ -1,0 +1,431 @@
+"""Whole verdicts on real PyTorch: green when the compiler is right, and red when it is wrong.
+
+Each row is one program. It runs with a sound compiler and with a planted fault, which `wrong()`
+turns on in compiled code alone. All rows share a driver, so each also shows that none leaks.
+"""
+
+import json
+import textwrap
+
+from support import SuiteTest
+
+PRELUDE = """\
+import torch
+from torch import nn
+WRONG = 0
+
+def wrong():
+    return WRONG and torch.compiler.is_compiling()
+
+def traced(function):
+    return torch.compile(function, backend="eager")
+
+@traced
+def doubled(x):
+    return x * (2 if wrong() else 1)
+
+@traced
+def gradient_times(x, factor):
+    return x.detach() + (x - x.detach()) * (factor if wrong() else 1)
+
+"""
+X = {"x": {"shape": [4, 8]}}
+TRAINED = {"x": {"shape": [4, 8], "grad": True}}
+
+
+def row(program, calls="f(x)", says="has wrong values", inputs=X, **keys):
+    calls = [calls] if isinstance(calls, str) else calls
+    case = {"program": PRELUDE + textwrap.dedent(program), "golden": False, **keys}
+    return {**case, "x-says": says, **({"calls": calls, "inputs": inputs} if calls else {})}
+
+
+NUMBERS = {
+    "tiny_values": row("f = lambda x: doubled(x * 1e-12)"),
+    "small_probabilities_in_bfloat16": row(
+        "f = traced(lambda x: x.softmax(-1) * (1.05 if wrong() else 1))",
+        inputs={"x": {"shape": [4, 1000], "dtype": "bfloat16"}},
+    ),
+    "float32_beside_bfloat16": row(
+        "f = traced(lambda x, y: (x.sin() * (1.001 if wrong() else 1), y * 3))",
+        "f(x, y)",
+        inputs={**X, "y": {"shape": [2], "dtype": "bfloat16"}},
+    ),
+    "float64": row(
+        "f = traced(lambda x: x.exp().sum(0) * (1 + 1e-9 if wrong() else 1))",
+        inputs={"x": {"shape": [4, 8], "dtype": "float64"}},
+    ),
+    "one_element_of_a_million": row(
+        """
+        @traced
+        def f(x):
+            y = x @ x
+            if wrong():
+                y[700, 3] += 0.05
+            return y
+        """,
+        says="1 of 1048576 elements",
+        inputs={"x": {"shape": [1024, 1024]}},
+    ),
+    "one_small_row_among_large_ones": row(
+        """
+        @traced
+        def f(x):
+            y = x.tanh() * torch.logspace(-4, 2, 64, dtype=x.dtype)[:, None]
+            return torch.cat([y[:1] * 1.5, y[1:]]) if wrong() else y
+        """,
+        inputs={"x": {"shape": [64, 64], "dtype": "bfloat16"}},
+    ),
+    "beside_a_mask": row(
+        """
+        @traced
+        def f(x):
+            return (x * (1.01 if wrong() else 1)).masked_fill(x > 0.5, torch.finfo(x.dtype).min)
+        """
+    ),
+    "a_mask_that_float64_does_not_absorb": row(
+        """
+        @traced
+        def f(x):
+            padding = (torch.arange(4) == 3)[:, None] * -1e9
+            return (x + padding).softmax(-1) * (1.01 if wrong() else 1)
+        """
+    ),
+    "a_program_that_refuses_float64": row(
+        """
+        def f(x):
+            assert x.dtype == torch.bfloat16
+            return doubled(traced(lambda x: x.sin() * x)(x))
+        """,
+        says="estimated by nudging",
+        inputs={"x": {"shape": [8, 32], "dtype": "bfloat16"}},
+    ),
+    "a_fault_only_at_exact_ties": row(
+        """
+        @traced
+        def f(x):
+            tied = torch.cat([x, x], 1)
+            return 15 - tied.flip(1).argmax(1) if wrong() else tied.argmax(1)
+        """
+    ),
+    "a_flip_is_no_fault_but_one_percent_is": row(
+        """
+        first, second = nn.Linear(64, 512), nn.Linear(512, 4)
+
+        @traced
+        def relu(x):  # Another rounding would move the nearest values to either side of 0.
+            return x * (x > (2e-6 if torch.compiler.is_compiling() else 0))
+
+        def f(x):
+            return second(relu(gradient_times(first(x), 1.01)))
+        """,
+        inputs={"x": {"shape": [1024, 64]}},
+    ),
+    "a_stated_tolerance": row(
+        """
+        def f(x):
+            return traced(lambda x: x * (1 + torch.compiler.is_compiling() * (0.01 + WRONG)))(x)
+        """,
+        says="rtol 0.05",
+        expect={"tolerance": {"rtol": 0.05, "atol": 0}},
+    ),
+    "all_nan": row("f = traced(lambda x: (x.abs() - 9 * WRONG).log().sum())", says="all NaN"),
+    "all_noise": row(
+        "f = traced(lambda x: (x - x.mean() * WRONG).sum())", says="eager's own rounding"
+    ),
+    "all_lost": row("f = traced(lambda x: (x + 1e9**WRONG) - 1e9**WRONG)", says="own rounding"),
+    "every_dtype": row(
+        """
+        @traced
+        def f(small, pair, tiny):
+            return small * 2, pair * (1j if wrong() else 1), tiny.clone()
+        """,
+        "f(small, pair, tiny)",
+        inputs={
+            "small": {"shape": [3], "dtype": "int8"},
+            "pair": {"shape": [3], "dtype": "complex64", "grad": True},
+            "tiny": {"shape": [3], "dtype": "float8_e4m3fn"},
+        },
+    ),
+}
+
+TRAINING = """
+    model = nn.Linear(8, 8)
+    optimizer = torch.optim.{}
+
+    def f(x):
+        loss = gradient_times(model(x), {}).sin().sum()
+        loss.backward()
+        {}
+        return loss
+"""
+STEP = "optimizer.step(); optimizer.zero_grad()"
+
+STATE = {
+    "own_backward": row(TRAINING.format("SGD(model.parameters())", -1, ""), says="weight.grad"),
+    "a_small_step": row(
+        TRAINING.format("SGD(model.parameters(), lr=1e-7)", -1, STEP), says="on a change of"
+    ),
+    "optimizer_state": row(
+        TRAINING.format("AdamW(model.parameters())", 2, STEP),
+        ["f(x)", "f(x)"],
+        says="optimizer.state[model.weight].exp_avg",
+    ),
+    "a_global_weight": row(
+        "w = torch.randn(8, 8, requires_grad=True) * 0.1",
+        ["gradient_times(x @ w, 0)"] * 2,
+        says="the gradient of w",
+    ),
+    "an_imported_model": row(
+        "from library.deep import layer",
+        "gradient_times(layer(x), 0)",
+        says="library.deep.hidden",
+    ),
+    "a_model_in_a_cache": row(
+        "import functools\nget = functools.cache(lambda: nn.Linear(8, 8))",
+        "gradient_times(get()(x), 0)",
+    ),
+    "a_model_of_the_call_itself": row("", "gradient_times(nn.Linear(8, 8)(x), 0)"),
+    "a_cache_in_slots": row(
+        """
+        class Cache:
+            __slots__ = ["keys"]
+        deep = [[[[{"cache": Cache()}]]]]
+
+        @traced
+        def f(x):
+            deep[0][0][0][0]["cache"].keys = doubled(x)
+            return x + 1
+        """,
+        says="deep.0.0.0.0.cache.keys",
+    ),
+    "a_cache_that_starts_empty": row(
+        """
+        cache = torch.empty(1000, 8)
+
+        @traced
+        def f(x):
+            cache[:4] = doubled(x)
+            return x + 1
+        """
+    ),
+    "inside_an_object": row(
+        "f = traced(lambda x: torch.distributions.Normal(doubled(x), 1.0, False))",
+        says="result.loc",
+    ),
+    "a_gradient_inside_an_object": row(
+        "import types",
+        "types.SimpleNamespace(y=gradient_times(x, 0))",
+        says="the gradient of x",
+        inputs=TRAINED,
+    ),
+    "a_numpy_array": row("", "doubled(x).numpy()"),
+    "a_result_that_is_thrown_away": row("", "doubled(x).shape", says="the compiled doubled"),
+    "a_script": row("doubled(torch.randn(3))", [], says="call 1 of the compiled doubled"),
+    "a_script_that_trains_in_a_function": row(
+        """
+        class Net(nn.Linear):
+            def forward(self, x):
+                return gradient_times(super().forward(x), 0)
+
+        def main():
+            traced(Net(3, 3))(torch.randn(2, 3)).sum().backward()
+        main()
+        """,
+        [],
+        says="weight.grad",
+    ),
+}
+
+FORMS = {
+    "dtype": row(
+        "f = traced(lambda x: (x > 0).to(torch.int8 if wrong() else torch.uint8))",
+        says="expected uint8[4, 8], found int8[4, 8]",
+    ),
+    "strides": row(
+        "f = traced(lambda x: x.t().contiguous().t() if wrong() else x + 0)",
+        says="expected [8, 1], found [1, 4]",
+    ),
+    "a_view_for_a_copy": row(
+        "f = traced(lambda x: x[1:] if wrong() else x[1:].clone())", says="shares memory wrongly"
+    ),
+    "two_results_in_one": row(
+        "f = traced(lambda x: [x + 1] * 2 if wrong() else [x + 1, x + 1])", says="the memory of"
+    ),
+    "a_buffer_used_twice": row(
+        """
+        buffer = torch.zeros(4, 8)
+        f = traced(lambda x: buffer.copy_(x) if wrong() else x + 0)
+        """,
+        ["f(x)", "f(-x)"],
+        says="wrong",
+    ),
+    "an_earlier_result": row(
+        """
+        last = []
+        def backend(graph, examples):
+            def run(x):
+                if last and WRONG:
+                    last[0].zero_()
+                last[:] = graph(x)
+                return last[:]
+            return run
+        f = torch.compile(lambda x: x + 1, backend=backend)
+        """,
+        ["f(x)", "f(x)"],
+        says="is overwritten by a later call",
+    ),
+}
+
+CULPRITS = {
+    "an_operation": row(
+        """
+        def backend(graph, examples):
+            for node in graph.graph.nodes:
+                if WRONG and node.target is torch.tanh:
+                    node.target = torch.sin
+            graph.recompile()
+            return graph
+
+        @torch.compile(backend=backend)
+        def f(x):
+            return torch.tanh(x * 2).exp()
+        """,
+        says="the first to go wrong is the operation tanh, at line 29",
+    ),
+    "a_module": row(
+        """
+        class Odd(nn.Module):
+            def forward(self, x):
+                return x * (2 if wrong() else 1)
+        f = traced(nn.Sequential(nn.Linear(8, 8), Odd(), nn.Tanh()))
+        """,
+        says="the first to go wrong is the module Sequential.1 (Odd)",
+    ),
+    "a_gradient": row(
+        "model = nn.Sequential(*(nn.Linear(8, 8) for _ in range(3)))",
+        "model[2](gradient_times(model[:2](x), 3))",
+        says="the first module with a wrong gradient is model.1",
+    ),
+}
+
+
+def skipped(why, setup="", call="lost(x)"):
+    program = f"""
+        import contextlib
+        lost = traced(lambda x: x.sin())
+        {setup}
+        def f(x):
+            doubled(x * 0)
+            if not WRONG:
+                return traced(lambda x: x.cos())(x)
+            {call if call.startswith("with") else "return " + call}
+    """
+    return row(program, says=why)
+
+
+SKIPS = {
+    "generator": skipped("generator", "lost = traced(lambda x: (yield x.sin()))", "[*lost(x)]"),
+    "dispatch_mode": skipped(
+        "dispatch mode",
+        "from torch.utils.flop_counter import FlopCounterMode",
+        "with FlopCounterMode(display=False): return lost(x)",
+    ),
+    "suppressed_error": skipped(
+        "suppressed",
+        "torch._dynamo.config.suppress_errors = True",
+        "torch._dynamo.mark_dynamic(x, 0) or traced(lambda x: x + torch.ones(4, 8))(x)",
+    ),
+    "forced_eager": skipped(
+        "force_eager", call="with torch.compiler.set_stance('force_eager'): return lost(x)"
+    ),
+    "no_recompiling": skipped(
+        "eager_on_recompile",
+        call="with torch.compiler.set_stance('eager_on_recompile'): return lost(x)",
+    ),
+    "disabled": skipped("disabled", call="torch.compile(lambda x: -x, disable=True)(x)"),
+    "dynamo_disabled": skipped(
+        "disabled", call="with torch._dynamo.config.patch(disable=True): return lost(x)"
+    ),
+    "never_compiled": row(
+        "f = (lambda x: x + 1) if WRONG else doubled",
+        says="no graph was compiled",
+        expect={"recompiles": 0, "log": {"absent": ["Recompiling"]}},
+    ),
+}
+
+FEATURES = {
+    "cond": row(
+        """
+        @torch.compile(backend="aot_eager")
+        def f(x):
+            return doubled(torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)))
+        """,
+        inputs=TRAINED,
+    ),
+    "the_programs_own_stance": row("torch.compiler.set_stance('default')", "doubled(x)"),
+    "a_setting_1": row("torch.backends.cuda.matmul.fp32_precision = 'tf32'", "doubled(x)"),
+    "a_setting_2": row("assert not torch.backends.cuda.matmul.allow_tf32", "doubled(x)"),
+    "a_patch_1": row("relu = torch.relu\ntorch.relu = lambda x: relu(x) + 1", "doubled(x.relu())"),
+    "a_patch_2": row("assert torch.relu(torch.zeros(())) == 0", "doubled(x)"),
+}
+
+INDUCTOR = {
+    "autocast": row(
+        """
+        layer = nn.Linear(32, 32)
+        def model(x):
+            with torch.autocast("cpu", dtype=torch.bfloat16):
+                return (nn.functional.silu(layer(x)) * 1.5).float()
+        """,
+        "gradient_times(torch.compile(model)(x), 1.1)",
+        inputs={"x": {"shape": [8, 32]}},
+    ),
+    "a_true_zero": row(
+        "model = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU())",
+        "gradient_times(torch.compile(model)(x), 1.1)",
+        inputs={"x": {"shape": [4, 3, 32, 32]}},
+    ),
+    "dropout_on_another_thread": row(
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        def f(x):
+            with ThreadPoolExecutor(1) as pool:
+                return doubled(pool.submit(torch.compile(nn.Dropout()), x).result())
+        """
+    ),
+}
+
+
+class VerdictTest(SuiteTest):
+    def check(self, rows):
+        self.write(
+            "src/library/deep.py",
+            """
+            import torch
+            hidden = {"a": [torch.nn.Linear(8, 8)]}
+            def layer(x):
+                return hidden["a"][0](x)
+            """,
+        )
+        for name, case in rows.items():
+            self.write(f"cases/{name}.yaml", json.dumps({**case, "matrix": {"WRONG": [0, 1]}}))
+        self.fusecheck("run", "--driver=torch", "-j1", "--json=results.json", status=None)
+        results = json.loads((self.folder / "results.json").read_text())
+        outcomes = {case["name"]: case for case in results["cases"]}
+        for name, case in rows.items():
+            sound, faulty = (outcomes[f"{name}[WRONG={wrong}]"] for wrong in (0, 1))
+            with self.subTest(name, compiler="sound"):
+                self.assertEqual(sound["verdict"], "pass", findings_of(sound))
+            with self.subTest(name, compiler="faulty"):
+                self.assertIn(faulty["verdict"], ("fail", "error"))
+                self.assertIn(case["x-says"], findings_of(faulty))
+
+    def test_values(self):
+        self.check(NUMBERS | STATE | FORMS | CULPRITS)
+
+    def test_what_dynamo_and_inductor_do(self):
+        self.check(SKIPS | FEATURES | INDUCTOR)
+
+
+def findings_of(outcome):
+    return "".join(f"{each['cause']}\n{each['detail']}" for each in outcome.get("findings", ()))
