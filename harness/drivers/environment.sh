@@ -1,11 +1,13 @@
 #!/bin/sh
 # Makes a Python environment with pinned packages, unless the folder already holds that one.
-#   environment.sh lint FOLDER    ruff and mypy
-#   environment.sh torch FOLDER   PyTorch: conda-forge's CPU build where there is a conda client,
-#                                 else PyPI's build, which also runs on a CPU but is far larger
+#   environment.sh lint FOLDER     ruff and mypy
+#   environment.sh oldest FOLDER   the oldest PyTorch that the drivers serve: conda-forge's CPU build
+#                                  where there is a conda client, else PyPI's, which is far larger
+#   environment.sh newest FOLDER   the newest, from PyPI, with transformers
 set -eu
 
-TORCH_VERSION=2.14.1
+OLDEST_TORCH=2.10.0
+NEWEST_PACKAGES="torch==2.16.0 transformers==5.27.1 numpy"
 LINT_PACKAGES="ruff==0.17.8 mypy==2.5.0"
 
 purpose=${1:-}
@@ -16,27 +18,27 @@ setup=$(dirname "$0")/../../ci/setup.sh
 from_pypi() {
     "$setup" install python
     /usr/bin/python3 -m venv "$folder"
-    "$folder/bin/python" -m pip install --quiet "$@"
+    "$folder/bin/python" -m pip install --quiet --no-compile "$@"
 }
 
-make_torch() {
-    "$setup" install torch
+make_oldest() {
     for client in micromamba mamba conda; do
         if command -v "$client" >/dev/null; then
             "$client" create --yes --quiet --prefix "$(realpath -m "$folder")" \
                 --override-channels --channel conda-forge \
-                python=3.13 "pytorch-cpu=$TORCH_VERSION" numpy
+                python=3.11 "pytorch-cpu=$OLDEST_TORCH" numpy
             return
         fi
     done
-    from_pypi "torch==$TORCH_VERSION" numpy
+    from_pypi "torch==$OLDEST_TORCH" numpy
 }
 
 case $#:$purpose in
 2:lint) pins=$LINT_PACKAGES ;;
-2:torch) pins="torch==$TORCH_VERSION" ;;
+2:oldest) pins="torch==$OLDEST_TORCH" ;;
+2:newest) pins=$NEWEST_PACKAGES ;;
 *)
-    echo "usage: environment.sh lint|torch FOLDER" >&2
+    echo "usage: environment.sh lint|oldest|newest FOLDER" >&2
     exit 2
     ;;
 esac
@@ -53,10 +55,10 @@ echo "installing $pins in $folder"
 mkdir -p "$(dirname "$folder")"
 : >"$folder.pins"
 rm -rf "$folder"
-if [ "$purpose" = lint ]; then
+if [ "$purpose" = oldest ]; then
+    make_oldest
+else
     # shellcheck disable=SC2086 # one word a package
     from_pypi $pins
-else
-    make_torch
 fi
 echo "$pins" >"$folder.pins"

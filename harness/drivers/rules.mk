@@ -6,11 +6,11 @@ DRIVER_FILES := $(patsubst harness/drivers/%,$(BUILD)/share/fusecheck/%,$(DRIVER
 # Not under $(BUILD), so that every build of this tree shares them.
 PYTHON_ENVIRONMENTS ?= build/python
 LINT_TOOLS := $(PYTHON_ENVIRONMENTS)/lint/bin
-DRIVER_PYTHON := $(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/torch/bin/python)
+TORCH_AGES := $(if $(FUSECHECK_PYTHON),given,oldest newest)
 PYTHON_SETTINGS := harness/drivers/pyproject.toml
 PYTHON_LINTED := harness/drivers examples tools/gpu
 
-.PHONY: check-torch lint-python torch-environment
+.PHONY: check-torch lint-python torch-environments $(addprefix check-torch-,$(TORCH_AGES))
 
 all: $(DRIVER_FILES)
 $(FUSECHECK): | $(DRIVER_FILES)
@@ -19,15 +19,20 @@ $(BUILD)/share/fusecheck/%.py: harness/drivers/%.py
 	@mkdir -p $(@D)
 	@cp $< $@
 
-torch-environment:
-	@$(if $(FUSECHECK_PYTHON),:,harness/drivers/environment.sh torch $(PYTHON_ENVIRONMENTS)/torch)
+torch-environments:
+	@$(if $(FUSECHECK_PYTHON),:,ci/setup.sh install torch && for age in $(TORCH_AGES); do \
+	    harness/drivers/environment.sh $$age $(PYTHON_ENVIRONMENTS)/$$age || exit; done)
+
+check-torch: $(addprefix check-torch-,$(TORCH_AGES)) ## test the PyTorch drivers (FUSECHECK_PYTHON, else the oldest and newest)
 
 # Inductor caches its probe of the machine. In its shared cache, an answer left by a run with other
-# libraries preloaded would make every kernel fail to load.
-check-torch: export TORCHINDUCTOR_CACHE_DIR = $(abspath $(BUILD))/inductor-cache
-check-torch: all torch-environment ## test the PyTorch drivers (FUSECHECK_PYTHON, else a pinned PyTorch)
-	FUSECHECK=$(abspath $(FUSECHECK)) FUSECHECK_PYTHON=$(DRIVER_PYTHON) PYTHONPATH=$(abspath harness/drivers) \
-	    $(DRIVER_PYTHON) -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
+# libraries preloaded would make every kernel fail to load. Threads that spin while they wait would
+# slow the other version's tests.
+$(addprefix check-torch-,$(TORCH_AGES)): check-torch-%: all torch-environments
+	export FUSECHECK_PYTHON='$(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/$*/bin/python)' && \
+	FUSECHECK=$(abspath $(FUSECHECK)) PYTHONPATH=$(abspath harness/drivers) OMP_WAIT_POLICY=passive \
+	    TORCHINDUCTOR_CACHE_DIR=$(abspath $(BUILD))/inductor-cache/$* \
+	    "$$FUSECHECK_PYTHON" -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
 
 lint: lint-python
 lint-python:

@@ -67,6 +67,14 @@ static json_t *describe_nudges(Nudges nudges) {
     return list;
 }
 
+static json_t *describe_names(Strings names) {
+    json_t *list = names.count ? json_array() : NULL;
+    FOR_EACH(name, &names) {
+        json_array_append_new(list, json_string(*name));
+    }
+    return list;
+}
+
 static bool is_project_root(const char *folder, Arena *arena) {
     static const char *const marks[] = {"pyproject.toml", "setup.py", "setup.cfg", ".git"};
     for (size_t i = 0; i < COUNT(marks); i++) {
@@ -114,11 +122,12 @@ json_t *request_make(const Suite *suite, const Case *test, const RunOptions *opt
     json_t *bench =
         options->bench_seconds > 0 ? json_pack("{s:f}", "seconds", options->bench_seconds) : NULL;
     json_t *request = describe_program(suite, test, options->mode, &arena);
-    json_t *wishes = json_pack(
-        "{s:s*, s:s*, s:s, s:s, s:b, s:o*, s:s*, s:o*}", "input_file", input_file, "result_file",
-        result_file, "logs", is_observed ? test->logs : "", "dump", is_observed ? test->dump : "",
-        "values_only", options->wants_values_only, "nudges", describe_nudges(options->nudges),
-        "probe", options->probe, "bench", bench);
+    json_t *wishes =
+        json_pack("{s:s*, s:s*, s:s, s:s, s:b, s:o*, s:s*, s:o*, s:o*}", "input_file", input_file,
+                  "result_file", result_file, "logs", is_observed ? test->logs : "", "dump",
+                  is_observed ? test->dump : "", "values_only", options->wants_values_only,
+                  "nudges", describe_nudges(options->nudges), "probe", options->probe, "bench",
+                  bench, "only", describe_names(options->only));
     arena_release(&arena);
     /* Jansson leaves out an optional text that is not UTF-8. */
     bool has_files = !input_file == !json_object_get(wishes, "input_file") &&

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "harness/values/discrete.h"
 #include "harness/values/tolerance.h"
 
@@ -13,6 +14,7 @@ static const double DISAGREEMENT_FACTOR = 16;
 
 enum {
     LARGE_TENSOR = 1 << 18,
+    MOST_WITNESSES = 8,
 };
 
 void assessments_add(Assessments *assessments, const Evidence *evidence, const Subject *subject) {
@@ -60,39 +62,84 @@ static bool is_unchanged(const Samples *samples) {
     return samples->found == samples->found_before && samples->eager == samples->eager_before;
 }
 
-/* A value that is eager's to the bit is right. It is measured only until its call is known to have
- * checked something. A lone number in the state, such as a count of steps, does not show that. */
-static void measure_all(Assessments *assessments, const Evidence *evidence) {
-    int informed_call = CALL_ANY;
+/* A lone number in the state, such as a count of steps, does not show that a call checked anything.
+ */
+static bool is_a_count(const Subject *subject, const Samples *samples) {
+    return subject->kind == SUBJECT_STATE && stored_tensor_count(samples->eager) < 2;
+}
+
+static void measure_one(Assessment *assessment, const Evidence *evidence) {
+    Samples samples;
+    Measurement *measurement = &assessment->measurement;
+    if (!evidence_samples(evidence, &assessment->subject, &samples)) {
+        *measurement = (Measurement){.standing = STANDING_DOUBTFUL};
+        return;
+    }
+    *measurement = measure(evidence, assessment, &samples);
+    measurement->is_informative &=
+        !is_a_count(&assessment->subject, &samples) && !assessment->is_all_noise;
+    if (stored_tensor_count(samples.eager) > LARGE_TENSOR) {
+        evidence_rest(evidence);
+    }
+}
+
+static void measure_open_ones(Assessments *assessments, const Evidence *evidence) {
+    FOR_EACH(assessment, assessments) {
+        if (assessment->is_open) {
+            measure_one(assessment, evidence);
+        }
+    }
+}
+
+/* Most of a model's values are eager's to the bit, or to five digits. They are right whatever the
+ * noise, and the runs that measure it need not write them. */
+static void settle_close_ones(Assessments *assessments, Evidence *evidence) {
+    evidence->setting = (Setting){.is_strict = true};
     FOR_EACH(assessment, assessments) {
         Samples samples;
-        const Subject *subject = &assessment->subject;
-        Measurement *measurement = &assessment->measurement;
-        if (!evidence_samples(evidence, subject, &samples)) {
-            *measurement = (Measurement){.standing = STANDING_DOUBTFUL};
-            continue;
-        }
-        int64_t count = stored_tensor_count(samples.eager);
-        bool is_count = subject->kind == SUBJECT_STATE && count < 2;
-        bool is_needed = subject->call != informed_call && !is_count;
-        if (is_unchanged(&samples) ||
-            (!is_needed && have_same_bits(samples.found, samples.eager))) {
-            *measurement = (Measurement){0};
-        } else {
-            *measurement = measure(evidence, assessment, &samples);
-            measurement->is_informative &= !is_count && !assessment->is_all_noise;
-            informed_call = measurement->is_informative ? subject->call : informed_call;
-        }
-        if (count > LARGE_TENSOR) {
+        bool is_same = evidence_samples(evidence, &assessment->subject, &samples) &&
+                       (is_unchanged(&samples) || have_same_bits(samples.found, samples.eager));
+        if (!is_same) {
+            measure_one(assessment, evidence);
+        } else if (stored_tensor_count(samples.eager) > LARGE_TENSOR) {
             evidence_rest(evidence);
         }
+        assessment->is_open =
+            !assessment->is_stated && assessment->measurement.standing != STANDING_RIGHT;
+    }
+}
+
+/* Two roundings of noise are never close. But the same arithmetic gives the same noise, so where
+ * all of a call's values have eager's bits, some are measured to see if they hold anything else. */
+static void open_witnesses(Assessment *first, const Assessment *end, const Evidence *evidence) {
+    for (const Assessment *assessment = first; assessment < end; assessment++) {
+        if (assessment->measurement.is_informative && !assessment->is_open) {
+            return;
+        }
+    }
+    size_t opened = 0;
+    for (Assessment *assessment = first; assessment < end; assessment++) {
+        Samples samples;
+        const Subject *subject = &assessment->subject;
+        if (assessment->is_stated || !evidence_samples(evidence, subject, &samples) ||
+            is_unchanged(&samples) || is_a_count(subject, &samples)) {
+            continue;
+        }
+        assessment->is_open |= subject->kind == SUBJECT_OUTPUT ||
+                               (opened < MOST_WITNESSES && !tensor_is_all_zero(samples.eager));
+        opened += assessment->is_open;
     }
 }
 
 static bool is_implausible(const Evidence *evidence, const Assessment *assessment) {
     const Measurement *measurement = &assessment->measurement;
     double plausible = smaller(PLAUSIBLE_SHARE, PLAUSIBLE_ROUNDINGS * evidence->setting.epsilon);
-    return !measurement->is_true_zero && measurement->noise > plausible * measurement->magnitude;
+    /* Adam turns a gradient that is only noise into a step of full size. */
+    const RunValue *value = run_values_find(&evidence->eager.values, assessment->subject.name);
+    bool may_be_stepped = assessment->subject.kind == SUBJECT_STATE && value && value->before &&
+                          !subject_input(evidence->inquiry->test, &assessment->subject);
+    return !measurement->is_true_zero && !may_be_stepped &&
+           measurement->noise > plausible * measurement->magnitude;
 }
 
 static bool lacks_exact_value(const Evidence *evidence, const Assessment *assessment) {
@@ -122,7 +169,7 @@ static bool cross_check_exact_run(Assessments *assessments, Evidence *evidence) 
     bool has_gaps = false;
     bool is_distrusted = false;
     FOR_EACH(assessment, assessments) {
-        if (assessment->is_stated) {
+        if (!assessment->is_open) {
             continue;
         }
         if (lacks_exact_value(evidence, assessment)) {
@@ -138,35 +185,60 @@ static bool cross_check_exact_run(Assessments *assessments, Evidence *evidence) 
     return has_gaps || is_distrusted;
 }
 
-static void measure_doubts_again(Assessments *assessments, const Evidence *evidence) {
+/* The runs that follow give only these. */
+static size_t want_open_ones(const Assessments *assessments, Evidence *evidence) {
+    evidence->wanted.count = 0;
     FOR_EACH(assessment, assessments) {
-        Samples samples;
-        if (assessment->measurement.standing == STANDING_DOUBTFUL &&
-            evidence_samples(evidence, &assessment->subject, &samples)) {
-            assessment->measurement = measure(evidence, assessment, &samples);
-            evidence_rest(evidence);
+        if (assessment->is_open) {
+            *LIST_ADD(&evidence->wanted) = assessment->subject.name;
         }
     }
+    return evidence->wanted.count;
 }
 
-void assessments_measure(Assessments *assessments, Evidence *evidence) {
-    bool needs_noise = !evidence->inquiry->test->calls.count && evidence->eager.output.length;
-    FOR_EACH(assessment, assessments) {
-        needs_noise |= !assessment->is_stated;
-    }
-    if (needs_noise) {
-        evidence_add_noise(evidence);
-    }
-    measure_all(assessments, evidence);
+static bool prints_otherwise(const Evidence *evidence) {
+    return !evidence->inquiry->test->calls.count && !evidence->nudges.count &&
+           !string_equal(text_string(&evidence->compiled->output),
+                         text_string(&evidence->eager.output));
+}
+
+static void measure_against_noise(Assessments *assessments, Evidence *evidence) {
+    evidence_add_noise(evidence);
+    measure_open_ones(assessments, evidence);
     if (evidence->has_exact && cross_check_exact_run(assessments, evidence)) {
-        measure_all(assessments, evidence);
-    }
-    if (assessments_count(assessments, STANDING_DOUBTFUL)) {
-        evidence_add_sway(evidence);
-        measure_doubts_again(assessments, evidence);
+        measure_open_ones(assessments, evidence);
     }
     FOR_EACH(assessment, assessments) {
         const Measurement *measurement = &assessment->measurement;
         assessment->is_all_noise |= !measurement->is_informative && measurement->noise > 0;
+        assessment->is_open &= measurement->standing == STANDING_DOUBTFUL;
     }
+    if (want_open_ones(assessments, evidence)) {
+        evidence_add_sway(evidence);
+        measure_open_ones(assessments, evidence);
+    }
+}
+
+size_t assessments_end_of_call(const Assessments *assessments, size_t first) {
+    size_t end = first;
+    while (end < assessments->count &&
+           assessments->items[end].subject.call == assessments->items[first].subject.call) {
+        end++;
+    }
+    return end;
+}
+
+void assessments_measure(Assessments *assessments, Evidence *evidence) {
+    settle_close_ones(assessments, evidence);
+    for (size_t first = 0, end = 0; !evidence->nudges.count && first < assessments->count;
+         first = end) {
+        end = assessments_end_of_call(assessments, first);
+        open_witnesses(assessments->items + first, assessments->items + end, evidence);
+    }
+    evidence->wanted.items = NEW_ARRAY(const char *, assessments->count);
+    if (want_open_ones(assessments, evidence) || prints_otherwise(evidence)) {
+        measure_against_noise(assessments, evidence);
+    }
+    free(evidence->wanted.items);
+    evidence->wanted = (Strings){0};
 }

@@ -119,12 +119,9 @@ static void judge_call(CallAssessments assessments, const Evidence *evidence) {
 
 void blindness_judge(const Assessments *assessments, const Evidence *evidence) {
     const Outcome *outcome = evidence->inquiry->outcome;
-    const Assessment *items = assessments->items;
-    for (size_t first = 0, next = 0; first < assessments->count && !outcome->is_misuse;
-         first = next) {
-        while (next < assessments->count && items[next].subject.call == items[first].subject.call) {
-            next++;
-        }
-        judge_call((CallAssessments){items + first, next - first}, evidence);
+    for (size_t first = 0, end = 0; first < assessments->count && !outcome->is_misuse;
+         first = end) {
+        end = assessments_end_of_call(assessments, first);
+        judge_call((CallAssessments){assessments->items + first, end - first}, evidence);
     }
 }

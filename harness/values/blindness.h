@@ -3,5 +3,5 @@
 
 #include "harness/values/assessment.h"
 
-/* Every assessment is right. Those of one call come together. */
+/* Every assessment is right. */
 void blindness_judge(const Assessments *assessments, const Evidence *evidence);

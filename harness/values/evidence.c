@@ -41,8 +41,8 @@ bool evidence_observe(const Evidence *evidence, Runner *runner, RunOptions optio
 
 /* It must have got as far as the eager run did. */
 static bool add_reference(Evidence *evidence, RunMode mode, const Nudge *nudge, Observation *run) {
-    return evidence_observe(evidence, evidence->inquiry->oracle, (RunOptions){.mode = mode}, nudge,
-                            run) &&
+    return evidence_observe(evidence, evidence->inquiry->oracle,
+                            (RunOptions){.mode = mode, .only = evidence->wanted}, nudge, run) &&
            !observation_error(run) == !observation_error(&evidence->eager) &&
            observation_count(run, EVENT_RESULT, CALL_ANY) ==
                observation_count(&evidence->eager, EVENT_RESULT, CALL_ANY);

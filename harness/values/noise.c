@@ -14,6 +14,10 @@ enum {
 static const double NOISE_FACTOR = 2.5;
 static const double SMALL_SAMPLE_FACTOR = 8;
 
+/* Noise points anywhere, so little of it lies along the tensor itself. A wrong scale lies all
+ * there, and shows even where bfloat16 leaves a gradient a third noise. */
+static const double BIAS_FACTOR = 1;
+
 /* Eager adds in a cascade, and often in float64. A plain loop is right too, and far noisier. That
  * is allowed only while it stays a small share of the signal, or where there is no signal to spoil.
  */
@@ -88,15 +92,6 @@ static void survey_stretch(const Stretch *stretch, Survey *survey) {
         larger(survey->noisiest_row, root_mean(row_noise, (int64_t)stretch->length));
 }
 
-static bool is_all_zero(const StoredTensor *tensor) {
-    for (int64_t i = 0; i < stored_tensor_parts(tensor); i++) {
-        if (element_load(tensor->type, tensor->data, i) != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void take_survey(const Samples *samples, Stretch *stretch, Survey *survey) {
     while (samples_next(samples, stretch)) {
         survey_stretch(stretch, survey);
@@ -112,7 +107,7 @@ static void take_survey(const Samples *samples, Stretch *stretch, Survey *survey
     survey->signal = root_mean(survey->signal, survey->counted);
     survey->noise = root_mean(survey->noise, survey->counted);
     survey->bend = root_mean(survey->bend, survey->counted);
-    survey->is_eager_zero = is_all_zero(samples->eager);
+    survey->is_eager_zero = tensor_is_all_zero(samples->eager);
 }
 
 /* The median of the signals that are not 0. A mask's huge values do not sway it. */
@@ -140,6 +135,7 @@ typedef struct {
     double typical;
     double noise_by_typical; /* the most that noise is of an element's signal plus the typical */
     double whole;
+    double bias;
     double row;
     bool is_true_zero;
 } Limits;
@@ -188,7 +184,7 @@ static Limits find_limits(const Samples *samples, const Survey *survey, Setting 
         .floor = smallest_step(tensor->type),
         .typical = typical_signal(survey),
     };
-    if (!samples->exact && survey->largest_noise == 0) {
+    if (!setting.is_strict && !samples->exact && survey->largest_noise == 0) {
         /* No nudge reached it, so nothing was measured, and a few roundings have to be allowed. */
         limits.share = larger(limits.share, 2 * epsilon);
     }
@@ -199,9 +195,11 @@ static Limits find_limits(const Samples *samples, const Survey *survey, Setting 
         limits.floor += samples->eager_before ? 0 : zero_size / 10;
     }
     limits.noise_by_typical = noise_by_typical(survey, limits.typical);
-    limits.whole = allowance(limits.factor, survey->noise, survey->signal) +
-                   limits.share * survey->signal + limits.units / 3 * survey->magnitude +
-                   limits.floor;
+    double least =
+        limits.share * survey->signal + limits.units / 3 * survey->magnitude + limits.floor;
+    double bias_factor = limits.factor - NOISE_FACTOR + BIAS_FACTOR;
+    limits.whole = allowance(limits.factor, survey->noise, survey->signal) + least;
+    limits.bias = allowance(bias_factor, survey->noise, survey->signal) + least;
     limits.row = (limits.factor + 1) * survey->noisiest_row;
     return limits;
 }
@@ -225,6 +223,7 @@ typedef struct {
     bool may_excuse; /* the elements that a small nudge moves as far, in eager itself */
     int64_t excused;
     double squares;
+    double along; /* the sum of each error times its right value */
     double largest;
     double worst_ratio;
     bool has_wrong_row;
@@ -259,6 +258,7 @@ static void judge_stretch(const Stretch *stretch, const Survey *survey, const Li
         measurement->wrong += error > limit;
         measurement->not_finite += error == INFINITY;
         squares += error == INFINITY ? 0 : error * error;
+        errors->along += error == INFINITY ? 0 : stretch->error[i] * stretch->right[i];
         errors->largest = larger(errors->largest, error);
     }
     double row_limit = limits->row + 2 * limit_sum / (double)stretch->length + limits->floor;
@@ -280,7 +280,6 @@ static Measurement judge_errors(const Samples *samples, const Survey *survey, co
         .magnitude = survey->magnitude,
         .signal = survey->signal,
         .noise = survey->noise,
-        .limit = limits->whole,
         .is_true_zero = limits->is_true_zero,
         .is_informative = !limits->is_true_zero &&
                           limits->factor * survey->noise <= survey->signal &&
@@ -292,8 +291,11 @@ static Measurement judge_errors(const Samples *samples, const Survey *survey, co
         judge_stretch(stretch, survey, limits, errors, &measurement);
     }
     measurement.error = root_mean(errors->squares, survey->counted);
-    bool is_wrong_as_a_whole =
-        survey->counted >= FEWEST_FOR_STATISTICS && measurement.error > limits->whole;
+    double bias = fabs(errors->along) / (double)survey->counted / survey->magnitude;
+    bool is_biased = survey->magnitude > 0 && bias > limits->bias;
+    measurement.limit = is_biased ? limits->bias : limits->whole;
+    bool is_wrong_as_a_whole = survey->counted >= FEWEST_FOR_STATISTICS &&
+                               (is_biased || measurement.error > limits->whole);
     if (measurement.wrong || errors->has_wrong_row || is_wrong_as_a_whole) {
         bool is_in_doubt = !measurement.not_finite &&
                            (!samples->sway[0] || could_be_noise(survey, errors, measurement.error));

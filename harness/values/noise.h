@@ -10,6 +10,7 @@
 typedef struct {
     double epsilon;      /* of the coarsest type that the program computes in */
     double input_scale;  /* how large its inputs are, for a tensor that has no size of its own */
+    bool is_strict;      /* noise is not known yet, so only a very close match is right */
     bool may_be_squared; /* state may hold squares of what was computed, as Adam's does */
 } Setting;
 

@@ -127,3 +127,12 @@ double samples_right_value(const Samples *samples, int64_t index) {
                         load_one(samples->exact ? samples->exact : samples->eager, index),
                         samples->pair[0] != NULL);
 }
+
+bool tensor_is_all_zero(const StoredTensor *tensor) {
+    for (int64_t i = 0; i < stored_tensor_parts(tensor); i++) {
+        if (element_load(tensor->type, tensor->data, i) != 0) {
+            return false;
+        }
+    }
+    return true;
+}

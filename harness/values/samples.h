@@ -48,6 +48,8 @@ bool samples_next(const Samples *samples, Stretch *stretch);
 /* The value that an element should have, be it NaN or infinite. */
 double samples_right_value(const Samples *samples, int64_t index);
 
+bool tensor_is_all_zero(const StoredTensor *tensor);
+
 /* fmax would cost a call for each of a model's elements. */
 static inline double larger(double a, double b) {
     return a > b ? a : b;

@@ -17,6 +17,11 @@ static const double TRIAL_SIZE = 0x1p-8;
 static const double SAME_COSINE = 0.95;
 static const double GONE_SHARE = 0.3;
 
+/* A gross error that mostly comes back is not cleared by a trial whose noise happens to cover it.
+ */
+static const double GROSS_SHARE = 0.1;
+static const double RETURNED_SHARE = 0.6;
+
 /* A short vector whose inner products are about those of a tensor's errors. */
 typedef struct {
     double sums[SKETCH_SIZE];
@@ -73,14 +78,21 @@ static bool is_worst_element_repeated(const Measurement *first, const Measuremen
 
 static ValueStanding weigh(Doubt *doubt, const Assessment *again, const Evidence *trial) {
     const Measurement *first = &doubt->assessment->measurement;
-    if (again->measurement.standing != STANDING_DOUBTFUL) {
-        return again->measurement.standing;
+    ValueStanding standing = again->measurement.standing;
+    bool has_direction = first->counted >= FEWEST_FOR_A_DIRECTION;
+    bool is_gross =
+        has_direction && first->error > GROSS_SHARE * first->signal && !first->is_true_zero;
+    if (standing == STANDING_WRONG || (standing == STANDING_RIGHT && !is_gross)) {
+        return standing;
     }
     Sketch sketch = sketch_errors(trial, &again->subject);
     double shared = product(&sketch, &doubt->smallest);
     double now = product(&sketch, &sketch);
     double before = product(&doubt->smallest, &doubt->smallest);
-    if (now == 0 || first->counted < FEWEST_FOR_A_DIRECTION) {
+    if (standing == STANDING_RIGHT) {
+        return shared < RETURNED_SHARE * before ? STANDING_RIGHT : STANDING_DOUBTFUL;
+    }
+    if (now == 0 || !has_direction) {
         return STANDING_DOUBTFUL;
     }
     if (now < before) {

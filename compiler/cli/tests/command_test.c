@@ -161,21 +161,29 @@ static void results_hold_outputs_gradients_and_writes(void **state) {
                             "'inputs':[{'name':'x','grad':true},{'name':'y'}],"
                             "'input_file':'%s','result_file':'%s'}\n",
                             input_file, result_file)));
-    tensors.count = 0;
-    assert_true(tensor_file_read(result_file, &arena, &tensors, &error));
+    MappedTensors results = {0};
+    assert_true(tensor_file_map(result_file, &arena, &results, &error));
+    json_t *listing =
+        json_loads(json_string_value(json_object_get(results.metadata, "results")), 0, NULL);
 
     /* The gradient is 128 times the cotangent that docs/protocol.md defines. */
     static const struct {
         const char *name;
         double last;
-    } rows[] = {
-        {"call0.out0", 3}, {"call0.out1", 128}, {"call0.input.y", 3}, {"call0.grad.x", 113}};
-    assert_int_equal(tensors.count, COUNT(rows));
+    } rows[] = {{"call0.out0", 3},    {"call0.out1", 128},  {"call0.grad.x", 113},
+                {"call0.input.x", 1}, {"call0.input.y", 3}};
+    assert_int_equal(json_array_size(listing), COUNT(rows));
     for (size_t i = 0; i < COUNT(rows); i++) {
-        const StoredTensor *found = stored_tensor_find(&tensors, rows[i].name);
-        assert_non_null(found);
+        const char *name = NULL;
+        const char *data = NULL;
+        assert_int_equal(
+            json_unpack(json_array_get(listing, i), "{s:s, s:s}", "name", &name, "data", &data), 0);
+        assert_string_equal(name, rows[i].name);
+        const StoredTensor *found = stored_tensor_find(&results.tensors, data);
         assert_float_equal(element_load(ELEMENT_FLOAT64, found->data, 1), rows[i].last, 0);
     }
+    json_decref(listing);
+    mapped_tensors_close(&results);
     ARRAY_FREE(&tensors);
     arena_release(&arena);
 }

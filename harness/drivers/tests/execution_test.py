@@ -1,8 +1,6 @@
 """Running a request, whatever the compiler: results, errors, and a clean state afterwards."""
 
 import os
-import subprocess
-import sys
 
 import torch
 import torch._dynamo
@@ -116,16 +114,42 @@ class ExecutionTest(DriverTest):
         self.run_program(EAGER, program)
         self.assertEqual(settings(), before)
 
-    def test_eager_mode_loads_no_compiler(self):
-        script = """if True:
-            import sys
-            from fusecheck_drivers.core import channel, execution, request, server
-            from fusecheck_drivers.inductor.driver import Driver
-            program = "import torch; x = torch.ones(2, requires_grad=True)"
-            calls = ("torch.compile(torch.sin)(x)",)
-            seen = channel.Recording()
-            execution.execute(request.Request(program, calls=calls), Driver().eager, seen)
-            assert seen.named("result")
-            assert not {"torch._dynamo", "torch._inductor"} & sys.modules.keys()
+    def test_an_eager_run_that_reaches_a_compiler_is_an_error(self):
+        program = """
+            from torch._dynamo import eval_frame
+            context = torch._dynamo.optimize("eager")
+            f = eval_frame._TorchDynamoContext.__call__(context, lambda x: x + 1)
         """
-        subprocess.run([sys.executable, "-c", script], check=True)
+        run = self.run_program(EAGER, program, "f(torch.ones(2))", fails=True)
+        self.assertIn("compared with itself", run.fields("error", "message")[0])
+
+    def test_the_exact_run_draws_eagers_numbers_and_rounds_nothing(self):
+        program = """
+            layer = torch.nn.Linear(8, 8).bfloat16()
+            def f():
+                with torch.autocast("cpu"):
+                    x = torch.nn.functional.dropout(torch.randn(8)).bfloat16()
+                    return layer.weight + 0, x, torch.tensor(1.0).half() / 3
+        """
+        eager, exact = (self.run_program(EAGER, program, "f()", exact=way) for way in (False, True))
+        self.assertTrue(torch.equal(exact.results["call0.out0"], eager.results["call0.out0"]))
+        self.assertTrue(
+            torch.equal(exact.results["call0.out1"].bfloat16(), eager.results["call0.out1"])
+        )
+        self.assertEqual(exact.results["call0.out2"].item(), 1 / 3)
+        self.assertEqual(exact.fields("done", "precision"), ["bfloat16"])
+
+    def test_only_a_change_that_cannot_be_undone_spends_the_process(self):
+        rows = {
+            "torch._dynamo.config.reorderable_logging_functions.add(print)": False,
+            "torch.backends.mkldnn.matmul.fp32_precision = 'bf16'": False,
+            "layer = torch.nn.ReLU()\nlayer.inplace = True": False,
+            "if False:\n    torch.nn.Linear.forward = None": True,
+            "if False:\n    torch.library.define('a::b', '() -> ()')": True,
+        }
+        for program, is_spent in rows.items():
+            with self.subTest(program):
+                run = self.run_program(EAGER, program)
+                self.assertEqual(run.fields("done", "spent"), [is_spent])
+        self.assertNotIn(print, torch._dynamo.config.reorderable_logging_functions)
+        self.assertEqual(torch.backends.mkldnn.matmul.fp32_precision, "none")

@@ -1,7 +1,9 @@
 """The drivers under the built fusecheck, as a user meets them. docs/tutorial.md shows the same."""
 
+import importlib.util
 import json
 import sys
+import unittest
 
 from support import SuiteTest
 
@@ -45,6 +47,31 @@ class TransformerTest(SuiteTest):
                 self.assertIn(diagnosis, found)
 
 
+@unittest.skipUnless(importlib.util.find_spec("transformers"), "it needs transformers")
+class LanguageModelTest(SuiteTest):
+    def test_a_small_one_passes_and_a_wrong_backward_pass_fails(self):
+        self.copy_example("language_model")
+        self.edit("model.py", '"distilbert/distilgpt2"', "None")
+        self.assertIn("2 updated", self.fusecheck("update", "-j1"))
+        self.write(
+            "faulty.py",
+            """
+            from torch._dynamo.backends.common import aot_autograd
+
+            def backward(graph, examples):
+                def run(*arguments):
+                    *others, last = [*graph(*arguments)]
+                    return [*(each if each is None else each * 1.01 for each in others), last]
+                return run
+
+            backend = aot_autograd(fw_compiler=lambda graph, _: graph, bw_compiler=backward)
+            """,
+        )
+        self.edit("cases/train.yaml", "  fused: [[add, pow, tanh]]", "")
+        found = self.fusecheck("update", "train", "--backend", "faulty:backend", status=1)
+        self.assertRegex(found, r"optimizer.state\[model.transformer.*\].exp_avg")
+
+
 class ExampleDriverTest(SuiteTest):
     def test_it_passes_and_can_fail(self):
         self.copy_example("driver")
@@ -82,6 +109,51 @@ class SmallSuiteTest(SuiteTest):
         broken = str(self.folder / "broken")
         found = self.fusecheck("run", "--driver", "torch", status=2, PYTHONPATH=broken)
         self.assertRegex(found, "2 cases: .*cannot import PyTorch.*set FUSECHECK_PYTHON")
+
+    def test_the_users_package_is_found_however_it_is_laid_out(self):
+        self.write("pyproject.toml", "")
+        self.write("src/in_src/__init__.py", "")
+        self.write("elsewhere/on_the_path.py", "")
+        self.write("other/in_the_case.py", "")
+        rest = "golden: false\nexpect: {graphs: 0}\n"
+        self.write("suite/cases/a.yaml", f"program: import in_src, on_the_path\n{rest}")
+        path = json.dumps(str(self.folder / "other"))
+        self.write(
+            "suite/cases/b.yaml",
+            f"program: import in_the_case\nenv: {{PYTHONPATH: {path}}}\n{rest}",
+        )
+        found = self.fusecheck("-C", "suite", "run", "--backend", "eager", PYTHONPATH="elsewhere")
+        self.assertIn("2 passed", found)
+
+    def test_any_backend_can_be_judged(self):
+        self.write("mine.py", "def negating(graph, _):\n    return lambda x: [-graph(x)[0]]")
+        self.case("a", "return x + 1", "expect: {graphs: 1}")
+        self.case("b", "return x + 1", "expect: {kernels: {forward: 0}}")
+        self.assertEqual(
+            self.verdicts("--backend", "mine:negating", "-j1", status=2),
+            {"a": "fail", "b": "error"},
+        )
+        found = self.fusecheck("run", "a", "--backend", "aot_eagre", status=2)
+        self.assertRegex(found, "(?s)there is no backend 'aot_eagre'.*aot_eager")
+
+    def test_a_golden_depends_on_neither_earlier_cases_nor_lines(self):
+        self.write(
+            "model.py",
+            """
+            import torch
+            torch._dynamo.config.compiled_autograd = True
+
+            @torch.compile
+            def f(x):
+                (x.sin() * x).sum().backward()
+            """,
+        )
+        for name in "ab":
+            inputs = "inputs: {x: {shape: [4], grad: true}}"
+            self.write(f"cases/{name}.yaml", f"source: ../model.py\n{inputs}\ncalls: [f(x)]")
+        self.fusecheck("update", "--backend", "aot_eager", "-j1")
+        self.edit("model.py", "import torch", "# A comment.\n\nimport torch")
+        self.fusecheck("run", "b", "--backend", "aot_eager")
 
     def test_a_crash_costs_one_case(self):
         self.case("a", "import os; os.abort()", "expect: {graphs: 1}")

@@ -37,7 +37,7 @@ class TorchScriptTest(DriverTest):
 
     def test_a_scripted_callee_is_inlined_and_groups_are_told_apart(self):
         program = """
-            @torch.jit.script
+            @getattr(torch.jit, "script", torch.compile)
             def g(x):
                 return x.sin() + 1
             @torch.compile(dynamic=True)

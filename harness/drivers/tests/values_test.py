@@ -1,4 +1,4 @@
-"""Tensor files, results, cotangents, names, parameters and timing."""
+"""Tensor files, results, cotangents, names, paths and timing."""
 
 import dataclasses
 import functools
@@ -9,31 +9,55 @@ import torch
 
 from fusecheck_drivers.core import names, tensor_file
 from fusecheck_drivers.core.backward import cotangent
-from fusecheck_drivers.core.parameters import module_tensors
+from fusecheck_drivers.core.nudge import nudged
+from fusecheck_drivers.core.reach import reach
+from fusecheck_drivers.core.request import Nudge
+from fusecheck_drivers.core.result_file import ResultFile
 from fusecheck_drivers.core.results import flatten
 from fusecheck_drivers.core.timing import best_time
-from support import FolderTest
+from support import FolderTest, read_results
 
 
-class TensorFileTest(FolderTest):
+class ResultFileTest(FolderTest):
+    def stored(self, values):
+        with open(self.folder / "results", "wb") as stream:
+            file = ResultFile(stream)
+            for name, value in values.items():
+                file.add(name, value, has_layout=True)
+            file.finish()
+        return read_results(self.folder / "results")
+
     def test_every_layout_and_dtype_comes_back(self):
         grid = torch.arange(6).reshape(2, 3)
         rows = {
-            "transposed": (grid.float().t(), torch.float32),
-            "expanded": (grid[:1].double().expand(4, 3), torch.float64),
-            "bfloat16": (grid.bfloat16(), torch.bfloat16),
-            "bool": (grid > 2, torch.bool),
-            "scalar": (torch.tensor(7, dtype=torch.int32), torch.int32),
-            "empty": (torch.ones(0, 3).half(), torch.float16),
-            "a narrow integer is widened": (grid.to(torch.uint8), torch.int64),
-            "sparse is made dense": (grid.float().to_sparse(), torch.float32),
+            "transposed": grid.float().t(),
+            "expanded": grid[:1].double().expand(4, 3),
+            "scalar": torch.tensor(7, dtype=torch.int32),
+            "empty": torch.ones(0, 3).half(),
+            "conjugate": (grid * 1j).conj(),
+            "sparse": grid.float().to_sparse(),
+            **{str(dtype): (grid + 1).to(dtype) for dtype in tensor_file.DTYPE_CODES},
         }
-        path = self.folder / "tensors"
-        tensor_file.write_tensors(path, {why: tensor_file.snapshot(rows[why][0]) for why in rows})
-        found = tensor_file.read_tensors(path)
-        for why, (tensor, dtype) in rows.items():
+        found = self.stored(rows)
+        for why, tensor in rows.items():
             with self.subTest(why):
-                torch.testing.assert_close(found[why], tensor.to_dense().to(dtype), rtol=0, atol=0)
+                self.assertEqual(found[why].dtype, tensor.dtype)
+                self.assertEqual(found[why].tolist(), tensor.to_dense().tolist())
+
+    def test_equal_values_are_stored_once(self):
+        self.stored({"a": torch.ones(3), "b": torch.ones(3), "c": torch.ones(1, 3)})
+        self.assertEqual(len(tensor_file.read_tensors(self.folder / "results")), 2)
+
+
+class NudgeTest(unittest.TestCase):
+    def test_opposite_nudges_keep_ties_and_round_numbers(self):
+        for dtype in (torch.bfloat16, torch.float32, torch.float64):
+            values = torch.tensor([0.3, 0.3, -0.3, 0, 6, 0.5, torch.inf], dtype=dtype)
+            above, below = (nudged(values, (Nudge(2**-15, 256, 1, sign),)) for sign in (1, -1))
+            self.assertNotEqual(above[0], values[0])
+            self.assertEqual(above[:3].tolist(), [above[0], above[0], -above[0]])
+            self.assertTrue(torch.equal(above[3:], values[3:]))
+            self.assertEqual(above[0] - values[0], values[0] - below[0])
 
 
 class ResultTest(unittest.TestCase):
@@ -84,7 +108,7 @@ class NameTest(unittest.TestCase):
         self.assertEqual(names.operations_in([source, "not python"]), expected)
 
 
-class ParameterTest(unittest.TestCase):
+class ReachTest(unittest.TestCase):
     def test_paths(self):
         layer = torch.nn.Linear(1, 1, bias=False)
         rows = [
@@ -96,12 +120,14 @@ class ParameterTest(unittest.TestCase):
             ("a closure", lambda x: layer(x), "m.layer.weight"),
             ("a compiled closure", torch.compile(lambda x: layer(x)), "m.layer.weight"),
             ("a partial", functools.partial(print, model=layer), "m.model.weight"),
+            ("any depth", [[[[[[layer]]]]]], "m.0.0.0.0.0.0.weight"),
+            ("a key that is an address", {id(layer): layer}, "m[#0].weight"),
             ("a bare parameter", layer.weight, "m"),
             ("a shared one counts once", [layer, layer.weight], "m.0.weight"),
         ]
         for why, value, name in rows:
             with self.subTest(why):
-                self.assertEqual(list(module_tensors({"m": value})), [name])
+                self.assertEqual(list(reach([("m", value)], {})), [name])
 
 
 class TimingTest(unittest.TestCase):

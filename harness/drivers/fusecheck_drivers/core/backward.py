@@ -52,7 +52,9 @@ def own_passes_watched() -> Iterator[list[Any]]:
     run_backward = torch.autograd._engine_run_backward
 
     @hidden_from_dynamo
-    def watch(outputs: Any, seeds: Any, keep: bool, create: bool, *more: Any, **options: Any) -> Any:
+    def watch(
+        outputs: Any, seeds: Any, keep: bool, create: bool, *more: Any, **options: Any
+    ) -> Any:
         if not create:
             roots.extend(outputs)
         return run_backward(outputs, seeds, keep, create, *more, **options)

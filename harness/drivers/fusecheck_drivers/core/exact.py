@@ -16,6 +16,7 @@ from torch.utils._pytree import tree_map
 
 from fusecheck_drivers.core import storages
 from fusecheck_drivers.core.patch import Function, intercepted
+from fusecheck_drivers.core.settings import draws_random_numbers
 
 _WIDER = {
     torch.float16: torch.float64,
@@ -93,7 +94,7 @@ class Widening(TorchDispatchMode):
             raise NotImplementedError("the program reads the bits of a floating tensor")
         if operator.is_view:
             return operator(*arguments, **keywords)
-        if torch.Tag.nondeterministic_seeded in operator.tags and "attention" not in str(operator):
+        if draws_random_numbers(operator):
             return self._draw(operator, arguments, keywords)
         if not self.keeps_rounding:
             arguments, keywords = tree_map(self._wide_dtype, (arguments, keywords))

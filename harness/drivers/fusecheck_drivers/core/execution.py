@@ -34,7 +34,7 @@ from fusecheck_drivers.core.timing import best_time
 # Gives `torch.compile` its meaning while the program runs, and reports what the compiler does.
 Mode = Callable[[Request, Report], AbstractContextManager[object]]
 
-_LARGE_RESULT_BYTES = 64 << 20
+_LARGE_STATE_BYTES = 64 << 20
 
 
 class _Call:
@@ -47,7 +47,9 @@ class _Call:
 
 
 class _Execution:
-    def __init__(self, request: Request, report: Report, program: Program, stack: ExitStack) -> None:
+    def __init__(
+        self, request: Request, report: Report, program: Program, stack: ExitStack
+    ) -> None:
         self._request = request
         self._report = report
         self._program = program
@@ -65,7 +67,7 @@ class _Execution:
     def run(self, file: ResultFile | None) -> None:
         request = self._request
         if file:
-            self._recorder = Recorder(file, self._state)
+            self._recorder = Recorder(file, self._state, request.only)
             self._stack.enter_context(boundary.listening(self._recorder.compiled_call))
             if request.probe:
                 self._stack.enter_context(Probes(file, self._report).placed(request.probe))
@@ -81,6 +83,7 @@ class _Execution:
                 self._time(call, request.bench_seconds)
 
     def _sum_up(self) -> None:
+        self._report.state_bytes = self._state.parameter_bytes()
         self._report.is_spent |= self._state.is_partly_in_a_package
         if self._widening:
             self._report.precision = str(self._widening.coarsest).removeprefix("torch.")
@@ -232,8 +235,8 @@ def execute(request: Request, mode: Mode, events: Events) -> None:
         _run(request, mode, report, file)
         if file:
             file.finish()
-        if stream.tell() > _LARGE_RESULT_BYTES:
-            gc.collect()  # A model is full of cycles, and the next run needs its room.
+    if report.state_bytes > _LARGE_STATE_BYTES:
+        gc.collect()  # A model is full of cycles, and the next run needs its room.
     sys.stdout.flush()
     sys.stderr.flush()
     report.done()

@@ -34,8 +34,8 @@ class Probes:
     def _record(self, what: str, frame: Frame | None, value: torch.Tensor) -> None:
         self._seen[what] += 1
         place = self._report.places.place(frame) if frame else {}
-        facts = {"data": self._file.store(value)["data"], "path": what}
-        self._file.add(f"probe.{what}#{self._seen[what]}", facts, **place)
+        name = f"probe.{what}#{self._seen[what]}"
+        self._file.add(name, value, has_layout=False, path=what, **place)
 
     def _hook(self, name: str, module: Module) -> None:
         taken = self._taken

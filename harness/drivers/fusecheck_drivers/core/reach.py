@@ -24,7 +24,7 @@ from fusecheck_drivers.core.places import is_user_module
 
 _PLAIN = frozenset({bool, int, float, complex, str, bytes, range, type(None)})
 _DEAD_ENDS = (types.CodeType, types.FrameType, types.TracebackType, logging.Logger)
-_CLOSED = (
+_CLOSED: tuple[type, ...] = (
     type(functools.cache(len)),
     types.GeneratorType,
     types.MappingProxyType,
@@ -181,7 +181,9 @@ class _Walk:
             self._seen[id(value)] = value
             if isinstance(value, Module):
                 self.modules.append((path, value))
-                self._expand(path, value, is_optional)  # At once: it has its parameters' best names.
+                self._expand(
+                    path, value, is_optional
+                )  # At once: it has its parameters' best names.
             elif isinstance(value, Optimizer):
                 self._optimizers.append((path, value, is_optional))
             else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -40,38 +40,49 @@ def _is_real(value: Any) -> bool:
 
 
 class Recorder:
-    def __init__(self, file: ResultFile, state: State) -> None:
+    """With `only`, it records just the results of those names, and nothing of their past."""
+
+    def __init__(self, file: ResultFile, state: State, only: Container[str] | None) -> None:
         self.moment = TOP_LEVEL
         self._file = file
         self._state = state
-        self._before: dict[str, str] = {}
+        self._only = only
+        self._before: dict[str, str | None] = {}
         self._entries: Counter[tuple[str, str]] = Counter()
         self._earlier: list[tuple[str, torch.Tensor, str]] = []
 
-    def start(self) -> None:
-        """Notes the state as it is before any compiled code has run."""
-        self.note_unjudged(self._state.find())
+    def _add(self, name: str, value: Any, has_layout: bool = True, **more: Any) -> str | None:
+        """Returns the name that its data is stored under."""
+        name = f"{self.moment}.{name}"
+        if self._only is not None and name not in self._only:
+            return None
+        return self._file.add(name, value, has_layout, **more)
 
-    def note_unjudged(self, state: Mapping[str, Reached]) -> None:
-        for name, (value, _) in state.items():
-            self._before[name] = self._file.store(value)["data"]
+    def _note(self, value: Any) -> str | None:
+        return self._file.store(value) if self._only is None else None
+
+    def start(self) -> None:
+        """Notes the state as it is, for later changes to start from."""
+        for name, (value, _) in self._state.find().items() if self._only is None else ():
+            self._before[name] = self._note(value)
 
     def compiled_call(self, entry: Entry, call: Callable[[], Any]) -> Any:
         """A listener of the boundary. Calls on other threads come in no steady order."""
         if entry.is_part_of_eager or threading.current_thread() is not threading.main_thread():
             return call()
         self._entries[self.moment, entry.name] += 1
-        if self._entries[self.moment, entry.name] > _MOST_COMPILED_CALLS:
+        ordinal = self._entries[self.moment, entry.name]
+        if ordinal > _MOST_COMPILED_CALLS:
             return call()
-        prefix = f"{self.moment}.compiled.{entry.name}#{self._entries[self.moment, entry.name]}"
+        prefix = f"compiled.{entry.name}#{ordinal}"
         tensors = [(name, value) for name, value in arguments_of(entry) if _is_real(value)]
-        before = [self._file.store(tensor)["data"] for _, tensor in tensors]
+        before = [self._note(tensor) for _, tensor in tensors]
         result = call()
         for path, (value, _) in reach([("result", result)], {}).items():
             if _is_real(value) and not isinstance(value, torch.nn.Parameter):
-                self._file.add(f"{prefix}.{path}", self._file.store(value), optional=True)
+                self._add(f"{prefix}.{path}", value, optional=True)
         for (name, tensor), data in zip(tensors, before, strict=True):
-            self._file.add(f"{prefix}.{name}", self._file.store(tensor), before=data, optional=True)
+            self._add(f"{prefix}.{name}", tensor, before=data, optional=True)
         return result
 
     def outputs(self, outputs: Sequence[Output], within: Mapping[str, Reached]) -> None:
@@ -85,32 +96,29 @@ class Recorder:
                 self._output(f"within.{path}", value, optional=is_optional)
 
     def _output(self, name: str, value: Any, **more: Any) -> None:
-        facts = self._file.store(value)
-        self._file.add(f"{self.moment}.{name}", facts, **more)
-        if isinstance(value, torch.Tensor):
-            self._earlier.append((f"{self.moment}.later.{name}", value.detach(), facts["data"]))
+        data = self._add(name, value, **more)
+        if data and self._only is None and isinstance(value, torch.Tensor):
+            self._earlier.append((f"{self.moment}.later.{name}", value.detach(), data))
 
-    def gradients(self, gradients: Mapping[str, torch.Tensor], named: Mapping[str, Reached]) -> None:
+    def gradients(
+        self, gradients: Mapping[str, torch.Tensor], named: Mapping[str, Reached]
+    ) -> None:
         for name, gradient in gradients.items():
-            facts = self._file.store(gradient)
-            # The layout of a gradient is the compiler's to choose, until it becomes a `.grad`.
-            facts = {key: facts[key] for key in facts.keys() - {"strides", "address"}}
             is_optional = name not in named or named[name].is_optional
-            self._file.add(f"{self.moment}.grad.{name}", facts, optional=is_optional)
+            # The layout of a gradient is the compiler's to choose, until it becomes a `.grad`.
+            self._add(f"grad.{name}", gradient, has_layout=False, optional=is_optional)
 
     def state(self, state: Mapping[str, Reached]) -> None:
         for name, (value, is_optional) in state.items():
             # The arrays of a script are as likely to hold its timings as its results.
-            if self.moment == TOP_LEVEL and not isinstance(value, torch.Tensor):
-                self.note_unjudged({name: Reached(value)})
-                continue
-            facts = self._file.store(value)
-            before = self._before.get(name)
-            self._file.add(f"{self.moment}.input.{name}", facts, before=before, optional=is_optional)
-            self._before[name] = facts["data"]
+            if self.moment != TOP_LEVEL or isinstance(value, torch.Tensor):
+                before = self._before.get(name)
+                data = self._add(f"input.{name}", value, before=before, optional=is_optional)
+                self._before[name] = data
 
     def look_back(self) -> None:
         """Records again the outputs of every call but the last."""
         for name, tensor, before in self._earlier:
-            if not name.startswith(f"{self.moment}."):
-                self._file.add(name, {"data": self._file.store(tensor)["data"]}, before=before)
+            # PyTorch itself refuses to read a CUDA graph's output once a replay has overwritten it.
+            if not name.startswith(f"{self.moment}.") and not tensor.is_cuda:
+                self._file.add(name, tensor, has_layout=False, before=before)

@@ -35,6 +35,7 @@ class Report:
         self.random = False
         self.own_generator = False  # Compiled code draws other numbers than eager code would.
         self.precision: str | None = None
+        self.state_bytes = 0
         self.is_spent = False  # The process cannot be made clean again.
         self.probe: Callable[[str, Frame | None, Any], None] = lambda name, frame, value: None
         self._sent: Counter[str] = Counter()

@@ -41,6 +41,7 @@ class Request:
     calls: tuple[str, ...] = ()
     result_file: str | None = None
     nudges: tuple[Nudge, ...] = ()
+    only: frozenset[str] | None = None
     probe: str | None = None
     values_only: bool = False
     logs: str = ""
@@ -72,6 +73,7 @@ def parse_request(fields: dict[str, Any]) -> Request:
             Nudge(entry["size"], entry["most_steps"], entry["salt"], entry["sign"])
             for entry in fields.get("nudges", ())
         ),
+        only=frozenset(fields["only"]) if "only" in fields else None,
         probe=fields.get("probe"),
         values_only=fields.get("values_only", False),
         logs=fields.get("logs") or "",

@@ -1,7 +1,7 @@
 """Tells when a program may have changed a library in a way that cannot be undone.
 
-Patching `torch.nn.functional.gelu` is such a change, and so is defining an operator. The driver then
-asks to be replaced, so that neither the case's other runs nor the next case meet it.
+Patching `torch.nn.functional.gelu` is such a change, and so is defining an operator. The driver
+then asks to be replaced, so that neither the case's other runs nor the next case meet it.
 """
 
 from __future__ import annotations

@@ -60,17 +60,14 @@ def _storable(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.resolve_conj().resolve_neg().cpu().contiguous()
 
 
-def _facts_of(value: Any, stored: torch.Tensor) -> dict[str, Any]:
+def _facts_of(value: Any, stored: torch.Tensor, has_layout: bool) -> dict[str, Any]:
     """What is true of the value, and not of its bytes in the file."""
-    facts: dict[str, Any] = {}
     if not isinstance(value, torch.Tensor):
-        return facts
-    if _is_ordinary(value):
-        facts.update(strides=list(value.stride()), address=value.data_ptr())
+        return {}
     if not _is_ordinary(value) or (value.dtype, value.shape) != (stored.dtype, stored.shape):
         shape = "nested" if value.is_nested else list(value.shape)
-        facts = {"form": f"{value.layout} {value.dtype}{shape}".replace("torch.", "")}
-    return facts
+        return {"form": f"{value.layout} {value.dtype}{shape}".replace("torch.", "")}
+    return {"strides": list(value.stride()), "address": value.data_ptr()} if has_layout else {}
 
 
 class ResultFile:
@@ -79,20 +76,28 @@ class ResultFile:
         self._stored: dict[tuple[Any, ...], str] = {}
         self._results: list[dict[str, Any]] = []
 
-    def store(self, value: Any) -> dict[str, Any]:
-        """Returns the facts of a result that has this value now."""
+    def _store(self, tensor: torch.Tensor) -> str:
+        digest = hashlib.sha1(tensor_file.bytes_of(tensor), usedforsecurity=False).digest()
+        key = (digest, tensor.dtype, tensor.shape)
+        if key not in self._stored:
+            self._stored[key] = str(len(self._stored))
+            tensor_file.append_tensor(self._file, self._stored[key], tensor)
+        return self._stored[key]
+
+    def store(self, value: Any) -> str:
+        """Returns the name that the value, as it is now, is stored under."""
+        with unobserved():
+            return self._store(_storable(as_tensor(value)))
+
+    def add(self, name: str, value: Any, has_layout: bool, **more: Any) -> str:
+        """Stores the value, and lists it as a result with those of `more` that are set."""
         with unobserved():
             tensor = _storable(as_tensor(value))
-            digest = hashlib.sha1(tensor_file.bytes_of(tensor), usedforsecurity=False).digest()
-            key = (digest, tensor.dtype, tensor.shape)
-            if key not in self._stored:
-                self._stored[key] = str(len(self._stored))
-                tensor_file.append_tensor(self._file, self._stored[key], tensor)
-            return {"data": self._stored[key], **_facts_of(value, tensor)}
-
-    def add(self, name: str, facts: dict[str, Any], **more: Any) -> None:
-        given = {key: value for key, value in more.items() if value}
-        self._results.append({"name": name, **facts, **given})
+            data = self._store(tensor)
+            facts = _facts_of(value, tensor, has_layout)
+        given = {key: fact for key, fact in more.items() if fact}
+        self._results.append({"name": name, "data": data, **facts, **given})
+        return data
 
     def finish(self) -> None:
         listing = json.dumps(self._results, ensure_ascii=False)

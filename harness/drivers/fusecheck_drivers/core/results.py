@@ -12,6 +12,7 @@ Output: TypeAlias = torch.Tensor | bool | int | float
 
 _PRINTED_AS_THEY_ARE = (str, bytes, range, type(None), torch.dtype, torch.device)
 
+
 def flatten(value: Any) -> tuple[str, list[Output]]:
     """Returns the result's structure and its outputs."""
     outputs: list[Output] = []

@@ -78,7 +78,9 @@ def _settings() -> list[_Setting]:
         *(_attribute(torch.backends, path) for path in _BACKEND_FLAGS.split()),
     ]
     for kernel in _ATTENTION_KERNELS:
-        settings += [(getattr(cuda, f"{kernel}_sdp_enabled"), getattr(cuda, f"enable_{kernel}_sdp"))]
+        settings += [
+            (getattr(cuda, f"{kernel}_sdp_enabled"), getattr(cuda, f"enable_{kernel}_sdp"))
+        ]
     for device in ("cpu", "cuda"):
         settings += [_for_device(torch.is_autocast_enabled, torch.set_autocast_enabled, device)]
         settings += [_for_device(torch.get_autocast_dtype, torch.set_autocast_dtype, device)]
@@ -130,7 +132,7 @@ def _refill(collection: Any, saved: Any) -> None:
 
 @contextmanager
 def _configs_restored() -> Iterator[None]:
-    """Undoes `torch._dynamo.config.recompile_limit = 2`, and additions to a setting's collection."""
+    """Undoes `torch._dynamo.config.recompile_limit = 2`, and additions to a config's lists."""
     with ExitStack() as journal:
 
         def assign(original: Function, config: Any, name: str, value: Any) -> None:
@@ -140,7 +142,9 @@ def _configs_restored() -> Iterator[None]:
 
         for name in ("torch._dynamo.config", "torch._inductor.config"):
             entries = getattr(sys.modules.get(name), "_config", {})
-            for key in (key for key in entries if isinstance(entries[key].default, set | list | dict)):
+            for key in (
+                key for key in entries if isinstance(entries[key].default, set | list | dict)
+            ):
                 collection = getattr(sys.modules[name], key)
                 journal.callback(_refill, collection, copy.copy(collection))
         with intercepted(ConfigModule, "__setattr__", assign):
@@ -161,6 +165,12 @@ def seed_generators(seed: int) -> None:
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed % 2**32)
+
+
+def draws_random_numbers(operator: Any) -> bool:
+    """Fused attention is tagged so too, but has no dropout on a CPU, and its own kind on a GPU."""
+    is_seeded = torch.Tag.nondeterministic_seeded in getattr(operator, "tags", ())
+    return is_seeded and "attention" not in str(operator)
 
 
 def drew_random_numbers() -> bool:

@@ -54,6 +54,9 @@ class State:
     def add_input(self, name: str, tensor: torch.Tensor) -> None:
         self._named[id(tensor)] = name, tensor
 
+    def parameter_bytes(self) -> int:
+        return sum(tensor.numel() * tensor.itemsize for _, tensor in self._named.values())
+
     def _roots(self) -> Iterator[tuple[str, Any]]:
         yield from globals_of(vars(self._program.module))
         yield from sorted(self._program.imported_modules().items())

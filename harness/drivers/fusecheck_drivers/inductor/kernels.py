@@ -18,6 +18,7 @@ from torch.fx import Node
 
 from fusecheck_drivers.core.patch import Function, intercepted
 from fusecheck_drivers.core.report import Operation, Report, Step
+from fusecheck_drivers.core.settings import draws_random_numbers
 from fusecheck_drivers.inductor.sources import presumed_source_of, source_of
 
 _ALSO_VIEWS = (operator.getitem, torch.ops.aten._unsafe_view.default)
@@ -59,17 +60,15 @@ def _steps(groups: list[Any]) -> Iterator[Step]:
             yield Step(True, _operations(origins - called))
 
 
-def _draws_random_numbers(node: Node) -> bool:
-    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
-
-
 def kernels_observed(
     report: Report, receive: Callable[[bool, list[Step]], None]
 ) -> AbstractContextManager[None]:
     """Calls `receive(is_backward, steps)` for each graph that Inductor generates code for."""
 
     def generate(original: Function, scheduler: Scheduler) -> Any:
-        report.own_generator |= any(map(_draws_random_numbers, V.graph.graph.nodes))
+        report.own_generator |= any(
+            draws_random_numbers(node.target) for node in V.graph.graph.nodes
+        )
         receive(V.graph.is_backward, list(_steps(scheduler.nodes)))
         return original(scheduler)
 

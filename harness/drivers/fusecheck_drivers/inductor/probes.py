@@ -41,7 +41,9 @@ def _add_probes(module: GraphModule) -> list[Node]:
 def operations_probed(report: Report, compiles: bool) -> AbstractContextManager[None]:
     """Unless it `compiles`, each graph runs as Dynamo traced it, which gives the right values."""
 
-    def compile_graph(original: Function, output: OutputGraph, graph: GraphModule, *more: Any) -> Any:
+    def compile_graph(
+        original: Function, output: OutputGraph, graph: GraphModule, *more: Any
+    ) -> Any:
         places = [(_describe(node), operation_of(node).frame) for node in _add_probes(graph)]
         compiled = original(output, graph, *more) if compiles else graph
 

@@ -44,7 +44,9 @@ class Skips:
     @contextmanager
     def observed(self) -> Iterator[None]:
         with ExitStack() as stack:
-            stack.enter_context(intercepted(convert_frame.CatchErrorsWrapper, "__call__", self._offer))
+            stack.enter_context(
+                intercepted(convert_frame.CatchErrorsWrapper, "__call__", self._offer)
+            )
             stack.enter_context(intercepted(torch, "compile", self._wrap))
             stack.enter_context(boundary.listening(self._enter))
             yield
@@ -56,7 +58,9 @@ class Skips:
         place: dict[str, Any] = {"function": name}
         if code:
             function = messages.source_function(code.co_name)
-            place = self._report.places.place(Frame(code.co_filename, code.co_firstlineno, function))
+            place = self._report.places.place(
+                Frame(code.co_filename, code.co_firstlineno, function)
+            )
         self._report.send("skipped_frame", **place, reason=self._report.places.scrub(reason))
 
     def _wrap(self, original: Function, *model: Any, **options: Any) -> Any:
@@ -83,7 +87,9 @@ class Skips:
             return f"an error was suppressed: {kind}: {messages.break_reason(str(failure))}"
         is_target = code in self._targets
         if trace_rules.check(code):
-            return "its file is on Dynamo's list to skip" if is_user_file(code.co_filename) else None
+            return (
+                "its file is on Dynamo's list to skip" if is_user_file(code.co_filename) else None
+            )
         modes = [mode for mode in _get_current_dispatch_mode_stack() if not mode.is_infra_mode()]
         if config.disable or modes:
             if self._is_entry_skipped:

@@ -105,7 +105,9 @@ class Scripter:
 
         # A scripted caller inlines the function itself.
         vars(run)["__prepare_scriptable__"] = lambda: target
-        return boundary.watched(target.forward if isinstance(target, torch.nn.Module) else target, run)
+        return boundary.watched(
+            target.forward if isinstance(target, torch.nn.Module) else target, run
+        )
 
     def _optimise(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         is_module = isinstance(target, torch.nn.Module)
