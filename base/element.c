@@ -173,11 +173,14 @@ double element_load(ElementType type, const void *data, int64_t index) {
 
 /* The types in which whole models come have loops of their own. */
 void elements_load(ElementType type, const void *data, int64_t first, size_t count, double *out) {
+    const char *start = (const char *)data + (size_t)first * infos[infos[type].part].size;
     if (infos[type].part == ELEMENT_FLOAT64) {
-        memcpy(out, (const char *)data + (size_t)first * sizeof *out, count * sizeof *out);
+        memcpy(out, start, count * sizeof *out);
     } else if (infos[type].part == ELEMENT_FLOAT32) {
         for (size_t i = 0; i < count; i++) {
-            out[i] = read_part(data, first + (int64_t)i, sizeof(float)).single;
+            float single;
+            memcpy(&single, start + i * sizeof single, sizeof single);
+            out[i] = single;
         }
     } else {
         for (size_t i = 0; i < count; i++) {

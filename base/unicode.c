@@ -1,7 +1,5 @@
 #include "base/unicode.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <string.h>
 
 void utf8_append(Text *text, uint32_t character) {
@@ -41,46 +39,7 @@ size_t utf8_decode(const char *text, size_t available, uint32_t *code) {
     return *code < least[length] || *code > 0x10ffff || is_surrogate ? 0 : length;
 }
 
-/* Without a mark, the zero bytes of an ASCII first character give UTF-16 away. */
-static const char *wide_encoding(const char *bytes, size_t size) {
-    if (size >= 4 && memcmp(bytes, "\xff\xfe\0\0", 4) == 0) {
-        return "UTF-32LE";
-    }
-    if (size >= 4 && memcmp(bytes, "\0\0\xfe\xff", 4) == 0) {
-        return "UTF-32BE";
-    }
-    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || (bytes[0] && !bytes[1]))) {
-        return "UTF-16LE";
-    }
-    if (size >= 2 && (memcmp(bytes, "\xfe\xff", 2) == 0 || (!bytes[0] && bytes[1]))) {
-        return "UTF-16BE";
-    }
-    return NULL;
-}
-
-static bool convert(const char *encoding, const char *bytes, size_t size, Text *out, Error *error) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) {
-        /* errno does not tell the two apart. */
-        return error_set(
-            error,
-            "the file is %s, and iconv either lacks that or is out of memory; save it as UTF-8",
-            encoding);
-    }
-    char *next = (char *)bytes;
-    bool ok = true;
-    while (ok && size) {
-        char chunk[4096];
-        char *end = chunk;
-        size_t room = sizeof chunk;
-        ok = iconv(converter, &next, &size, &end, &room) != (size_t)-1 || errno == E2BIG;
-        text_append_bytes(out, chunk, (size_t)(end - chunk));
-    }
-    iconv_close(converter);
-    return ok || error_set(error, "the file starts as %s, but is not; save it as UTF-8", encoding);
-}
-
-static bool append_lines(const char *bytes, size_t size, Text *out, Error *error) {
+bool text_decode(const char *bytes, size_t size, Text *out, Error *error) {
     size_t at = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     size_t copied = at;
     int line = 1;
@@ -89,7 +48,8 @@ static bool append_lines(const char *bytes, size_t size, Text *out, Error *error
         size_t length = utf8_decode(bytes + at, size - at, &code);
         if (!length || !code) {
             return error_at(error, (Location){.line = line},
-                            "the byte 0x%02x is not UTF-8 text; save the file as UTF-8",
+                            "the byte 0x%02x is not UTF-8 text; save the file as UTF-8, "
+                            "and not as UTF-16 or in a code page",
                             (unsigned char)bytes[at]);
         }
         if (code == '\r') {
@@ -106,14 +66,40 @@ static bool append_lines(const char *bytes, size_t size, Text *out, Error *error
     return true;
 }
 
-bool text_decode(const char *bytes, size_t size, Text *out, Error *error) {
-    const char *encoding = wide_encoding(bytes, size);
-    if (!encoding) {
-        return append_lines(bytes, size, out, error);
+static bool is_printable(uint32_t code) {
+    bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool is_reserved = code == 0xfeff || code == 0xfffe || code == 0xffff;
+    return code == '\n' || code == '\t' || (!is_control && !is_reserved);
+}
+
+static void append_escape(unsigned char byte, Text *out) {
+    static const char digits[] = "0123456789abcdef";
+    const char escape[] = {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
+    text_append_bytes(out, escape, sizeof escape);
+}
+
+void text_append_printable(Text *out, const char *bytes, size_t length) {
+    size_t copied = 0;
+    for (size_t at = 0; at < length;) {
+        uint32_t code = 0;
+        size_t size = utf8_decode(bytes + at, length - at, &code);
+        if (size && is_printable(code)) {
+            at += size;
+            continue;
+        }
+        text_append_bytes(out, bytes + copied, at - copied);
+        if (code != '\r' || at + 1 == length || bytes[at + 1] != '\n') {
+            append_escape((unsigned char)bytes[at], out);
+        }
+        copied = ++at;
     }
-    Text narrow = {0};
-    bool ok = convert(encoding, bytes, size, &narrow, error) &&
-              append_lines(text_string(&narrow), narrow.length, out, error);
-    text_free(&narrow);
-    return ok;
+    text_append_bytes(out, bytes + copied, length - copied);
+}
+
+json_t *json_printable(const char *text) {
+    Text printable = {0};
+    text_append_printable(&printable, text, strlen(text));
+    json_t *string = json_string(text_string(&printable));
+    text_free(&printable);
+    return string;
 }

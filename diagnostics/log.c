@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "base/unicode.h"
 
 typedef enum {
     LEVEL_ERROR,
@@ -322,27 +323,11 @@ __attribute__((format(printf, 3, 0))) static void show(Log *log, Text *prefix, c
     }
     if (log->sink) {
         log_event(log, json_pack("{s:s, s:o}", "event", "log", "text",
-                                 log_json_text(text_string(&record))));
+                                 json_printable(text_string(&record))));
     }
     text_free(&record);
     text_free(&message);
     text_free(prefix);
-}
-
-json_t *log_json_text(const char *text) {
-    json_t *string = json_string(text);
-    if (string) {
-        return string;
-    }
-    char *plain = memory_string(text);
-    for (char *byte = plain; *byte; byte++) {
-        if ((unsigned char)*byte >= 0x80) {
-            *byte = '?';
-        }
-    }
-    string = json_string(plain);
-    free(plain);
-    return string;
 }
 
 static void append_compile_id(const Log *log, Text *prefix) {

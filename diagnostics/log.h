@@ -72,9 +72,6 @@ void log_record(Log *log, LogTopic topic, json_t *event, const char *format, ...
 /* Sends an event that has no text, and takes it over. */
 void log_event(Log *log, json_t *event);
 
-/* A JSON string for an event. Unlike json_string, it accepts text that is not valid UTF-8. */
-json_t *log_json_text(const char *text);
-
 /* Where dumped lines that concern no line of their own are said to be: the function's `def`. */
 void log_set_dump_place(Log *log, Location where);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/unicode.h"
+
 enum {
     MOST_SYMBOLS_SHOWN = 12,
 };
@@ -16,12 +18,12 @@ static json_t *event_at(const Log *log, const char *name, const char *function, 
         return NULL;
     }
     return json_pack("{s:s, s:s, s:o, s:i}", "event", name, "function", function, "file",
-                     log_json_text(where.file), "line", where.line);
+                     json_printable(where.file), "line", where.line);
 }
 
 static json_t *event_with(json_t *event, const char *key, const char *text) {
     if (event) {
-        json_object_set_new(event, key, log_json_text(text));
+        json_object_set_new(event, key, json_printable(text));
     }
     return event;
 }
@@ -135,7 +137,7 @@ void report_recompile(Interpreter *interpreter, const Frame *frame, const FrameC
         text_format(&items, "%s: ", (*entry)->id.text);
         size_t reason_start = items.length;
         guards_explain_miss(&(*entry)->guards, interpreter, false, &items);
-        json_array_append_new(reasons, log_json_text(items.bytes + start));
+        json_array_append_new(reasons, json_printable(items.bytes + start));
         if (log_shows(log, LOG_RECOMPILES_VERBOSE)) {
             text_truncate(&items, reason_start);
             explain_all(interpreter, &(*entry)->guards, &items);

@@ -1,6 +1,7 @@
 #include "compiler/cli/command.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -40,6 +41,14 @@ typedef enum {
     ACTION_VERSION,
 } Action;
 
+/* What getopt_long returns, beside the letters. */
+enum {
+    OPTION_OPERAND = 1,
+    OPTION_VERSION = 256,
+    OPTION_DRIVER,
+    OPTION_EAGER,
+};
+
 typedef struct {
     Action action;
     const char *path;
@@ -58,44 +67,53 @@ static bool add_parameter(CommandLine *line, const char *definition, Error *erro
     return true;
 }
 
-static bool parse_option(CommandLine *line, const char *option, Error *error) {
-    if (string_equal(option, "--help") || string_equal(option, "-h")) {
-        line->action = ACTION_HELP;
-    } else if (string_equal(option, "--version")) {
-        line->action = ACTION_VERSION;
-    } else if (string_equal(option, "--driver")) {
-        line->action = ACTION_DRIVER;
-    } else if (string_equal(option, "--eager")) {
+static bool set_path(CommandLine *line, const char *path, Error *error) {
+    bool is_first = !line->path;
+    line->path = path;
+    return is_first || error_set(error, "one program at a time, not '%s' too", path);
+}
+
+static bool apply_option(CommandLine *line, int code, const char *word, Error *error) {
+    switch (code) {
+    case OPTION_OPERAND:
+        return set_path(line, optarg, error);
+    case 'D':
+    case ':':
+        return add_parameter(line, code == 'D' ? optarg : NULL, error);
+    case OPTION_EAGER:
         line->eager = true;
-    } else if (string_starts_with(option, "-D")) {
-        return add_parameter(line, option + 2, error);
-    } else {
-        return error_set(error, "unknown option '%s'", option);
+        return true;
+    case 'h':
+    case OPTION_VERSION:
+    case OPTION_DRIVER:
+        line->action = code == 'h'             ? ACTION_HELP
+                       : code == OPTION_DRIVER ? ACTION_DRIVER
+                                               : ACTION_VERSION;
+        return true;
+    default:
+        return error_set(error, "unknown option '%s'", word);
     }
-    return true;
 }
 
 static bool parse(CommandLine *line, int count, char *const *arguments, Error *error) {
-    bool takes_options = true;
-    for (int i = 1; i < count; i++) {
-        const char *argument = arguments[i];
-        bool parsed = true;
-        if (!takes_options || argument[0] != '-') {
-            parsed =
-                !line->path || error_set(error, "one program at a time, not '%s' too", argument);
-            line->path = argument;
-        } else if (string_equal(argument, "--")) {
-            takes_options = false;
-        } else if (string_equal(argument, "-D")) {
-            parsed = add_parameter(line, ++i < count ? arguments[i] : NULL, error);
-        } else {
-            parsed = parse_option(line, argument, error);
-        }
-        if (!parsed) {
-            return false;
-        }
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, OPTION_VERSION},
+        {"driver", no_argument, NULL, OPTION_DRIVER},
+        {"eager", no_argument, NULL, OPTION_EAGER},
+        {0},
+    };
+    bool ok = true;
+    optind = 0;
+    for (int word = 1, code;
+         ok && (code = getopt_long(count, arguments, "-:hD:", options, NULL)) >= 0; word = optind) {
+        ok = apply_option(line, code, arguments[word], error);
     }
-    return line->path || line->action != ACTION_RUN || error_set(error, "no program was given");
+    for (; ok && optind < count; optind++) {
+        ok = set_path(line, arguments[optind], error);
+    }
+    return ok &&
+           (line->path || line->action != ACTION_RUN || error_set(error, "no program was given"));
 }
 
 static int report_failure(const Session *session, const Error *error, FILE *output, FILE *errors) {

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/instructions.h"
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "compiler/cli/request.h"
 
 enum {
@@ -34,7 +35,7 @@ static json_t *hello(Context *context) {
     Error error;
     if (!context_device(context, DEVICE_CPU, &error)) {
         return json_pack("{s:s, s:o}", "event", "unavailable", "message",
-                         log_json_text(error.message));
+                         json_printable(error.message));
     }
     json_t *observes = json_array();
     for (size_t i = 0; i < COUNT(observed); i++) {
@@ -48,7 +49,7 @@ static json_t *hello(Context *context) {
         const Device *device = context_device(context, kind, &error);
         if (device) {
             json_object_set_new(devices, device_kind_name(kind),
-                                log_json_text(device->description));
+                                json_printable(device->description));
         }
     }
     return json_pack("{s:s, s:i, s:s, s:s, s:o, s:o}", "event", "hello", "protocol",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "compiler/cli/calls.h"
 #include "compiler/cli/session.h"
 
@@ -109,7 +110,7 @@ static bool run_calls(Request *request, Error *error) {
         if (ran) {
             send_event(request,
                        json_pack("{s:s, s:i, s:o, s:I}", "event", "result", "index", (int)i,
-                                 "structure", log_json_text(text_string(&structure)), "outputs",
+                                 "structure", json_printable(text_string(&structure)), "outputs",
                                  (json_int_t)outputs));
         }
         text_free(&structure);
@@ -140,7 +141,7 @@ static void send_error(const Request *request, const Error *error) {
     const char *kind = error_is(error, LOG_HELP) ? "SettingError" : error->kind;
     json_t *event = json_pack(
         "{s:s, s:s, s:o, s:o}", "event", "error", "kind", kind ? kind : "RuntimeError", "message",
-        log_json_text(error->message), "traceback", log_json_text(text_string(&traceback)));
+        json_printable(error->message), "traceback", json_printable(text_string(&traceback)));
     text_free(&traceback);
     const char *file = error->where.file;
     if (file && string_equal(file, CALL_FILE)) {

@@ -130,7 +130,7 @@ static void one_call_makes_text_and_an_event(void **state) {
     char *sent = json_dumps(events, JSON_COMPACT);
     assert_string_equal(sent, "[{\"event\":\"recompile\"},"
                               "{\"event\":\"log\",\"text\":\"[INFO fusion] [0/1] one\\n"
-                              "[INFO fusion] [0/1]   two ?\"},"
+                              "[INFO fusion] [0/1]   two \\\\xff\"},"
                               "{\"event\":\"log\",\"text\":\"[DUMP a.py:3] [0/1] fuse: graph\"}]");
     free(sent);
     free(text);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/file.h"
 #include "base/map.h"
 #include "harness/case/encoding.h"
 #include "harness/case/limits.h"
@@ -22,7 +23,8 @@ typedef struct {
 typedef struct {
     yaml_parser_t yaml;
     yaml_event_t event;
-    const char *text;
+    const char *bytes;
+    const char *text; /* see outline_of */
     const char *file;
     const char *line; /* a cursor into `text` that only moves forward */
     int line_number;
@@ -46,15 +48,22 @@ static const char *seek_line(Parser *parser, int number) {
     return parser->line;
 }
 
+static bool report_bad_character(const Parser *parser) {
+    Location where = {parser->file, 1, 1};
+    for (size_t i = 0; i < parser->yaml.problem_offset; i++) {
+        where.line += parser->bytes[i] == '\n';
+        where.column = parser->bytes[i] == '\n' ? 1 : where.column + 1;
+    }
+    return error_at(parser->error, where,
+                    "not valid YAML: %s\nif the file is in another encoding, save it as UTF-8",
+                    parser->yaml.problem);
+}
+
 static bool report_syntax_error(Parser *parser) {
     const yaml_parser_t *yaml = &parser->yaml;
     Location where = place_of(parser, yaml->problem_mark);
     if (yaml->error == YAML_READER_ERROR) {
-        where = (Location){parser->file, 1, 1};
-        for (size_t i = 0; i < yaml->problem_offset && parser->text[i]; i++) {
-            where.line += parser->text[i] == '\n';
-            where.column = parser->text[i] == '\n' ? 1 : where.column + 1;
-        }
+        return report_bad_character(parser);
     }
     const char *line = seek_line(parser, where.line);
     if (line[strspn(line, " ")] == '\t') {
@@ -279,14 +288,29 @@ static bool parse_stream(Parser *parser, Node *root) {
     return false;
 }
 
-const Node *document_parse(const char *text, const char *file, Arena *arena, Error *error) {
+/* libyaml does not tell how far a block is indented, or what a faulty line holds. For that it is
+ * enough to see the ASCII characters, which in UTF-16 stand between zeros. */
+static const char *outline_of(const char *bytes, size_t size, Text *outline) {
+    char line_end = memchr(bytes, '\n', size) ? '\n' : '\r';
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i]) {
+            text_append_char(outline, (char)(bytes[i] == line_end ? '\n' : bytes[i]));
+        }
+    }
+    return text_string(outline);
+}
+
+const Node *document_parse(const char *bytes, size_t size, const char *file, Arena *arena,
+                           Error *error) {
     Parser parser = {
-        .text = text, .file = file, .line = text, .line_number = 1, .arena = arena, .error = error};
+        .bytes = bytes, .file = file, .line_number = 1, .arena = arena, .error = error};
     if (!yaml_parser_initialize(&parser.yaml)) {
         error_set(error, "out of memory");
         return NULL;
     }
-    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text, strlen(text));
+    Text outline = {0};
+    parser.line = parser.text = outline_of(bytes, size, &outline);
+    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes, size);
     Node *root = ARENA_NEW(arena, Node);
     Location start = {file, 1, 1};
     *root = (Node){.kind = NODE_MAPPING, .where = start, .key = "the file", .key_where = start};
@@ -294,13 +318,14 @@ const Node *document_parse(const char *text, const char *file, Arena *arena, Err
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);
     map_free(&parser.anchors);
+    text_free(&outline);
     return ok ? root : NULL;
 }
 
 const Node *document_read(const char *path, Arena *arena, Error *error) {
     Text text = {0};
-    const Node *root = text_file_read(path, MAX_TEXT_FILE_BYTES, &text, error)
-                           ? document_parse(text_string(&text), path, arena, error)
+    const Node *root = file_read(path, MAX_TEXT_FILE_BYTES, &text, error)
+                           ? document_parse(text_string(&text), text.length, path, arena, error)
                            : NULL;
     text_free(&text);
     return root;

@@ -26,8 +26,10 @@ struct Node {
     LIST(Node) children;
 };
 
-/* `file` names the text in locations, and is borrowed. An empty document is an empty mapping. */
-const Node *document_parse(const char *text, const char *file, Arena *arena, Error *error);
+/* Takes UTF-8, or UTF-16 with a byte-order mark. `file` names the text in locations, and is
+ * borrowed. An empty document is an empty mapping. */
+const Node *document_parse(const char *bytes, size_t size, const char *file, Arena *arena,
+                           Error *error);
 const Node *document_read(const char *path, Arena *arena, Error *error);
 
 /* Appends YAML that reads back as the same mapping. */

@@ -1,14 +1,10 @@
-/* The one place where outside bytes become text. Past it, all text is UTF-8 with LF line ends. */
+/* Text files and their lines. What is read through here is UTF-8 with LF line ends. */
 #pragma once
 
 #include "base/unicode.h"
 
 /* Reads and decodes a file. Errors are located in `path`, which must outlive them. */
 bool text_file_read(const char *path, size_t limit, Text *out, Error *error);
-
-/* Appends bytes of unknown origin so that any terminal or report can hold them: CRLF becomes LF,
- * and a control character or a byte that is not UTF-8 becomes "\x1b" or the like. */
-void text_append_printable(Text *out, const char *bytes, size_t length);
 
 /* Appends the lines, each after `prefix` and with a newline. */
 void text_append_indented(Text *out, const char *prefix, const char *lines);

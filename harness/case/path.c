@@ -1,8 +1,7 @@
 #include "harness/case/path.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
+#include <fts.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -96,63 +95,22 @@ bool program_exists(const char *program) {
     return found;
 }
 
-typedef struct Visit {
-    const char *name; /* relative to the root of the walk */
-    struct stat status;
-    const struct Visit *parent;
-} Visit;
-
-typedef struct {
-    const char *root;
-    bool follow_links;
-    Arena *arena;
-    Paths *files;
-} Walk;
-
-static bool repeats_an_ancestor(const Visit *visit) {
-    for (const Visit *above = visit->parent; above; above = above->parent) {
-        if (above->status.st_dev == visit->status.st_dev &&
-            above->status.st_ino == visit->status.st_ino) {
-            return true;
-        }
+/* A link that cannot be followed is listed as a file, for whoever reads it to report. */
+static bool visit(FTS *walk, FTSENT *entry, size_t root_length, Arena *arena, Paths *files,
+                  Error *error) {
+    if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
+        fts_set(walk, entry, FTS_SKIP);
+        return true;
     }
-    return false;
-}
-
-/* Returns NULL at the end, and after a failure, which sets `ok` to false. */
-static struct dirent *next_entry(DIR *folder, const char *path, bool *ok, Error *error) {
-    errno = 0;
-    struct dirent *entry = readdir(folder);
-    *ok = entry || !errno || error_system(error, "cannot read %s", path);
-    return entry;
-}
-
-static bool walk_folder(const Walk *walk, Visit *visit, Error *error) {
-    const char *path = path_join(walk->arena, walk->root, visit->name);
-    DIR *folder = opendir(path);
-    if (!folder) {
-        return error_system(error, "cannot read %s", path);
+    bool is_link = entry->fts_info == FTS_SL || entry->fts_info == FTS_SLNONE ||
+                   (entry->fts_info == FTS_NS && path_is_link(entry->fts_path));
+    if (entry->fts_level > 0 && (entry->fts_info == FTS_F || is_link)) {
+        const char *name = entry->fts_path + root_length;
+        ARRAY_PUSH(files, arena_string(arena, name + strspn(name, "/")));
+        return true;
     }
-    bool ok =
-        fstat(dirfd(folder), &visit->status) == 0 || error_system(error, "cannot read %s", path);
-    bool is_new = ok && !repeats_an_ancestor(visit);
-    for (struct dirent *entry; ok && is_new && (entry = next_entry(folder, path, &ok, error));) {
-        if (entry->d_name[0] == '.') {
-            continue;
-        }
-        Visit child = {.name = path_join(walk->arena, visit->name, entry->d_name), .parent = visit};
-        int flags = walk->follow_links ? 0 : AT_SYMLINK_NOFOLLOW;
-        bool is_known = entry->d_type != DT_REG &&
-                        fstatat(dirfd(folder), entry->d_name, &child.status, flags) == 0;
-        mode_t mode = is_known ? child.status.st_mode : S_IFREG;
-        if (S_ISDIR(mode)) {
-            ok = walk_folder(walk, &child, error);
-        } else if (S_ISREG(mode) || S_ISLNK(mode)) {
-            ARRAY_PUSH(walk->files, child.name);
-        }
-    }
-    closedir(folder);
-    return ok;
+    errno = entry->fts_errno;
+    return !errno || error_system(error, "cannot read %s", entry->fts_path);
 }
 
 static int compare_paths(const void *a, const void *b) {
@@ -160,8 +118,18 @@ static int compare_paths(const void *a, const void *b) {
 }
 
 bool folder_list(const char *folder, bool follow_links, Arena *arena, Paths *files, Error *error) {
-    Walk walk = {folder, follow_links, arena, files};
-    bool ok = walk_folder(&walk, &(Visit){.name = "."}, error);
+    char *roots[] = {(char *)folder, NULL};
+    int links = follow_links ? FTS_LOGICAL : FTS_PHYSICAL | FTS_COMFOLLOW;
+    FTS *walk = fts_open(roots, FTS_NOCHDIR | links, NULL);
+    if (!walk) {
+        return error_system(error, "cannot read %s", folder);
+    }
+    bool ok = true;
+    for (FTSENT *entry; ok && (errno = 0, entry = fts_read(walk));) {
+        ok = visit(walk, entry, strlen(folder), arena, files, error);
+    }
+    ok = ok && (!errno || error_system(error, "cannot read %s", folder));
+    fts_close(walk);
     if (files->count) {
         qsort(files->items, files->count, sizeof *files->items, compare_paths);
     }

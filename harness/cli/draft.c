@@ -110,7 +110,7 @@ static bool holds(const Draft *draft, const char *key, const Node *value) {
     Text text = {0};
     Error error;
     document_write(node_with(&arena, draft->expect, key, value), &text);
-    const Node *parsed = document_parse(text_string(&text), "draft", &arena, &error);
+    const Node *parsed = document_parse(text_string(&text), text.length, "draft", &arena, &error);
     Case test = *draft->test;
     Outcome outcome = outcome_begin(&test, false);
     bool is_held = parsed && expect_read(parsed, &arena, &test.expect, &error) &&

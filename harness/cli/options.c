@@ -1,5 +1,6 @@
 #include "harness/cli/options.h"
 
+#include <getopt.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,41 +30,59 @@ static Options options_of(const Subcommand *command, Arena *arena) {
     return options;
 }
 
-/* `word` is "--name", "--name=value", "-x" or "-xvalue". */
-static const Option *find_option(Invocation *invocation, const char *word, const char **attached,
-                                 Error *error) {
-    bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word, "=") : 2;
-    const char *name = arena_substring(&invocation->arena, word, length);
-    *attached = word[length] ? word + length + is_long : NULL;
-    Options options = options_of(invocation->command, &invocation->arena);
-    Strings names;
-    LIST_RESERVE(&names, &invocation->arena, options.count);
-    FOR_EACH(option, &options) {
-        if (is_long ? string_equal((*option)->name, name) : (*option)->letter == word[1]) {
+enum {
+    OPERAND = 1,        /* what getopt_long returns for a word that is no option */
+    FIRST_OPTION = 256, /* and what it is told to return for the first long one */
+};
+
+/* The tables that getopt_long wants. */
+typedef struct {
+    Options options;
+    struct option *longs;
+    char *letters;
+} Grammar;
+
+static Grammar grammar_of(const Subcommand *command, Arena *arena) {
+    Grammar grammar = {.options = options_of(command, arena)};
+    grammar.longs = ARENA_ARRAY(arena, struct option, grammar.options.count + 1);
+    Text letters = {0};
+    text_append(&letters, "-:");
+    for (size_t i = 0; i < grammar.options.count; i++) {
+        const Option *option = grammar.options.items[i];
+        grammar.longs[i] =
+            (struct option){option->name + 2, option->value != NULL, NULL, FIRST_OPTION + (int)i};
+        if (option->letter) {
+            text_format(&letters, "%c%s", option->letter, option->value ? ":" : "");
+        }
+    }
+    grammar.letters = arena_take(arena, &letters);
+    return grammar;
+}
+
+static const Option *option_of(const Grammar *grammar, int code) {
+    FOR_EACH(option, &grammar->options) {
+        if (code == FIRST_OPTION + (int)(option - grammar->options.items) ||
+            (code && code == (*option)->letter)) {
             return *option;
         }
-        *LIST_ADD(&names) = (*option)->name;
     }
-    error_unknown(error, (Location){0}, "option", name, &names);
     return NULL;
 }
 
-/* Moves `*argv` past the value, if that is a word of its own. */
-static bool parse_option(Invocation *invocation, char ***argv, Error *error) {
-    const char *value = NULL;
-    const Option *option = find_option(invocation, **argv, &value, error);
-    if (!option) {
-        return false;
+static bool refuse_option(const Grammar *grammar, const char *word, Arena *arena, Error *error) {
+    const Option *known = option_of(grammar, optopt);
+    if (known) {
+        return known->value ? error_set(error, "%s needs a value: %s", known->name, known->value)
+                            : error_set(error, "%s takes no value", known->name);
     }
-    if (!option->value && value) {
-        return error_set(error, "%s takes no value", option->name);
+    Strings names;
+    LIST_RESERVE(&names, arena, grammar->options.count);
+    FOR_EACH(option, &grammar->options) {
+        *LIST_ADD(&names) = (*option)->name;
     }
-    if (option->value && !value && !(value = *++*argv)) {
-        return error_set(error, "%s needs a value: %s", option->name, option->value);
-    }
-    *LIST_ADD(&invocation->given) = (GivenOption){option, value};
-    return true;
+    const char *name = optopt ? arena_format(arena, "-%c", optopt)
+                              : arena_substring(arena, word, strcspn(word, "="));
+    return error_unknown(error, (Location){0}, "option", name, &names);
 }
 
 static bool parse_command(const Subcommand *const *commands, const char *word,
@@ -98,26 +117,48 @@ static bool check_call(const Invocation *invocation, Error *error) {
                      command->operands);
 }
 
+static bool add_word(const Subcommand *const *commands, const char *word, Invocation *invocation,
+                     Error *error) {
+    if (invocation->command) {
+        *LIST_ADD(&invocation->operands) = word;
+    } else if (string_equal(word, "help")) {
+        Grammar grammar = grammar_of(NULL, &invocation->arena);
+        *LIST_ADD(&invocation->given) = (GivenOption){option_of(&grammar, 'h'), NULL};
+    } else {
+        return parse_command(commands, word, invocation, error);
+    }
+    return true;
+}
+
+/* Words come in their order, so the command is known by the time that its own options come. */
 bool invocation_parse(const Subcommand *const *commands, int argc, char **argv,
                       Invocation *invocation, Error *error) {
+    Arena *arena = &invocation->arena;
+    size_t most_options = 1;
+    for (int i = 0; i < argc; i++) {
+        most_options += argv[i][0] == '-' ? strlen(argv[i]) : 1;
+    }
     invocation->program = argc ? argv[0] : "fusecheck";
-    LIST_RESERVE(&invocation->operands, &invocation->arena, (size_t)argc + 1);
-    LIST_RESERVE(&invocation->given, &invocation->arena, (size_t)argc);
-    bool takes_options = true;
+    LIST_RESERVE(&invocation->operands, arena, (size_t)argc + 1);
+    LIST_RESERVE(&invocation->given, arena, most_options);
+
+    Grammar grammar = grammar_of(NULL, arena);
     bool ok = true;
-    for (argv += argc > 0; ok && *argv; argv++) {
-        const char *word = *argv;
-        if (takes_options && string_equal(word, "--")) {
-            takes_options = false;
-        } else if (takes_options && word[0] == '-' && word[1]) {
-            ok = parse_option(invocation, &argv, error);
-        } else if (!invocation->command && string_equal(word, "help")) {
-            ok = parse_option(invocation, &(char **){(char *[]){"--help", NULL}}, error);
-        } else if (!invocation->command) {
-            ok = parse_command(commands, word, invocation, error);
-        } else {
-            *LIST_ADD(&invocation->operands) = word;
+    optind = 0;
+    for (int code;
+         ok && (code = getopt_long(argc, argv, grammar.letters, grammar.longs, NULL)) >= 0;) {
+        const Option *option = option_of(&grammar, code);
+        if (option) {
+            *LIST_ADD(&invocation->given) = (GivenOption){option, optarg};
+        } else if (code != OPERAND) {
+            ok = refuse_option(&grammar, argv[optind - 1], arena, error);
+        } else if ((ok = add_word(commands, optarg, invocation, error)) &&
+                   !invocation->operands.count) {
+            grammar = grammar_of(invocation->command, arena);
         }
+    }
+    for (; ok && optind < argc; optind++) {
+        ok = add_word(commands, argv[optind], invocation, error);
     }
     return ok && check_call(invocation, error);
 }

@@ -46,7 +46,8 @@ static bool try_candidate(Reducer *reducer, const Node *candidate) {
     Cases cases = {0};
     Error error;
     document_write(candidate, &text);
-    const Node *parsed = document_parse(text_string(&text), original->where.file, &arena, &error);
+    const Node *parsed =
+        document_parse(text_string(&text), text.length, original->where.file, &arena, &error);
     bool is_same = false;
     if (parsed) {
         cases_read(reducer->workspace->suite, reducer->workspace->asked, parsed,

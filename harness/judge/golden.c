@@ -17,7 +17,7 @@ static const char *const place_rules[] = {
     "$1$2",
     OUTSIDE_CALLS "  # \\S+:\\d+: .*" /* the source that a guard came from */
                   "|(?<=\\.py)(:\\d+)+\\b|(?<=>)(\\.\\d+)?(:\\d+)+\\b"
-                  "|, line \\d+| at line \\d+, column \\d+",
+                  "|, line \\d+| at line \\d+(, column \\d+)?",
     "",
     NULL,
 };

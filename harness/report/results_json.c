@@ -19,10 +19,7 @@ static const char *const golden_states[] = {
 /* Leaves out a NULL text, and mends one that JSON could not hold. */
 static void set_text(json_t *object, const char *key, const char *text) {
     if (text) {
-        Text printable = {0};
-        text_append_printable(&printable, text, strlen(text));
-        json_object_set_new(object, key, json_string(text_string(&printable)));
-        text_free(&printable);
+        json_object_set_new(object, key, json_printable(text));
     }
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     bool wants_values_only;     /* so compiled code must draw the random numbers that eager does */
     Nudges nudges;              /* for the program's own state; `inputs` have had them already */
     Strings only;               /* if there are any, no other results are needed */
+    bool float32_will_do;       /* for storing the results of an exact run */
     const char *probe;          /* what to record inside compiled code; optional */
     double bench_seconds;       /* asks for `timing` events; 0 for none */
     const InputTensors *inputs; /* if NULL, the runner makes them */

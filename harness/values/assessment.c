@@ -91,21 +91,27 @@ static void measure_open_ones(Assessments *assessments, const Evidence *evidence
     }
 }
 
-/* Most of a model's values are eager's to the bit, or to five digits. They are right whatever the
- * noise, and the runs that measure it need not write them. */
+/* Many values are eager's to the bit, or to five digits. They are right whatever the noise, and the
+ * runs that measure it need not write them. A large one seldom is that close in every element. */
 static void settle_close_ones(Assessments *assessments, Evidence *evidence) {
     evidence->setting = (Setting){.is_strict = true};
     FOR_EACH(assessment, assessments) {
         Samples samples;
-        bool is_same = evidence_samples(evidence, &assessment->subject, &samples) &&
-                       (is_unchanged(&samples) || have_same_bits(samples.found, samples.eager));
-        if (!is_same) {
+        bool has_samples = evidence_samples(evidence, &assessment->subject, &samples);
+        bool is_large = has_samples && stored_tensor_count(samples.eager) > LARGE_TENSOR;
+        if (has_samples &&
+            (is_unchanged(&samples) || have_same_bits(samples.found, samples.eager))) {
+            assessment->measurement.standing = STANDING_RIGHT;
+        } else if (is_large && !assessment->is_stated) {
+            assessment->measurement.standing = STANDING_DOUBTFUL;
+        } else {
             measure_one(assessment, evidence);
-        } else if (stored_tensor_count(samples.eager) > LARGE_TENSOR) {
-            evidence_rest(evidence);
         }
         assessment->is_open =
             !assessment->is_stated && assessment->measurement.standing != STANDING_RIGHT;
+        if (is_large) {
+            evidence_rest(evidence);
+        }
     }
 }
 

@@ -39,10 +39,21 @@ bool evidence_observe(const Evidence *evidence, Runner *runner, RunOptions optio
     return ok;
 }
 
+static bool has_float64_tensors(const Observation *run) {
+    FOR_EACH(value, &run->values.all) {
+        if (value->tensor->type == ELEMENT_FLOAT64 && value->tensor->rank) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* It must have got as far as the eager run did. */
 static bool add_reference(Evidence *evidence, RunMode mode, const Nudge *nudge, Observation *run) {
-    return evidence_observe(evidence, evidence->inquiry->oracle,
-                            (RunOptions){.mode = mode, .only = evidence->wanted}, nudge, run) &&
+    RunOptions options = {.mode = mode,
+                          .only = evidence->wanted,
+                          .float32_will_do = !has_float64_tensors(&evidence->eager)};
+    return evidence_observe(evidence, evidence->inquiry->oracle, options, nudge, run) &&
            !observation_error(run) == !observation_error(&evidence->eager) &&
            observation_count(run, EVENT_RESULT, CALL_ANY) ==
                observation_count(&evidence->eager, EVENT_RESULT, CALL_ANY);

@@ -71,15 +71,18 @@ static double root_mean(double sum_of_squares, int64_t count) {
 
 static void survey_stretch(const Stretch *stretch, Survey *survey) {
     double row = mean_signal(stretch);
+    double magnitude = 0;
+    double signals = 0;
     double row_noise = 0;
+    double largest = survey->largest_magnitude;
     for (size_t i = 0; i < stretch->length; i++) {
         double signal = stretch->signal[i];
         double noise = stretch->noise[i];
         int binade = binade_of(signal);
-        survey->magnitude += stretch->right[i] * stretch->right[i];
-        survey->signal += signal * signal;
+        magnitude += stretch->right[i] * stretch->right[i];
+        signals += signal * signal;
         row_noise += noise * noise;
-        survey->largest_magnitude = larger(survey->largest_magnitude, fabs(stretch->right[i]));
+        largest = larger(largest, fabs(stretch->right[i]));
         survey->in_binade[binade]++;
         survey->noise_in_binade[binade] = larger(survey->noise_in_binade[binade], noise);
         if (noise > survey->noise_by_row * (signal + row)) {
@@ -87,7 +90,10 @@ static void survey_stretch(const Stretch *stretch, Survey *survey) {
         }
     }
     survey->counted += (int64_t)stretch->counted;
+    survey->magnitude += magnitude;
+    survey->signal += signals;
     survey->noise += row_noise;
+    survey->largest_magnitude = largest;
     survey->noisiest_row =
         larger(survey->noisiest_row, root_mean(row_noise, (int64_t)stretch->length));
 }
@@ -133,10 +139,10 @@ typedef struct {
     double units;  /* of the value, for its last place */
     double floor;  /* absolute */
     double typical;
+    double noise_by_row;
     double noise_by_typical; /* the most that noise is of an element's signal plus the typical */
     double whole;
     double bias;
-    double row;
     bool is_true_zero;
 } Limits;
 
@@ -194,24 +200,23 @@ static Limits find_limits(const Samples *samples, const Survey *survey, Setting 
         limits.factor = TRUE_ZERO_FACTOR * (setting.may_be_squared ? TRUE_ZERO_FACTOR : 1);
         limits.floor += samples->eager_before ? 0 : zero_size / 10;
     }
-    limits.noise_by_typical = noise_by_typical(survey, limits.typical);
+    /* Around a true zero, noise has nothing to do with the signal. */
+    limits.noise_by_row = limits.is_true_zero ? INFINITY : survey->noise_by_row;
+    limits.noise_by_typical =
+        limits.is_true_zero ? INFINITY : noise_by_typical(survey, limits.typical);
     double least =
         limits.share * survey->signal + limits.units / 3 * survey->magnitude + limits.floor;
     double bias_factor = limits.factor - NOISE_FACTOR + BIAS_FACTOR;
     limits.whole = allowance(limits.factor, survey->noise, survey->signal) + least;
     limits.bias = allowance(bias_factor, survey->noise, survey->signal) + least;
-    limits.row = (limits.factor + 1) * survey->noisiest_row;
     return limits;
 }
 
 /* Each of three bounds holds all of eager's own noise, so the least of them is a fair one. */
 static inline double element_limit(const Limits *limits, const Survey *survey, double right,
                                    double signal, double row) {
-    double noise = survey->largest_noise;
-    if (!limits->is_true_zero) {
-        noise = smaller(survey->noise_by_row * (signal + row), noise);
-        noise = smaller(limits->noise_by_typical * (signal + limits->typical), noise);
-    }
+    double noise = smaller(limits->noise_by_row * (signal + row), survey->largest_noise);
+    noise = smaller(limits->noise_by_typical * (signal + limits->typical), noise);
     double scale = signal + smaller(row, limits->typical);
     return allowance(limits->factor + 1, noise, scale) + limits->share * scale +
            limits->units * fabs(right) + limits->floor;
@@ -236,35 +241,51 @@ static void note_worst(const Stretch *stretch, size_t i, double limit, Measureme
     measurement->worst_limit = limit;
 }
 
+/* Returns whether the element counts towards the whole, which it does unless it is excused. */
+static bool judge_element(const Stretch *stretch, size_t i, double limit, const Limits *limits,
+                          Errors *errors, Measurement *measurement) {
+    double error = fabs(stretch->error[i]);
+    if (errors->may_excuse && error > smaller(limit, 3 * limits->whole) &&
+        error <= limit + 2 * stretch->sway[i]) {
+        errors->excused++;
+        return false;
+    }
+    if (error > errors->worst_ratio * limit) {
+        errors->worst_ratio = error / limit;
+        note_worst(stretch, i, limit, measurement);
+    }
+    measurement->wrong += error > limit;
+    measurement->not_finite += error == INFINITY;
+    errors->largest = larger(errors->largest, error);
+    return error != INFINITY;
+}
+
 static void judge_stretch(const Stretch *stretch, const Survey *survey, const Limits *limits,
                           Errors *errors, Measurement *measurement) {
     double row = mean_signal(stretch);
-    double squares = 0;
-    double limit_sum = 0;
+    double element_limits[STRETCH_CAPACITY];
     for (size_t i = 0; i < stretch->length; i++) {
-        double error = fabs(stretch->error[i]);
-        double limit = element_limit(limits, survey, stretch->right[i], stretch->signal[i], row);
-        limit_sum += allowance(0, survey->noisiest_row, stretch->signal[i]) +
-                     limits->share * stretch->signal[i] + limits->units * fabs(stretch->right[i]);
-        if (errors->may_excuse && error > smaller(limit, 3 * limits->whole) &&
-            error <= limit + 2 * stretch->sway[i]) {
-            errors->excused++;
-            continue;
-        }
-        if (error > errors->worst_ratio * limit) {
-            errors->worst_ratio = error / limit;
-            note_worst(stretch, i, limit, measurement);
-        }
-        measurement->wrong += error > limit;
-        measurement->not_finite += error == INFINITY;
-        squares += error == INFINITY ? 0 : error * error;
-        errors->along += error == INFINITY ? 0 : stretch->error[i] * stretch->right[i];
-        errors->largest = larger(errors->largest, error);
+        element_limits[i] =
+            element_limit(limits, survey, stretch->right[i], stretch->signal[i], row);
     }
-    double row_limit = limits->row + 2 * limit_sum / (double)stretch->length + limits->floor;
-    errors->has_wrong_row |= stretch->counted >= FEWEST_FOR_STATISTICS &&
-                             root_mean(squares, (int64_t)stretch->length) > row_limit;
+    double squares = 0;
+    double along = 0;
+    double magnitudes = 0;
+    for (size_t i = 0; i < stretch->length; i++) {
+        magnitudes += stretch->right[i] * stretch->right[i];
+        if (judge_element(stretch, i, element_limits[i], limits, errors, measurement)) {
+            squares += stretch->error[i] * stretch->error[i];
+            along += stretch->error[i] * stretch->right[i];
+        }
+    }
+    int64_t length = (int64_t)stretch->length;
+    double row_limit = allowance(limits->factor + 1, survey->noisiest_row, 2 * row) +
+                       2 * limits->share * row + limits->units * root_mean(magnitudes, length) +
+                       limits->floor;
+    errors->has_wrong_row |=
+        stretch->counted >= FEWEST_FOR_STATISTICS && root_mean(squares, length) > row_limit;
     errors->squares += squares;
+    errors->along += along;
 }
 
 static bool could_be_noise(const Survey *survey, const Errors *errors, double error) {

@@ -34,41 +34,44 @@ static const double *load(const StoredTensor *tensor, const Stretch *stretch, do
     return room;
 }
 
+/* These have no branches, so that their loops become vector code. */
 static inline bool is_same(double a, double b) {
-    return a == b || (isnan(a) && isnan(b));
+    return (a == b) | (isunordered(a, a) & isunordered(b, b));
+}
+
+static inline bool is_finite(double value) {
+    return fabs(value) <= DBL_MAX;
 }
 
 static inline double finite_size(double value) {
-    return isfinite(value) ? fabs(value) : 0;
+    return is_finite(value) ? fabs(value) : 0;
 }
 
 /* A mask of `finfo(dtype).min` is another number in float64, and no more exact for it. */
-static inline bool is_usable(double exact) {
-    return fabs(exact) <= FLT_MAX;
-}
-
 static inline double choose_right(double found, double eager, double exact, bool has_pair) {
-    if (!is_usable(exact) || (!isfinite(eager) && !isfinite(found))) {
-        return eager;
-    }
-    return has_pair && fabs(found - eager) <= fabs(found - exact) ? eager : exact;
+    bool is_usable = (fabs(exact) <= FLT_MAX) & (is_finite(eager) | is_finite(found));
+    bool is_eager_nearer = has_pair & (fabs(found - eager) <= fabs(found - exact));
+    return (is_usable & !is_eager_nearer) ? exact : eager;
 }
 
 static void read_values(const Samples *samples, Stretch *stretch, const double *found,
                         const double *eager) {
-    double room[3][STRETCH_CAPACITY];
+    double room[2][STRETCH_CAPACITY];
     const double *exact = load(samples->exact, stretch, room[0], eager);
-    const double *above = load(samples->pair[0], stretch, room[1], NULL);
-    const double *below = load(samples->pair[1], stretch, room[2], NULL);
-    bool has_pair = above && below;
+    bool has_pair = samples->pair[0] != NULL;
     for (size_t i = 0; i < stretch->length; i++) {
         double right = choose_right(found[i], eager[i], exact[i], has_pair);
         double error = found[i] - right;
-        stretch->error[i] = isfinite(error) ? error : is_same(found[i], right) ? 0 : INFINITY;
-        stretch->noise[i] =
-            finite_size(has_pair ? (above[i] + below[i]) / 2 - eager[i] : eager[i] - right);
-        stretch->right[i] = isfinite(right) ? right : 0;
-        stretch->signal[i] = fabs(stretch->right[i]);
+        double special_error = is_same(found[i], right) ? 0 : INFINITY;
+        stretch->error[i] = is_finite(error) ? error : special_error;
+        stretch->noise[i] = finite_size(eager[i] - right);
+        stretch->right[i] = is_finite(right) ? right : 0;
+        stretch->signal[i] = finite_size(right);
+    }
+    const double *above = load(samples->pair[0], stretch, room[0], eager);
+    const double *below = load(samples->pair[1], stretch, room[1], eager);
+    for (size_t i = 0; has_pair && i < stretch->length; i++) {
+        stretch->noise[i] = finite_size((above[i] + below[i]) / 2 - eager[i]);
     }
 }
 
@@ -90,12 +93,13 @@ static void read_changes(const Samples *samples, Stretch *stretch, const double 
     const double *eager_before = load(samples->eager_before, stretch, room[0], NULL);
     const double *found_before = load(samples->found_before, stretch, room[1], eager_before);
     for (size_t i = 0; eager_before && i < stretch->length; i++) {
+        double change = fabs(stretch->right[i] - eager_before[i]);
+        stretch->signal[i] = smaller(change, stretch->signal[i]);
+    }
+    for (size_t i = 0; eager_before && i < stretch->length; i++) {
         if (is_same(found[i], found_before[i]) && is_same(eager[i], eager_before[i])) {
             stretch->right[i] = stretch->signal[i] = stretch->noise[i] = stretch->error[i] = 0;
             stretch->counted--;
-        } else if (isfinite(eager_before[i])) {
-            double change = fabs(stretch->right[i] - eager_before[i]);
-            stretch->signal[i] = smaller(change, stretch->signal[i]);
         }
     }
 }

@@ -112,12 +112,16 @@ static void encodings_do_not_matter(void **state) {
     } rows[] = {
         {"CRLF", BYTES("if 1:\r\n\tprint('''a\r\nb''', \\\r\n1)\r\n"), "a\nb 1\n"},
         {"a byte-order mark", BYTES("\xef\xbb\xbfprint(1)"), "1\n"},
-        {"UTF-16", BYTES("\xff\xfep\0r\0i\0n\0t\0(\0001\0)\0"), "1\n"},
+        {"UTF-16", BYTES("\xff\xfep\0r\0i\0n\0t\0(\0001\0)\0"),
+         "  File \"t.py\", line 1\n"
+         "SyntaxError: the byte 0xff is not UTF-8 text; save the file as UTF-8, and not as UTF-16 "
+         "or in a code page\n"},
         {"nothing", BYTES(""), ""},
         {"only a comment", BYTES("  # nothing"), ""},
         {"Latin-1", BYTES("\n'\xe9'"),
          "  File \"t.py\", line 2\n"
-         "SyntaxError: the byte 0xe9 is not UTF-8 text; save the file as UTF-8\n"},
+         "SyntaxError: the byte 0xe9 is not UTF-8 text; save the file as UTF-8, and not as UTF-16 "
+         "or in a code page\n"},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         char *transcript =

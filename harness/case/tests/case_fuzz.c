@@ -45,12 +45,9 @@ static void exercise(const Node *document, const Case *test, Arena *arena) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     DriverSpec drivers[] = {{.name = "fusec"}, {.name = "torch"}};
     Suite suite = {.drivers = {drivers, 2}};
-    Text text = {0};
     Cases cases = {0};
     Error error;
-    const Node *document = text_decode((const char *)data, size, &text, &error)
-                               ? document_parse(text_string(&text), "a.yaml", &suite.arena, &error)
-                               : NULL;
+    const Node *document = document_parse((const char *)data, size, "a.yaml", &suite.arena, &error);
     if (document && !node_get(document, "source")) {
         cases_read(&suite, (Target){.driver = "torch"}, document, "a.yaml", "a", &suite.arena,
                    &cases);
@@ -59,7 +56,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         }
     }
     ARRAY_FREE(&cases);
-    text_free(&text);
     arena_release(&suite.arena);
     return 0;
 }

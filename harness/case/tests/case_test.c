@@ -162,8 +162,9 @@ static void a_matrix_makes_variants(void **state) {
 static void overrides_and_defaults_go_key_by_key(void **state) {
     Suite *suite = *state;
     Error error;
-    suite->defaults = document_parse("{timeout: 7, expect: {recompiles: 0}}", "fusecheck.yaml",
-                                     &suite->arena, &error);
+    static const char defaults[] = "{timeout: 7, expect: {recompiles: 0}}";
+    suite->defaults =
+        document_parse(defaults, strlen(defaults), "fusecheck.yaml", &suite->arena, &error);
     const char *text = "program: a\nskip: slow\nexpect: {graphs: 1, log: {contains: [a]}}\n"
                        "drivers: {torch: {skip: false, expect: {graphs: 2, log: null}}}";
     const Case *plain = scratch_cases(suite, "fusec", text).items;

@@ -1,5 +1,7 @@
 #include "harness/case/tests/scratch_suite.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "harness/case/path.h"
 
@@ -25,7 +27,7 @@ Cases scratch_cases(Suite *suite, const char *driver, const char *text) {
     Arena *arena = &suite->arena;
     Error *error = ARENA_NEW(arena, Error);
     Cases loaded = {0};
-    const Node *document = document_parse(text, "a.yaml", arena, error);
+    const Node *document = document_parse(text, strlen(text), "a.yaml", arena, error);
     if (document) {
         cases_read(suite, (Target){.driver = driver}, document, "a.yaml", "a", arena, &loaded);
     } else {

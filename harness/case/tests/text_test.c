@@ -11,7 +11,7 @@
 
 #define BYTES(literal) literal, sizeof(literal) - 1
 
-static void every_encoding_gives_the_same_text(void **state) {
+static void any_line_ends_give_the_same_text(void **state) {
     (void)state;
     static const struct {
         const char *rule;
@@ -21,9 +21,6 @@ static void every_encoding_gives_the_same_text(void **state) {
         {"no final newline", BYTES("x\n\xc3\xa9")},
         {"a mark and CRLF", BYTES("\xef\xbb\xbfx\r\n\xc3\xa9\r\n")},
         {"CR alone", BYTES("x\r\xc3\xa9\r")},
-        {"UTF-16LE", BYTES("\xff\xfex\0\r\0\n\0\xe9\0")},
-        {"UTF-16BE without a mark", BYTES("\0x\0\n\0\xe9")},
-        {"UTF-32LE", BYTES("\xff\xfe\0\0x\0\0\0\n\0\0\0\xe9\0\0\0")},
     };
     Error error;
     Text text = {0};
@@ -36,7 +33,8 @@ static void every_encoding_gives_the_same_text(void **state) {
     }
     assert_false(text_decode(BYTES("x\n\xe9\n"), &text, &error));
     assert_int_equal(error.where.line, 2);
-    assert_false(text_decode(BYTES("\xff\xfex"), &text, &error));
+    assert_false(text_decode(BYTES("\xff\xfex\0"), &text, &error));
+    assert_non_null(strstr(error.message, "UTF-16"));
     text_truncate(&text, 0);
     text_append_printable(&text, BYTES("é\r\n\t\0\033\xc0\x80\xed\xa0\x80\xc3"));
     assert_string_equal(text.bytes, "é\n\t\\x00\\x1b\\xc0\\x80\\xed\\xa0\\x80\\xc3");
@@ -67,7 +65,7 @@ static void words_split_as_in_a_shell(void **state) {
 static bool some_edit_gives(const char *before, const char *wanted) {
     Arena arena = {0};
     Error error;
-    const Node *document = document_parse(before, "a.yaml", &arena, &error);
+    const Node *document = document_parse(before, strlen(before), "a.yaml", &arena, &error);
     bool is_found = false;
     for (const Shrinker *shrink = shrinkers; *shrink; shrink++) {
         const Node *edited = NULL;
@@ -97,7 +95,7 @@ static void edits_keep_programs_whole(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_encoding_gives_the_same_text),
+        cmocka_unit_test(any_line_ends_give_the_same_text),
         cmocka_unit_test(words_split_as_in_a_shell),
         cmocka_unit_test(edits_keep_programs_whole),
     };

@@ -19,7 +19,8 @@ static void judge(const Observation *observation) {
     Suite suite = {.preferred = {.driver = "any"}};
     Cases cases = {0};
     Error error;
-    cases_read(&suite, (Target){0}, document_parse(case_text, "a.yaml", &suite.arena, &error),
+    cases_read(&suite, (Target){0},
+               document_parse(case_text, strlen(case_text), "a.yaml", &suite.arena, &error),
                "a.yaml", "a", &suite.arena, &cases);
     Outcome outcome = outcome_begin(cases.items, false);
     Text log = {0};

@@ -219,13 +219,26 @@ static const Scenario files[] = {
      "put cases/a.yml 'source: mö del.py' 'calls: [f()]'\n"
      "quietly fusecheck update\n"
      "for file in cases/* fusecheck.yaml golden/scripted/a.log; do\n"
-     "    sed 's/$/\\r/' \"$file\" | head -c -2 | iconv -f UTF-8 -t UTF-16 >wide\n"
+     "    case $file in *ml) to=UTF-16 ;; *) to=UTF-8 ;; esac\n"
+     "    sed 's/$/\\r/' \"$file\" | head -c -2 | iconv -f UTF-8 -t $to >wide\n"
      "    mv wide \"$file\"\n"
      "done\n"
      "mv fusecheck.yaml fusecheck.yml",
      "LC_ALL=C fusecheck run && LC_ALL=tr_TR.UTF-8 fusecheck update",
      0,
      {"1 passed", "0 updated, 1 unchanged"}},
+    {"a program in UTF-16, or a case in a code page, is refused by name",
+     "echo 'graph mul' | iconv -f UTF-8 -t UTF-16 >cases/a.py; put cases/a.yaml 'source: a.py'\n"
+     "printf 'command: echo\\ndescription: caf\\351 \\n' >cases/b.yaml",
+     "fusecheck list",
+     2,
+     {"cases/a.py:1", "not as UTF-16", "cases/b.yaml:2", "save it as UTF-8"}},
+    {"a case in UTF-16 has the same lines and columns",
+     "printf 'description: é\\r\\nprogram: |\\r\\n    raises SyntaxError no 1 3' |\n"
+     "iconv -f UTF-8 -t UTF-16 >cases/a.yaml",
+     "fusecheck run",
+     2,
+     {"cases/a.yaml:3:7: SyntaxError"}},
     {"a tensor is taken from among others of any type",
      "printf '\\200\\0\\0\\0\\0\\0\\0\\0%-128s\\0\\1' >cases/t.safetensors \\\n"
      "'{\"mask\":{\"dtype\":\"F4\",\"shape\":[],\"data_offsets\":[0,1]},'\\\n"

@@ -40,7 +40,7 @@ static const Scenario checks[] = {
     {"a golden may come back from Windows",
      "put cases/a.yaml 'command: echo one'\n"
      "mkdir -p golden/scripted\n"
-     "printf '\\377\\376o\\0n\\0e\\0\\r\\0\\n\\0' >golden/scripted/a.log",
+     "printf '\\357\\273\\277one\\r\\n' >golden/scripted/a.log",
      "fusecheck run",
      0,
      {0}},

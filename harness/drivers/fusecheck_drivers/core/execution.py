@@ -231,7 +231,7 @@ def execute(request: Request, mode: Mode, events: Events) -> None:
     """Sends every event of the request. Whatever the program does, the last is `done`."""
     report = Report(events, Places(request.file, request.folder))
     with open(request.result_file or os.devnull, "wb") as stream:
-        file = ResultFile(stream) if request.result_file else None
+        file = ResultFile(stream, request.float32_will_do) if request.result_file else None
         _run(request, mode, report, file)
         if file:
             file.finish()

@@ -40,7 +40,7 @@ def _is_real(value: Any) -> bool:
 
 
 class Recorder:
-    """With `only`, it records just the results of those names, and nothing of their past."""
+    """With `only`, it records just the outputs and those results, and nothing of their past."""
 
     def __init__(self, file: ResultFile, state: State, only: Container[str] | None) -> None:
         self.moment = TOP_LEVEL
@@ -53,8 +53,9 @@ class Recorder:
 
     def _add(self, name: str, value: Any, has_layout: bool = True, **more: Any) -> str | None:
         """Returns the name that its data is stored under."""
+        is_output = name.startswith("out")
         name = f"{self.moment}.{name}"
-        if self._only is not None and name not in self._only:
+        if self._only is not None and name not in self._only and not is_output:
             return None
         return self._file.add(name, value, has_layout, **more)
 

@@ -42,6 +42,7 @@ class Request:
     result_file: str | None = None
     nudges: tuple[Nudge, ...] = ()
     only: frozenset[str] | None = None
+    float32_will_do: bool = False
     probe: str | None = None
     values_only: bool = False
     logs: str = ""
@@ -74,6 +75,7 @@ def parse_request(fields: dict[str, Any]) -> Request:
             for entry in fields.get("nudges", ())
         ),
         only=frozenset(fields["only"]) if "only" in fields else None,
+        float32_will_do=fields.get("float32_will_do", False),
         probe=fields.get("probe"),
         values_only=fields.get("values_only", False),
         logs=fields.get("logs") or "",

@@ -71,8 +71,10 @@ def _facts_of(value: Any, stored: torch.Tensor, has_layout: bool) -> dict[str, A
 
 
 class ResultFile:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, narrows: bool = False) -> None:
+        """If it `narrows`, results of float64 are stored as float32, in half the room."""
         self._file = file
+        self._narrows = narrows
         self._stored: dict[tuple[Any, ...], str] = {}
         self._results: list[dict[str, Any]] = []
 
@@ -93,7 +95,8 @@ class ResultFile:
         """Stores the value, and lists it as a result with those of `more` that are set."""
         with unobserved():
             tensor = _storable(as_tensor(value))
-            data = self._store(tensor)
+            is_narrowed = self._narrows and tensor.dtype == torch.float64 and tensor.ndim > 0
+            data = self._store(tensor.float() if is_narrowed else tensor)
             facts = _facts_of(value, tensor, has_layout)
         given = {key: fact for key, fact in more.items() if fact}
         self._results.append({"name": name, "data": data, **facts, **given})
