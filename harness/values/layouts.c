@@ -35,8 +35,17 @@ static void describe_strides(const char *label, const RunValue *value, Text *out
     shape_describe(&strides, out);
 }
 
+/* Strides are a promise to the user's code. A library's cache, or a value that the rest of its call
+ * has already used, may lie as the compiler likes: Inductor's `cat` onto an empty cache does. */
+static bool are_strides_promised(const Placed *placed) {
+    const Subject *subject = placed->subject;
+    return subject->kind == SUBJECT_COMPILED ? subject->call == CALL_TOP_LEVEL
+                                             : !placed->values[WANTED]->is_optional;
+}
+
 static void compare_strides(Findings *findings, const Placed *placed) {
-    if (!have_same_strides(placed->values[FOUND], placed->values[WANTED])) {
+    if (are_strides_promised(placed) &&
+        !have_same_strides(placed->values[FOUND], placed->values[WANTED])) {
         Text detail = {0};
         describe_strides("expected ", placed->values[WANTED], &detail);
         describe_strides(", found ", placed->values[FOUND], &detail);

@@ -54,6 +54,13 @@ static inline double choose_right(double found, double eager, double exact, bool
     return (is_usable & !is_eager_nearer) ? exact : eager;
 }
 
+/* Eager may stay just inside a type's range where the right value, rounded, does not. */
+static bool overflows_to(ElementType type, double right, double found) {
+    double room;
+    element_store(type, &room, 0, right);
+    return element_load(type, &room, 0) == found;
+}
+
 static void read_values(const Samples *samples, Stretch *stretch, const double *found,
                         const double *eager) {
     double room[2][STRETCH_CAPACITY];
@@ -67,6 +74,11 @@ static void read_values(const Samples *samples, Stretch *stretch, const double *
         stretch->noise[i] = finite_size(eager[i] - right);
         stretch->right[i] = is_finite(right) ? right : 0;
         stretch->signal[i] = finite_size(right);
+    }
+    for (size_t i = 0; i < stretch->length; i++) {
+        if (isinf(found[i]) && overflows_to(samples->found->type, stretch->right[i], found[i])) {
+            stretch->error[i] = 0;
+        }
     }
     const double *above = load(samples->pair[0], stretch, room[0], eager);
     const double *below = load(samples->pair[1], stretch, room[1], eager);

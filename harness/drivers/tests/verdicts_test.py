@@ -175,6 +175,16 @@ STATE = {
         ["gradient_times(x @ w, 0)"] * 2,
         says="the gradient of w",
     ),
+    "a_hidden_state": row(
+        """
+        cell, hidden = nn.GRUCell(8, 8), torch.zeros(4, 8)
+        def f(x):
+            global hidden
+            hidden = gradient_times(cell(x, hidden), 2)
+            return hidden
+        """,
+        ["f(x)", "f(x)"],
+    ),
     "an_imported_model": row(
         "from library.deep import layer",
         "gradient_times(layer(x), 0)",
@@ -380,10 +390,23 @@ INDUCTOR = {
         "gradient_times(torch.compile(model)(x), 1.1)",
         inputs={"x": {"shape": [8, 32]}},
     ),
+    "an_overflow_at_the_edge": row(
+        "",
+        "doubled(torch.compile(lambda x: x * 0.9997 * 1.0007)(x))",
+        inputs={"x": {"values": [65504, 3], "dtype": "float16"}},
+    ),
     "a_true_zero": row(
         "model = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU())",
         "gradient_times(torch.compile(model)(x), 1.1)",
         inputs={"x": {"shape": [4, 3, 32, 32]}},
+    ),
+    "a_librarys_cache_in_another_layout": row(
+        """
+        import argparse
+        @torch.compile
+        def f(x):
+            return argparse.Namespace(keys=torch.cat([torch.tensor([]), x.t()]), y=doubled(x))
+        """
     ),
     "dropout_on_another_thread": row(
         """

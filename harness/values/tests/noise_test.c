@@ -183,6 +183,7 @@ static void special_values_must_be_the_same(void **state) {
         {-DBL_MAX, -FLT_MAX, -FLT_MAX, true}, /* a mask of finfo.min */
         {1, INFINITY, 1, true},               /* only eager overflowed on the way */
         {1, 1, NAN, false},
+        {1, 1, INFINITY, false},
         {NAN, NAN, 1, false},
         {INFINITY, INFINITY, -INFINITY, false},
         {INFINITY, INFINITY, FLT_MAX, false},

@@ -110,7 +110,7 @@ class Backward:
         return self._cotangents[key]
 
     def run(
-        self, outputs: Sequence[Any], targets: Mapping[str, torch.Tensor]
+        self, outputs: Sequence[Any], targets: Mapping[str, torch.Tensor], retain: bool = False
     ) -> dict[str, torch.Tensor]:
         """Returns the gradient of each of `targets` that has one."""
         roots = {
@@ -122,6 +122,6 @@ class Backward:
             return {}
         cotangents = [self._cotangent(index, root) for index, root in roots.items()]
         found = torch.autograd.grad(
-            list(roots.values()), list(targets.values()), cotangents, allow_unused=True
+            list(roots.values()), list(targets.values()), cotangents, retain, allow_unused=True
         )
         return {name: found[i] for i, name in enumerate(targets) if found[i] is not None}

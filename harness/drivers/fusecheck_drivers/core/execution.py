@@ -21,7 +21,7 @@ from fusecheck_drivers.core.nudge import nudged
 from fusecheck_drivers.core.places import CALL_FILE, Places
 from fusecheck_drivers.core.probes import Probes
 from fusecheck_drivers.core.program import Program, fresh_program
-from fusecheck_drivers.core.reach import reach
+from fusecheck_drivers.core.reach import Reached, reach
 from fusecheck_drivers.core.recorder import Recorder, arguments_of
 from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request
@@ -173,13 +173,18 @@ class _Execution:
             leaves = {name: tensor for name, tensor in tensors_of(state).items() if tensor.is_leaf}
             call.targets = backward.gradient_targets(roots, earlier | leaves)
         start = time.perf_counter()
-        gradients = call.backward.run(roots, call.targets)
+        gradients = call.backward.run(roots, call.targets, self._is_needed_later(call, state))
         call.first_seconds += time.perf_counter() - start
         if self._recorder:
             self._recorder.outputs(outputs, within)
             self._recorder.gradients(gradients, state)
             self._recorder.state(state)
         return structure, len(outputs)
+
+    def _is_needed_later(self, call: _Call, state: dict[str, Reached]) -> bool:
+        """Whether a later call may differentiate through this one, as through a hidden state."""
+        is_last = call.index + 1 == len(self._request.calls)
+        return not is_last and any(not tensor.is_leaf for tensor in tensors_of(state).values())
 
     def _time(self, call: _Call, seconds: float) -> None:
         self._report.current_call = call.index

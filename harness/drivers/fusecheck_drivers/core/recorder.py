@@ -79,9 +79,9 @@ class Recorder:
         tensors = [(name, value) for name, value in arguments_of(entry) if _is_real(value)]
         before = [self._note(tensor) for _, tensor in tensors]
         result = call()
-        for path, (value, _) in reach([("result", result)], {}).items():
+        for path, (value, is_a_librarys) in reach([("result", result)], {}).items():
             if _is_real(value) and not isinstance(value, torch.nn.Parameter):
-                self._add(f"{prefix}.{path}", value, optional=True)
+                self._add(f"{prefix}.{path}", value, has_layout=not is_a_librarys, optional=True)
         for (name, tensor), data in zip(tensors, before, strict=True):
             self._add(f"{prefix}.{name}", tensor, before=data, optional=True)
         return result
