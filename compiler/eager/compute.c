@@ -68,7 +68,7 @@ static bool run_matmul(Context *context, const Call *call, Tensor *result, Error
 static bool run_library_call(Context *context, const Call *call, Tensor *result, Error *error) {
     Tensor *const *inputs = call->inputs;
     int dim = call->attributes->dim;
-    bool reversed = call->attributes->mode;
+    bool reversed = call->attributes->reversed;
     bool offloads = is_offloaded(result);
     switch ((LibraryCall)call->op->which) {
     case LIBRARY_MATMUL:

@@ -206,7 +206,7 @@ bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *e
         .dtype = values->layout.dtype,
         .rank = box->rank,
         .dim = attributes->dim,
-        .reversed = attributes->mode,
+        .reversed = attributes->reversed,
         .indexed_length = (scatters ? result : values)->layout.sizes[attributes->dim],
         .values = strided(values),
         .index = strided(index),

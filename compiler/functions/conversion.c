@@ -9,7 +9,7 @@
 #include "compiler/ops/library.h"
 
 static Tensor *cast_explicitly(Builder *builder, Tensor *tensor, DType dtype) {
-    Attributes attributes = {.dtype = dtype, .mode = ROUNDING_EXPLICIT};
+    Attributes attributes = {.dtype = dtype, .rounding = ROUNDING_EXPLICIT};
     return tensor->layout.dtype == dtype
                ? tensor
                : BUILD(builder, op_primitive(PRIMITIVE_CAST), &attributes, tensor);

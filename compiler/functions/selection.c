@@ -22,7 +22,7 @@ static Argument sort(Request *request) {
     Tensor *input = tensor_at(request, 0);
     Attributes along = {
         .dim = dim_of(request, request->arguments[1], input->layout.rank),
-        .mode = flag_at(request, 2),
+        .reversed = flag_at(request, 2),
     };
     Tensor *line = at_least_1d(builder, input);
     Tensor *order =
@@ -39,7 +39,7 @@ static Argument topk(Request *request) {
     check_dtype(request, input->layout.dtype, TAKES_NUMBER);
     Attributes along = {
         .dim = dim_of(request, request->arguments[2], input->layout.rank),
-        .mode = flag_at(request, 3),
+        .reversed = flag_at(request, 3),
     };
     Tensor *line = at_least_1d(builder, input);
     Size k = scalar_to_size(scalar_at(request, 1));

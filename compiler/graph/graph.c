@@ -1,7 +1,5 @@
 #include "compiler/graph/graph.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "compiler/ops/view.h"
 
@@ -24,24 +22,9 @@ const Layout *graph_store_layout(GraphStore *store, Layout layout) {
 }
 
 static const Attributes *store_attributes(GraphStore *store, const Attributes *attributes) {
-    /* Field by field, so that the padding is zero too. */
+    static const Attributes none;
     Attributes key;
-    memset(&key, 0, sizeof key);
-    if (attributes) {
-        Scalar scalar = scalar_resolve(attributes->scalar);
-        key.dtype = attributes->dtype;
-        key.device = attributes->device;
-        key.dim = attributes->dim;
-        key.dims = attributes->dims;
-        key.mode = attributes->mode;
-        key.rank = attributes->rank;
-        key.scalar.kind = scalar.kind;
-        key.scalar.value = scalar.value;
-        key.scalar.expression = scalar.expression;
-        for (int i = 0; i < MAX_RANK; i++) {
-            key.sizes[i] = size_resolve(attributes->sizes[i]);
-        }
-    }
+    attributes_canonicalize(attributes ? attributes : &none, &key);
     return map_entry(&store->attributes, &key, sizeof key)->key;
 }
 

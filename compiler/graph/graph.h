@@ -47,7 +47,7 @@ typedef struct {
     Map by_definition;
 } Graph;
 
-/* An input. Its `mode` is one more than the index of its name in the store, or 0. */
+/* An input. It may have an `input_name`. */
 extern const Op op_input;
 
 void graph_store_free(GraphStore *store);

@@ -25,18 +25,18 @@ static void print_dims(DimSet dims, Text *out) {
 /* Only what the result's shape does not already show. */
 static void print_attributes(const Graph *graph, const Node *node, Text *out) {
     const Attributes *attributes = node->attributes;
-    if (node->op == &op_input && attributes->mode) {
-        text_append(out, graph->store->input_names.items[attributes->mode - 1]);
+    if (node->op == &op_input && attributes->input_name) {
+        text_append(out, graph->store->input_names.items[attributes->input_name - 1]);
     } else if (node->op == &op_constant) {
         scalar_print(attributes->scalar, out);
     } else if (node->op == &op_permute) {
         text_append(out, ", order=");
-        print_sizes(attributes->sizes, attributes->rank, out);
+        print_sizes(attributes->order, attributes->rank, out);
     } else if (node->op == &op_slice || node->op == &op_slice_scatter) {
         text_format(out, ", dim=%d, start=", attributes->dim);
-        size_print(attributes->sizes[SLICE_START], out);
+        size_print(attributes->slice.start, out);
         text_append(out, ", step=");
-        size_print(attributes->sizes[SLICE_STEP], out);
+        size_print(attributes->slice.step, out);
     } else if (attributes->dims) {
         print_dims(attributes->dims, out);
     } else if (attributes->dim || node->op == &op_cat) {

@@ -220,7 +220,7 @@ Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, con
     }
 
     ARRAY_PUSH(&store->input_names, input->name);
-    Attributes named = {.mode = (int)store->input_names.count};
+    Attributes named = {.input_name = (int)store->input_names.count};
     input->node = graph_add_input(tracer->trace.graph, layout, &named);
     input->node->requires_grad = real->requires_grad;
 

@@ -7,7 +7,7 @@ static void infer_copy(const Attributes *attributes, const Layout *const *inputs
     int order[MAX_RANK];
     *result = *inputs[0];
     for (int i = 0; i < result->rank; i++) {
-        order[i] = (int)attributes->sizes[i];
+        order[i] = (int)attributes->order[i];
     }
     layout_make_dense(result, order);
 }
@@ -24,7 +24,7 @@ Attributes copy_attributes(const Layout *like) {
     layout_order(&like, 1, order);
     Attributes attributes = {.rank = like->rank};
     for (int i = 0; i < like->rank; i++) {
-        attributes.sizes[i] = order[i];
+        attributes.order[i] = order[i];
     }
     return attributes;
 }

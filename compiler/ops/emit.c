@@ -83,8 +83,9 @@ Tensor *emit_reduce(Builder *builder, Reduction reduction, Tensor *tensor, DimSe
     return BUILD(builder, op_reduction(reduction), &(Attributes){.dims = dims}, tensor);
 }
 
-static Tensor *count_along(Builder *builder, const Layout *like, int dim, DType dtype, int mode) {
-    Attributes line = {.dtype = dtype, .device = like->device, .mode = mode, .rank = 1};
+static Tensor *count_along(Builder *builder, const Layout *like, int dim, DType dtype,
+                           bool is_short) {
+    Attributes line = {.dtype = dtype, .device = like->device, .is_short = is_short, .rank = 1};
     line.sizes[0] = like->sizes[dim];
     Tensor *positions = build(builder, &op_iota, NULL, 0, &line);
     if (like->rank == 1) {
@@ -99,10 +100,10 @@ static Tensor *count_along(Builder *builder, const Layout *like, int dim, DType 
 }
 
 Tensor *emit_positions(Builder *builder, const Layout *like, int dim, DType dtype) {
-    return count_along(builder, like, dim, dtype, 0);
+    return count_along(builder, like, dim, dtype, false);
 }
 
 Tensor *emit_guarded_positions(Builder *builder, const Layout *like, int dim) {
     bool is_short = size_holds(like->sizes[dim], RELATION_LE, SHORT_IOTA_LIMIT);
-    return count_along(builder, like, dim, DTYPE_INT64, is_short ? IOTA_IS_SHORT : 0);
+    return count_along(builder, like, dim, DTYPE_INT64, is_short);
 }

@@ -52,7 +52,7 @@ const Op op_matmul = {
 
 static void derive_cumsum(Derivation *derivation) {
     const Attributes *forward = derivation->call.attributes;
-    Attributes backward = {.dim = forward->dim, .mode = !forward->mode};
+    Attributes backward = {.dim = forward->dim, .reversed = !forward->reversed};
     derivation->gradients[0] =
         BUILD(derivation->builder, &op_cumsum, &backward, derivation->gradient);
 }

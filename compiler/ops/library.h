@@ -16,8 +16,9 @@ typedef enum {
 /* [batch, rows, depth] x [batch, depth, columns], contiguous. */
 extern const Op op_matmul;
 
-/* These two work along `dim`, from the far end or in falling order if `mode` is set. Their results
- * are contiguous. The sort is stable, puts NaN above all else, and gives int64 positions. */
+/* These two work along `dim`, from the far end or in falling order if `reversed` is set. Their
+ * results are contiguous. The sort is stable, puts NaN above all else, and gives int64 positions.
+ */
 extern const Op op_cumsum;
 extern const Op op_argsort;
 

@@ -85,21 +85,14 @@ void infer_same_as_first(const Attributes *attributes, const Layout *const *inpu
 const Op *op_primitive(Primitive primitive);
 const Op *op_reduction(Reduction reduction);
 
-/* The `mode` of a primitive; see passes/simplify/rounding.h. */
-enum {
-    ROUNDING_EXPLICIT = 1, /* a cast that the program itself asked for */
-    ROUNDING_OPTIONAL,     /* a kernel may keep this bfloat16 result in float32 */
-};
-
 /* `scalar` everywhere, converted to the dtype. All strides are 0: only one element exists. The
  * scalar is a float exactly when the dtype is floating. */
 extern const Op op_constant;
 
-/* 0, 1, 2... in one dimension, as int32 or int64. With the `mode` below, a guard holds its length
+/* 0, 1, 2... in one dimension, as int32 or int64. With `is_short`, a guard holds its length
  * within the limit. */
 extern const Op op_iota;
 
 enum {
-    IOTA_IS_SHORT = 1,
     SHORT_IOTA_LIMIT = 1 << 28,
 };

@@ -8,8 +8,8 @@ static void infer_permute(const Attributes *attributes, const Layout *const *inp
     (void)count;
     *result = *inputs[0];
     for (int dim = 0; dim < result->rank; dim++) {
-        result->sizes[dim] = inputs[0]->sizes[attributes->sizes[dim]];
-        result->strides[dim] = inputs[0]->strides[attributes->sizes[dim]];
+        result->sizes[dim] = inputs[0]->sizes[attributes->order[dim]];
+        result->strides[dim] = inputs[0]->strides[attributes->order[dim]];
     }
 }
 
@@ -38,15 +38,15 @@ static void infer_slice(const Attributes *attributes, const Layout *const *input
     (void)count;
     *result = *inputs[0];
     Size stride = result->strides[attributes->dim];
-    result->offset = size_add(result->offset, size_mul(attributes->sizes[SLICE_START], stride));
-    result->sizes[attributes->dim] = attributes->sizes[SLICE_LENGTH];
-    result->strides[attributes->dim] = size_mul(stride, attributes->sizes[SLICE_STEP]);
+    result->offset = size_add(result->offset, size_mul(attributes->slice.start, stride));
+    result->sizes[attributes->dim] = attributes->slice.length;
+    result->strides[attributes->dim] = size_mul(stride, attributes->slice.step);
 }
 
 static Tensor *unpermute(Builder *builder, const Attributes *attributes, Tensor *tensor) {
     int inverse[MAX_RANK] = {0};
     for (int dim = 0; dim < attributes->rank; dim++) {
-        inverse[attributes->sizes[dim]] = dim;
+        inverse[attributes->order[dim]] = dim;
     }
     return view_permute(builder, tensor, inverse);
 }
@@ -99,7 +99,7 @@ const Op op_detach = {"detach", OP_VIEW, .infer = infer_same_as_first};
 Tensor *view_permute(Builder *builder, Tensor *tensor, const int *order) {
     Attributes attributes = {.rank = tensor->layout.rank};
     for (int dim = 0; dim < attributes.rank; dim++) {
-        attributes.sizes[dim] = order[dim];
+        attributes.order[dim] = order[dim];
     }
     return BUILD(builder, &op_permute, &attributes, tensor);
 }
@@ -113,7 +113,7 @@ Tensor *view_transpose(Builder *builder, Tensor *tensor, int first, int second) 
 }
 
 Tensor *view_slice(Builder *builder, Tensor *tensor, int dim, Size start, Size length, Size step) {
-    Attributes attributes = {.dim = dim, .sizes = {start, length, step}};
+    Attributes attributes = {.dim = dim, .slice = {start, length, step}};
     return BUILD(builder, &op_slice, &attributes, tensor);
 }
 

@@ -6,19 +6,13 @@
 
 #include "compiler/ops/builder.h"
 
-extern const Op op_permute; /* result dimension i is operand dimension sizes[i] */
+extern const Op op_permute; /* result dimension i is operand dimension order[i] */
 extern const Op op_expand;  /* to `sizes`, of the same rank */
 extern const Op op_reshape; /* to `rank` and `sizes`; the strides must allow it */
-extern const Op op_slice;   /* along `dim`; `sizes` is indexed by the constants below */
+extern const Op op_slice;   /* the `slice` along `dim` */
 extern const Op op_detach;
 
-enum {
-    SLICE_START,
-    SLICE_LENGTH,
-    SLICE_STEP,
-};
-
-/* Dense, with the dimensions in the order `sizes`, outermost first. */
+/* Dense, with the dimensions in `order`, outermost first. */
 extern const Op op_copy;
 
 /* Along `dim`, contiguous. The operands agree in dtype and in every other dimension. */

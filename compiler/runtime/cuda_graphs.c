@@ -23,8 +23,8 @@ static const Node *first_use(const Graph *graph, const Node *value) {
 
 /* The user's name for an input, or else for the operation that made the value. */
 static const char *name_of(const Graph *graph, const Node *node) {
-    if (node->op == &op_input && node->attributes->mode) {
-        return graph->store->input_names.items[node->attributes->mode - 1];
+    if (node->op == &op_input && node->attributes->input_name) {
+        return graph->store->input_names.items[node->attributes->input_name - 1];
     }
     const Origin *origin = origin_of(origin_of(node) ? node : first_use(graph, node));
     return origin ? origin->name : node->op->name;

@@ -104,12 +104,3 @@ bool tensors_overlap(const Tensor *a, const Tensor *b) {
     return a->layout.offset < b->layout.offset + layout_span(&b->layout) &&
            b->layout.offset < a->layout.offset + layout_span(&a->layout);
 }
-
-Attributes attributes_evaluate(const Attributes *attributes, const Number *slots) {
-    Attributes concrete = *attributes;
-    for (int i = 0; i < MAX_RANK; i++) {
-        concrete.sizes[i] = size_evaluate(attributes->sizes[i], slots);
-    }
-    concrete.scalar = scalar_evaluate(attributes->scalar, slots);
-    return concrete;
-}

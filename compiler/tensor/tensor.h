@@ -4,6 +4,7 @@
  * only tells which stand-ins alias each other and how often they were written. */
 #pragma once
 
+#include "compiler/tensor/attributes.h"
 #include "compiler/tensor/context.h"
 #include "compiler/tensor/layout.h"
 
@@ -29,21 +30,6 @@ typedef struct Storage {
     struct Storage *copied_from;
     uint64_t copied_version;
 } Storage;
-
-/* The arguments of an operation that are not tensors. Each operation says which it uses; the rest
- * are 0. */
-typedef struct {
-    DType dtype;
-    DeviceKind device;
-    int dim;
-    DimSet dims;
-    int mode; /* a flag or choice of the operation's own */
-    int rank;
-    Size sizes[MAX_RANK];
-    Scalar scalar;
-} Attributes;
-
-Attributes attributes_evaluate(const Attributes *attributes, const Number *slots);
 
 /* How a view was taken, so that it can be taken again after a write, or written through. */
 typedef struct {

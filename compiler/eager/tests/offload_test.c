@@ -73,7 +73,7 @@ static Tensor *operate(Builder *builder, int which, Tensor *x) {
         return BUILD(builder, op_reduction(REDUCTION_SUM), &(Attributes){.dims = 1 | 1U << last},
                      x);
     case 4:
-        return BUILD(builder, &op_cumsum, (&(Attributes){.dim = last, .mode = 1}), x);
+        return BUILD(builder, &op_cumsum, (&(Attributes){.dim = last, .reversed = true}), x);
     case 5:
         return emit_gather(builder, x, 0, BUILD(builder, &op_argsort, &(Attributes){0}, x));
     default:

@@ -30,7 +30,7 @@ typedef struct {
 } Placing;
 
 bool node_overwrites_input(const Node *node) {
-    return node->op == &op_place && node->attributes->mode;
+    return node->op == &op_place && node->attributes->overwrites_input;
 }
 
 bool node_is_kept_unfused(const Context *context, const Node *node) {
@@ -55,7 +55,7 @@ static Node *add_place(Graph *graph, Node *value, Node *buffer, const Attributes
 
 static Node *add_overwrite(Graph *graph, Node *value, Node *destination) {
     Node *operands[] = {value, destination};
-    return graph_add(graph, &op_place, operands, 2, &(Attributes){.mode = true}, NULL);
+    return graph_add(graph, &op_place, operands, 2, &(Attributes){.overwrites_input = true}, NULL);
 }
 
 static Node *place_cat(Graph *graph, const Node *cat, Node *const *pieces) {
@@ -63,11 +63,11 @@ static Node *place_cat(Graph *graph, const Node *cat, Node *const *pieces) {
     Node *buffer = add_buffer(graph, cat->layout);
     Nodes parts = {0};
     ARRAY_PUSH(&parts, buffer);
-    Attributes slice = {.dim = dim, .sizes = {[SLICE_STEP] = 1}};
+    Attributes slice = {.dim = dim, .slice.step = 1};
     for (int i = 0; i < cat->input_count; i++) {
-        slice.sizes[SLICE_LENGTH] = pieces[i]->layout->sizes[dim];
+        slice.slice.length = pieces[i]->layout->sizes[dim];
         ARRAY_PUSH(&parts, add_place(graph, pieces[i], buffer, &slice, cat->origins));
-        slice.sizes[SLICE_START] = size_add(slice.sizes[SLICE_START], slice.sizes[SLICE_LENGTH]);
+        slice.slice.start = size_add(slice.slice.start, slice.slice.length);
     }
     Node *whole = graph_add(graph, &op_assemble, parts.items, (int)parts.count, NULL, NULL);
     ARRAY_FREE(&parts);

@@ -24,8 +24,8 @@ void gradient_sum_add_slice(GradientSum *sum, Arena *arena, const Node *slice, N
 static int compare_places(const void *a, const void *b) {
     const Node *left = ((const SliceGradient *)a)->slice;
     const Node *right = ((const SliceGradient *)b)->slice;
-    int64_t left_start = size_hint(left->attributes->sizes[SLICE_START]);
-    int64_t right_start = size_hint(right->attributes->sizes[SLICE_START]);
+    int64_t left_start = size_hint(left->attributes->slice.start);
+    int64_t right_start = size_hint(right->attributes->slice.start);
     if (left->attributes->dim != right->attributes->dim) {
         return left->attributes->dim - right->attributes->dim;
     }
@@ -75,7 +75,7 @@ static void close_row(Row *row, GradientSum *sum) {
     Node *joined = graph_add(row->graph, &op_cat, row->pieces.items, (int)row->pieces.count,
                              &(Attributes){.dim = dim}, origins);
     if (!reaches_end) {
-        Attributes front = {.dim = dim, .sizes = {0, row->end, 1}};
+        Attributes front = {.dim = dim, .slice = {0, row->end, 1}};
         joined = scatter_into_zeros(row, &front, joined, origins);
     }
     gradient_sum_add(sum, row->graph, joined);
@@ -85,7 +85,7 @@ static void close_row(Row *row, GradientSum *sum) {
 
 static void add_to_row(Row *row, GradientSum *sum, const SliceGradient *note) {
     const Attributes *slice = note->slice->attributes;
-    Size start = slice->sizes[SLICE_START];
+    Size start = slice->slice.start;
     if (row->pieces.count && row->last_slice->attributes == slice) {
         GradientSum repeated = {.whole = ARRAY_LAST(&row->pieces)};
         gradient_sum_add(&repeated, row->graph, note->gradient);
@@ -96,30 +96,29 @@ static void add_to_row(Row *row, GradientSum *sum, const SliceGradient *note) {
         (row->last_slice->attributes->dim != slice->dim || !is_plain_gap(row->end, start))) {
         close_row(row, sum);
     }
-    if (slice->sizes[SLICE_STEP] != 1 || !is_plain_gap(row->end, start)) {
+    if (slice->slice.step != 1 || !is_plain_gap(row->end, start)) {
         gradient_sum_add(sum, row->graph,
                          scatter_into_zeros(row, slice, note->gradient, note->slice->origins));
         return;
     }
     pad_to(row, slice->dim, start);
     ARRAY_PUSH(&row->pieces, note->gradient);
-    row->end = size_add(start, slice->sizes[SLICE_LENGTH]);
+    row->end = size_add(start, slice->slice.length);
     row->last_slice = note->slice;
 }
 
 /* Whether the slices from `notes` on take every element in turn, as x[0::2] and x[1::2] do. */
 static bool interleave(const SliceGradient *notes, size_t count, const Layout *layout) {
     const Attributes *first = notes[0].slice->attributes;
-    Size step = first->sizes[SLICE_STEP];
+    Size step = first->slice.step;
     if (step < 2 || step > (Size)count || layout->rank == MAX_RANK ||
-        !size_known_equal(size_mul(first->sizes[SLICE_LENGTH], step), layout->sizes[first->dim])) {
+        !size_known_equal(size_mul(first->slice.length, step), layout->sizes[first->dim])) {
         return false;
     }
     for (Size i = 0; i < step; i++) {
         const Attributes *slice = notes[i].slice->attributes;
-        if (slice->dim != first->dim || slice->sizes[SLICE_START] != i ||
-            slice->sizes[SLICE_STEP] != step ||
-            !size_known_equal(slice->sizes[SLICE_LENGTH], first->sizes[SLICE_LENGTH])) {
+        if (slice->dim != first->dim || slice->slice.start != i || slice->slice.step != step ||
+            !size_known_equal(slice->slice.length, first->slice.length)) {
             return false;
         }
     }
@@ -139,7 +138,7 @@ static Node *weave(Graph *graph, const SliceGradient *notes, const Layout *layou
     piece.sizes[dim + 1] = 1;
 
     Nodes pieces = {0};
-    for (Size i = 0; i < slice->attributes->sizes[SLICE_STEP]; i++) {
+    for (Size i = 0; i < slice->attributes->slice.step; i++) {
         ARRAY_PUSH(&pieces, graph_add(graph, &op_reshape, &notes[i].gradient, 1, &piece, NULL));
     }
     Node *stacked = graph_add(graph, &op_cat, pieces.items, (int)pieces.count,
@@ -163,7 +162,7 @@ Node *gradient_sum_total(GradientSum *sum, Graph *graph, const Layout *layout) {
         const SliceGradient *note = &notes.items[i];
         if (interleave(note, notes.count - i, layout)) {
             gradient_sum_add(sum, graph, weave(graph, note, layout));
-            i += (size_t)note->slice->attributes->sizes[SLICE_STEP];
+            i += (size_t)note->slice->attributes->slice.step;
         } else {
             add_to_row(&row, sum, note);
             i++;

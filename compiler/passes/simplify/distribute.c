@@ -64,17 +64,17 @@ static Node *distribute(void *state, Graph *graph, const Node *node, Node *const
     pass_note(distribution->pass, DUMP_UPDATE, node, "%%%d (%s) is applied to each piece of a cat",
               node->id, node->op->name);
     int dim = cat->attributes->dim;
-    Attributes slice = {.dim = dim, .sizes = {[SLICE_STEP] = 1}};
+    Attributes slice = {.dim = dim, .slice.step = 1};
     Node *pieces[MAX_PIECES];
     for (int piece = 0; piece < cat->input_count; piece++) {
-        slice.sizes[SLICE_LENGTH] = cat->inputs[piece]->layout->sizes[dim];
+        slice.slice.length = cat->inputs[piece]->layout->sizes[dim];
         Node *operands[PRIMITIVE_MAX_OPERANDS];
         for (int i = 0; i < node->input_count; i++) {
             operands[i] =
                 inputs[i] == cat ? cat->inputs[piece] : fold_slice(graph, inputs[i], &slice, NULL);
         }
         pieces[piece] = fold(distribution->pass, graph, node, operands);
-        slice.sizes[SLICE_START] = size_add(slice.sizes[SLICE_START], slice.sizes[SLICE_LENGTH]);
+        slice.slice.start = size_add(slice.slice.start, slice.slice.length);
         distribution->pass->phase.work += 1 + node->input_count;
     }
     return graph_add(graph, &op_cat, pieces, cat->input_count, cat->attributes, cat->origins);

@@ -22,13 +22,13 @@ static Node *slice_of_cat(Graph *graph, const Node *cat, const Attributes *slice
     Size piece_start = 0;
     for (int i = 0; i < cat->input_count; i++) {
         Size length = cat->inputs[i]->layout->sizes[slice->dim];
-        Size before = size_resolve(size_sub(slice->sizes[SLICE_START], piece_start));
-        Size after = size_resolve(size_sub(size_sub(length, before), slice->sizes[SLICE_LENGTH]));
+        Size before = size_resolve(size_sub(slice->slice.start, piece_start));
+        Size after = size_resolve(size_sub(size_sub(length, before), slice->slice.length));
 
         /* A symbolic size compares as negative, so both margins are plain as well. */
         if (before >= 0 && after >= 0) {
             Attributes inside = *slice;
-            inside.sizes[SLICE_START] = before;
+            inside.slice.start = before;
             return fold_view(graph,
                              graph_add(graph, &op_slice, &cat->inputs[i], 1, &inside, origins));
         }
@@ -49,7 +49,7 @@ Node *fold_slice(Graph *graph, Node *node, const Attributes *slice, const Origin
         return graph_add_like(graph, node, &part);
     }
     if (node->op == &op_cat && node->attributes->dim == slice->dim &&
-        node->input_count <= MAX_PIECES && slice->sizes[SLICE_STEP] == 1) {
+        node->input_count <= MAX_PIECES && slice->slice.step == 1) {
         Node *inside = slice_of_cat(graph, node, slice, origins);
         if (inside) {
             return inside;
@@ -57,7 +57,7 @@ Node *fold_slice(Graph *graph, Node *node, const Attributes *slice, const Origin
     }
     if (node->op == &op_expand && node->inputs[0]->layout->sizes[slice->dim] == 1) {
         Attributes shorter = *node->attributes;
-        shorter.sizes[slice->dim] = slice->sizes[SLICE_LENGTH];
+        shorter.sizes[slice->dim] = slice->slice.length;
         return fold_view(graph, graph_add(graph, &op_expand, node->inputs, 1, &shorter, origins));
     }
     return fold_view(graph, graph_add(graph, &op_slice, &node, 1, slice, origins));

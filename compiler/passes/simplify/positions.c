@@ -19,7 +19,7 @@ static double bound_of(const Node *node, int *visits) {
     }
     if (node->op == &op_iota) {
         Size count = node->layout->sizes[0];
-        double promised = node->attributes->mode == IOTA_IS_SHORT ? SHORT_IOTA_LIMIT : INFINITY;
+        double promised = node->attributes->is_short ? SHORT_IOTA_LIMIT : INFINITY;
         return size_is_symbolic(count) ? promised : (double)count;
     }
     if (node->op == &op_constant) {

@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     Pass *pass;
     Need *needs;
-} Rounding;
+} RoundingSearch;
 
 static bool is_cast(const Node *node) {
     return node->op == op_primitive(PRIMITIVE_CAST);
@@ -29,9 +29,9 @@ static bool is_smooth(const Node *node) {
 /* Whether the node is the last step of an operation that works in float32. */
 static bool narrows_own_result(const Node *node) {
     const Node *operand = node->inputs[0];
-    return node->attributes->mode != ROUNDING_EXPLICIT && operand->layout->dtype == DTYPE_FLOAT32 &&
-           is_smooth(operand) && node->origins && operand->origins &&
-           node->origins->origin == operand->origins->origin;
+    return node->attributes->rounding != ROUNDING_EXPLICIT &&
+           operand->layout->dtype == DTYPE_FLOAT32 && is_smooth(operand) && node->origins &&
+           operand->origins && node->origins->origin == operand->origins->origin;
 }
 
 static Need need_of_operands(const Node *node, Need own) {
@@ -42,12 +42,12 @@ static Need need_of_operands(const Node *node, Need own) {
         return own;
     }
     if (is_cast(node) && dtype_is_floating(node->layout->dtype)) {
-        return node->attributes->mode == ROUNDING_EXPLICIT ? NEEDS_ROUNDING : own;
+        return node->attributes->rounding == ROUNDING_EXPLICIT ? NEEDS_ROUNDING : own;
     }
     return is_smooth(node) ? NEEDS_NOTHING : NEEDS_EAGER_BITS;
 }
 
-static void find_needs(Rounding *rounding, const Graph *graph) {
+static void find_needs(RoundingSearch *rounding, const Graph *graph) {
     int *uses = graph_count_uses(graph);
     FOR_EACH(output, &graph->outputs) {
         if (*output) {
@@ -67,7 +67,7 @@ static void find_needs(Rounding *rounding, const Graph *graph) {
 }
 
 static Node *mark(void *state, Graph *graph, const Node *node, Node *const *inputs) {
-    const Rounding *rounding = state;
+    const RoundingSearch *rounding = state;
     bool rounds = node->layout->dtype == DTYPE_BFLOAT16 &&
                   (is_cast(node) ? narrows_own_result(node) : is_smooth(node));
     if (!rounds || rounding->needs[node->id] != NEEDS_NOTHING) {
@@ -76,7 +76,7 @@ static Node *mark(void *state, Graph *graph, const Node *node, Node *const *inpu
     pass_note(rounding->pass, DUMP_UPDATE, node, "%%%d (%s) may stay in float32", node->id,
               node->op->name);
     Attributes attributes = *node->attributes;
-    attributes.mode = ROUNDING_OPTIONAL;
+    attributes.rounding = ROUNDING_OPTIONAL;
     return graph_add(graph, node->op, inputs, node->input_count, &attributes, node->origins);
 }
 
@@ -93,12 +93,12 @@ void skip_needless_rounding(Pass *pass, Graph **graph) {
     if (!uses_bfloat16(*graph)) {
         return;
     }
-    Rounding rounding = {pass, NEW_ARRAY(Need, (*graph)->nodes.count)};
+    RoundingSearch rounding = {pass, NEW_ARRAY(Need, (*graph)->nodes.count)};
     find_needs(&rounding, *graph);
     graph_replace(graph, graph_rewrite(*graph, false, mark, &rounding, &pass->phase.work));
     free(rounding.needs);
 }
 
 bool node_may_skip_rounding(const Node *node) {
-    return (is_cast(node) || is_smooth(node)) && node->attributes->mode == ROUNDING_OPTIONAL;
+    return (is_cast(node) || is_smooth(node)) && node->attributes->rounding == ROUNDING_OPTIONAL;
 }

@@ -11,7 +11,7 @@
 
 #include "compiler/passes/pass.h"
 
-/* Replaces the graph by one in which those results have the mode ROUNDING_OPTIONAL. */
+/* Replaces the graph by one in which those results have ROUNDING_OPTIONAL. */
 void skip_needless_rounding(Pass *pass, Graph **graph);
 
 bool node_may_skip_rounding(const Node *node);

@@ -41,8 +41,8 @@ static Node *positions_in(Graph *graph, const Attributes *slice, const Layout *w
     }
     index = broadcast(graph, graph_add(graph, &op_reshape, &index, 1, &along, NULL), whole);
 
-    Size start = slice->sizes[SLICE_START];
-    Size end = size_add(start, slice->sizes[SLICE_LENGTH]);
+    Size start = slice->slice.start;
+    Size end = size_add(start, slice->slice.length);
     Node *low = graph_add_constant(graph, scalar_from_size(start), index->layout);
     Node *high = graph_add_constant(graph, scalar_from_size(end), index->layout);
     return apply(graph, PRIMITIVE_AND, apply(graph, PRIMITIVE_LE, low, index),
@@ -51,12 +51,12 @@ static Node *positions_in(Graph *graph, const Attributes *slice, const Layout *w
 
 Node *scatter_as_choice(Graph *graph, const Node *model, Node *base, Node *value) {
     const Attributes *slice = model->attributes;
-    Size length = slice->sizes[SLICE_LENGTH];
+    Size length = slice->slice.length;
     bool is_repeated = length == 1 || (length != 0 && value->layout->strides[slice->dim] == 0);
-    if (!is_repeated || slice->sizes[SLICE_STEP] != 1 || !is_worth_a_pass(base)) {
+    if (!is_repeated || slice->slice.step != 1 || !is_worth_a_pass(base)) {
         return NULL;
     }
-    Attributes first = {.dim = slice->dim, .sizes = {0, 1, 1}};
+    Attributes first = {.dim = slice->dim, .slice = {0, 1, 1}};
     Node *operands[] = {positions_in(graph, slice, base->layout),
                         broadcast(graph, fold_slice(graph, value, &first, NULL), base->layout),
                         base};
