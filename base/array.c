@@ -8,6 +8,8 @@ enum {
 
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     size_t doubled = *capacity ? *capacity * 2 : FIRST_CAPACITY;
-    *capacity = doubled > wanted ? doubled : wanted;
-    return memory_resize(items, *capacity, item_size);
+    size_t grown = doubled > wanted ? doubled : wanted;
+    items = memory_resize(items, grown, item_size);
+    *capacity = grown;
+    return items;
 }

@@ -46,6 +46,15 @@ bool error_system(Error *error, const char *format, ...) {
     return error_set(error, "%s: %s", error->message, reason);
 }
 
+bool error_no_memory(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_vraise(error, "RuntimeError", format, arguments);
+    va_end(arguments);
+    error->out_of_memory = true;
+    return false;
+}
+
 bool error_is(const Error *error, const char *kind) {
     return error->kind && string_equal(error->kind, kind);
 }

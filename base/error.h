@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const char *kind; /* a static name such as "TypeError", or NULL */
     Location where;
+    bool out_of_memory; /* whatever the kind says */
     char message[1024];
 } Error;
 
@@ -32,6 +33,9 @@ bool error_vraise(Error *error, const char *kind, const char *format, va_list ar
 
 /* Like error_set, and adds what errno says. */
 bool error_system(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A RuntimeError, as PyTorch raises for a tensor that does not fit, with `out_of_memory` set. */
+bool error_no_memory(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 bool error_is(const Error *error, const char *kind);
 

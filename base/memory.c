@@ -1,11 +1,13 @@
 #include "base/memory.h"
 
 #include <jansson.h>
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 static OutOfMemoryHandler on_exhaustion;
+static _Thread_local jmp_buf *innermost_attempt;
 
 /* Jansson would take a refusal for an empty value, and a check could then pass on nothing. */
 static void *allocate_for_json(size_t size) {
@@ -17,7 +19,23 @@ void memory_on_exhaustion(OutOfMemoryHandler handler) {
     json_set_alloc_funcs(allocate_for_json, free);
 }
 
+bool memory_attempt(void (*work)(void *argument), void *argument) {
+    jmp_buf *outer = innermost_attempt;
+    jmp_buf attempt;
+    if (setjmp(attempt)) {
+        innermost_attempt = outer;
+        return false;
+    }
+    innermost_attempt = &attempt;
+    work(argument);
+    innermost_attempt = outer;
+    return true;
+}
+
 static _Noreturn void exhausted(size_t bytes) {
+    if (innermost_attempt) {
+        longjmp(*innermost_attempt, 1);
+    }
     if (on_exhaustion) {
         on_exhaustion(bytes);
     }

@@ -175,14 +175,15 @@ static void evict(const Cache *cache) {
 
 /* The checksum finds a write that a crash cut short, so there is no need to wait for the disk. */
 static void write_entry(const char *path, const void *bytes, size_t size, Trailer trailer) {
+    Text draft = {0};
+    text_format(&draft, "%s.XXXXXX", path);
+
     /* Signals wait, so that Ctrl-C leaves no draft. */
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &previous);
 
-    Text draft = {0};
-    text_format(&draft, "%s.XXXXXX", path);
     int descriptor = mkostemp(draft.bytes, O_CLOEXEC);
     if (descriptor >= 0) {
         bool whole = file_write_all(descriptor, bytes, size) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnostics/timer.h"
+#include "kernels/host.h"
 #include "kernels/loop.h"
 
 typedef enum {

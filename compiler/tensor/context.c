@@ -34,9 +34,17 @@ void context_free(Context *context) {
     free(context);
 }
 
+static Device *open_device(const Context *context, DeviceKind kind, Error *error) {
+    if (kind == DEVICE_CPU) {
+        return cpu_device_open(context->host);
+    }
+    return context->borrow_cuda ? context->borrow_cuda(context->lender, error)
+                                : cuda_device_open(context->host, error);
+}
+
 Device *context_device(Context *context, DeviceKind kind, Error *error) {
     if (!context->devices[kind]) {
-        context->devices[kind] = kind == DEVICE_CUDA ? cuda_device_open(error) : cpu_device_open();
+        context->devices[kind] = open_device(context, kind, error);
     }
     return context->devices[kind];
 }

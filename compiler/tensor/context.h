@@ -11,6 +11,12 @@ typedef struct {
     /* Opened on demand. A driver keeps them, and so their kernels, from one request to the next. */
     Device *devices[DEVICE_COUNT];
 
+    /* In the library, the host's services, and a way to borrow the CUDA device that contexts share.
+     * Whoever lends it takes it out of `devices` again. */
+    const Host *host;
+    Device *(*borrow_cuda)(void *lender, Error *error);
+    void *lender;
+
     uint64_t random_key; /* of the next random operation */
     uint64_t tape_clock; /* counts tape nodes, so that backward can run them newest first */
     bool verify_graphs;  /* run the verifier after every pass */

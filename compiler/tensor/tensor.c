@@ -6,17 +6,19 @@
 /* Far above any memory, and low enough that byte offsets cannot overflow. */
 #define MAX_TENSOR_ELEMENTS (INT64_C(1) << 40)
 
+/* The bookkeeping comes first, so that failing to get it cannot strand a tensor's memory. */
 Storage *storage_new(Device *device, size_t bytes, Error *error) {
+    Storage *storage = memory_resize(NULL, 1, sizeof *storage);
     void *data = NULL;
     if (device) {
         /* Even an empty tensor gets an address, so that offsets from it are defined. */
         bytes = bytes ? bytes : 1;
         data = device->methods->allocate(device, bytes, error);
         if (!data) {
+            free(storage);
             return NULL;
         }
     }
-    Storage *storage = memory_resize(NULL, 1, sizeof *storage);
     *storage = (Storage){.references = 1, .device = device, .data = data, .bytes = bytes};
     return storage;
 }
@@ -30,6 +32,10 @@ Storage *storage_retain(Storage *storage) {
 
 void storage_release(Storage *storage) {
     if (!storage || --storage->references > 0) {
+        return;
+    }
+    if (storage->give_back) {
+        storage->give_back(storage);
         return;
     }
     if (storage->device) {
@@ -68,12 +74,12 @@ Storage *storage_for(Context *context, const Layout *layout, Error *error) {
 }
 
 Tensor *tensor_new(Context *context, const Layout *layout, Error *error) {
-    Storage *storage = storage_for(context, layout, error);
-    if (!storage) {
+    Tensor *tensor = tensor_on(NULL, layout);
+    tensor->storage = storage_for(context, layout, error);
+    if (!tensor->storage) {
+        free(tensor);
         return NULL;
     }
-    Tensor *tensor = tensor_on(NULL, layout);
-    tensor->storage = storage;
     return tensor;
 }
 

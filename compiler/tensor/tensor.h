@@ -25,6 +25,10 @@ typedef struct Storage {
     bool holds_input;    /* of a graph that is being traced */
     bool is_from_replay; /* it holds an output of a routine that runs as a CUDA graph */
 
+    /* Set if a host lent the memory. It is called in place of freeing the memory and the storage.
+     */
+    void (*give_back)(struct Storage *storage);
+
     /* For the stand-in of x[i] with a 0-d tensor i, which is a view in an eager run but a copy in a
      * graph: the storage of x, retained, and its version then. */
     struct Storage *copied_from;

@@ -98,10 +98,12 @@ static void *take(Allocator *allocator, size_t bytes) {
 }
 
 void *allocator_take(Allocator *allocator, size_t bytes, Error *error) {
+    if (allocator->host.allocate) {
+        return host_allocate(&allocator->host, bytes, ALLOCATOR_ALIGNMENT, error);
+    }
     void *block = bytes <= LARGEST_BLOCK ? take(allocator, bytes) : NULL;
     if (!block) {
-        error_raise(error, "RuntimeError", "can't allocate memory: you tried to allocate %zu bytes",
-                    bytes);
+        error_no_memory(error, "can't allocate memory: you tried to allocate %zu bytes", bytes);
         return NULL;
     }
     allocator->used_bytes += bytes;
@@ -113,6 +115,10 @@ void *allocator_take(Allocator *allocator, size_t bytes, Error *error) {
 
 void allocator_give(Allocator *allocator, void *block, size_t bytes) {
     if (!block) {
+        return;
+    }
+    if (allocator->host.allocate) {
+        host_release(&allocator->host, block, bytes);
         return;
     }
     allocator->used_bytes -= bytes;

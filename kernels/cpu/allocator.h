@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "kernels/host.h"
 
 enum {
     ALLOCATOR_ALIGNMENT = 64,
@@ -15,6 +15,7 @@ typedef struct FreeBlock FreeBlock;
 
 /* A zeroed Allocator is empty and ready. */
 typedef struct {
+    HostAllocator host; /* if it is set, it serves every block, and none is kept */
     FreeBlock *kept[ALLOCATOR_CLASS_COUNT];
     size_t kept_bytes;
     size_t used_bytes;

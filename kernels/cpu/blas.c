@@ -1,48 +1,49 @@
 #include "kernels/cpu/blas.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "base/memory.h"
 #include "kernels/cpu/pool.h"
 #include "kernels/cpu/target.h"
 
 #define BLAS_LIBRARY "libopenblas.so.0"
-#define BLAS_THREADS "OPENBLAS_NUM_THREADS"
-#define BLAS_CORE "OPENBLAS_CORETYPE"
 
 /* What OpenBLAS maps for each thread that calls it, with a little to spare. */
 #define BLAS_BUFFER_BYTES ((size_t)129 << 20)
 
-/* OpenBLAS reads its thread count while it loads, and starts that many threads at once. */
+/* One OpenBLAS serves the whole process, so what guards it cannot belong to a device. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static void reset_turn(void) {
+    pthread_mutex_init(&turn, NULL);
+}
+
+/* The thread whose turn it was does not exist in a child. */
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, reset_turn);
+}
+
+/* While it loads, OpenBLAS starts a thread for each core that the loading thread may run on. */
 static void *open_without_threads(void) {
-    const char *setting = getenv(BLAS_THREADS);
-    char *previous = setting ? memory_string(setting) : NULL;
-    setenv(BLAS_THREADS, "1", 1);
+    cpu_set_t allowed;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    bool is_confined = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                       sched_setaffinity(0, sizeof one, &one) == 0;
     void *library = dlopen(BLAS_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-    if (previous) {
-        setenv(BLAS_THREADS, previous, 1);
-    } else {
-        unsetenv(BLAS_THREADS);
+    if (is_confined) {
+        sched_setaffinity(0, sizeof allowed, &allowed);
     }
-    free(previous);
     return library;
 }
 
-/* Left to itself, OpenBLAS goes by the processor's model number. On a model that it does not know,
- * release 0.3.21 falls back to the kernels of a Pentium 4, which are five times slower. */
-static void *open_for_processor(void) {
+const char *blas_best_core(void) {
     static const char *const cores[ISA_COUNT] = {[ISA_AVX2] = "Haswell", [ISA_AVX512] = "SkylakeX"};
-    const char *core = cores[target_supported_set()];
-    if (!core || getenv(BLAS_CORE)) {
-        return open_without_threads();
-    }
-    setenv(BLAS_CORE, core, 1);
-    void *library = open_without_threads();
-    unsetenv(BLAS_CORE);
-    return library;
+    return cores[target_supported_set()];
 }
 
 static bool is_limited(int resource) {
@@ -91,12 +92,14 @@ static bool find_routines(Blas *blas, void *library) {
 }
 
 bool blas_load(Blas *blas, int thread_count, Error *error) {
-    void *library = open_for_processor();
+    pthread_mutex_lock(&turn);
+    void *library = open_without_threads();
     blas->max_threads = library ? reserve_buffers(library, thread_count) : 0;
+    pthread_mutex_unlock(&turn);
     if (library ? !blas->max_threads : !has_room_for(BLAS_BUFFER_BYTES)) {
-        return error_raise(error, "RuntimeError",
-                           "can't allocate memory: OpenBLAS needs %zu MiB for matrix products",
-                           BLAS_BUFFER_BYTES >> 20);
+        return error_no_memory(error,
+                               "can't allocate memory: OpenBLAS needs %zu MiB for matrix products",
+                               BLAS_BUFFER_BYTES >> 20);
     }
     if (!library || !find_routines(blas, library)) {
         const char *reason = dlerror();
@@ -108,4 +111,16 @@ bool blas_load(Blas *blas, int thread_count, Error *error) {
     blas->max_threads = is_serial(library) ? 1 : blas->max_threads;
     blas->library = library;
     return true;
+}
+
+void blas_enter(const Blas *blas) {
+    if (blas->max_threads < POOL_MAX_THREADS) {
+        pthread_mutex_lock(&turn);
+    }
+}
+
+void blas_leave(const Blas *blas) {
+    if (blas->max_threads < POOL_MAX_THREADS) {
+        pthread_mutex_unlock(&turn);
+    }
 }

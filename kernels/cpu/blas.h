@@ -1,7 +1,6 @@
 /* OpenBLAS, loaded at run time for the life of the process.
  *
- * It is kept to one thread, and told which of its kernels suit the processor unless the user has
- * set $OPENBLAS_CORETYPE. The environment is left as it was found. */
+ * It starts no threads of its own, unless the process has loaded it already. */
 #pragma once
 
 #include "base/error.h"
@@ -32,3 +31,15 @@ typedef struct {
 
 /* Prepares for calls from up to `thread_count` threads. */
 bool blas_load(Blas *blas, int thread_count, Error *error);
+
+/* These enclose each product. Where `max_threads` is a real limit, devices take turns. */
+void blas_enter(const Blas *blas);
+void blas_leave(const Blas *blas);
+
+/* Left to itself, OpenBLAS goes by the processor's model number. On a model that it does not know,
+ * release 0.3.21 falls back to the kernels of a Pentium 4, which are five times slower. Only this
+ * variable overrides that, and the environment belongs to `main`. */
+#define BLAS_CORE_VARIABLE "OPENBLAS_CORETYPE"
+
+/* The value that suits this processor, or NULL if OpenBLAS's own choice will do. */
+const char *blas_best_core(void);

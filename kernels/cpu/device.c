@@ -83,7 +83,7 @@ static void cpu_close(Device *device) {
     free(cpu);
 }
 
-Device *cpu_device_open(void) {
+Device *cpu_device_open(const Host *host) {
     static const DeviceMethods methods = {
         .allocate = cpu_allocate,
         .release = cpu_release,
@@ -102,6 +102,10 @@ Device *cpu_device_open(void) {
                            .description = "native",
                            .thread_count = pool_default_thread_count()};
     cpu->pool = pool_new();
+    if (host) {
+        cpu->allocator.host = host->cpu_memory;
+        pool_use_host(cpu->pool, host->threads);
+    }
     cpu->multiplier = (Multiplier){.allocator = &cpu->allocator, .pool = cpu->pool};
     cpu->launcher =
         (Launcher){&cpu->allocator, cpu->pool, .streaming_bytes = target_streaming_bytes()};

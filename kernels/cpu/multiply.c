@@ -231,7 +231,9 @@ static bool multiply_floats(Multiplier *multiplier, const MatrixProduct *product
         (wide.dtype == product->dtype || copy_reserve(multiplier, &out, wide.dtype, count, error));
     if (ok) {
         wide.out = out.data ? out.data : product->out;
+        blas_enter(&multiplier->blas);
         multiply_in_slices(multiplier, &wide, true, thread_count);
+        blas_leave(&multiplier->blas);
     }
     if (ok && out.data) {
         convert_matrices((Conversion){contiguous(out.data, wide.rows, wide.columns), wide.dtype,

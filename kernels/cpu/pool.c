@@ -40,8 +40,37 @@ struct Pool {
     pthread_mutex_t mutex;
     pthread_cond_t wake;
     int worker_count; /* the caller is worker 0 */
+    unsigned forks;   /* how many there had been when the workers started */
+    HostThreads host;
     Worker workers[POOL_MAX_THREADS];
 };
+
+/* How many forks lie between the first process and this one. */
+static unsigned fork_count;
+
+static void count_fork(void) {
+    fork_count++;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+static void start_afresh(Pool *pool) {
+    pool->forks = fork_count;
+    pool->worker_count = 1;
+    pool->sleeper_count = 0;
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->wake, NULL);
+}
+
+/* A child has none of its parent's workers, only the marks that they left on the mutex and the
+ * condition variable. */
+static void forget_lost_workers(Pool *pool) {
+    if (pool->forks != fork_count) {
+        start_afresh(pool);
+    }
+}
 
 /* Yielding now and then lets the thread that we wait for run, if it shares our core. */
 static void spin(unsigned *spins) {
@@ -153,19 +182,7 @@ static void announce(Pool *pool) {
     }
 }
 
-void pool_run(Pool *pool, const Job *job) {
-    int thread_count = job->task_count < job->thread_count ? job->task_count : job->thread_count;
-    pool->backwards ^= job->task_count > thread_count;
-    if (thread_count <= 1) {
-        for (int64_t task = 0; task < job->task_count; task++) {
-            job->function(job->context, pool->backwards ? job->task_count - 1 - task : task, 0);
-        }
-        return;
-    }
-    atomic_store_explicit(&pool->caller_core, sched_getcpu(), memory_order_relaxed);
-    if (pool->worker_count < thread_count) {
-        start_workers(pool, thread_count);
-    }
+static void deal_shares(Pool *pool, const Job *job, int thread_count) {
     pool->job = *job;
     pool->job.thread_count = thread_count;
     for (int i = 0; i < thread_count; i++) {
@@ -173,6 +190,18 @@ void pool_run(Pool *pool, const Job *job) {
         worker->begin = job->task_count * i / thread_count;
         worker->end = job->task_count * (i + 1) / thread_count;
         atomic_store_explicit(&worker->next, worker->begin, memory_order_relaxed);
+    }
+}
+
+static void run_share(void *pool, int thread) {
+    run_tasks(pool, thread);
+}
+
+static void run_on_workers(Pool *pool) {
+    forget_lost_workers(pool);
+    atomic_store_explicit(&pool->caller_core, sched_getcpu(), memory_order_relaxed);
+    if (pool->worker_count < pool->job.thread_count) {
+        start_workers(pool, pool->job.thread_count);
     }
     pool->door = DOOR_OPEN;
     announce(pool);
@@ -184,15 +213,35 @@ void pool_run(Pool *pool, const Job *job) {
     }
 }
 
+void pool_run(Pool *pool, const Job *job) {
+    int thread_count = job->task_count < job->thread_count ? job->task_count : job->thread_count;
+    pool->backwards ^= job->task_count > thread_count;
+    if (thread_count <= 1) {
+        for (int64_t task = 0; task < job->task_count; task++) {
+            job->function(job->context, pool->backwards ? job->task_count - 1 - task : task, 0);
+        }
+        return;
+    }
+    deal_shares(pool, job, thread_count);
+    if (pool->host.run) {
+        pool->host.run(pool->host.user, thread_count, run_share, pool);
+    } else {
+        run_on_workers(pool);
+    }
+}
+
 Pool *pool_new(void) {
     Pool *pool = NEW(Pool);
-    pool->worker_count = 1;
-    pthread_mutex_init(&pool->mutex, NULL);
-    pthread_cond_init(&pool->wake, NULL);
+    start_afresh(pool);
     return pool;
 }
 
+void pool_use_host(Pool *pool, HostThreads threads) {
+    pool->host = threads;
+}
+
 void pool_free(Pool *pool) {
+    forget_lost_workers(pool);
     pool->stopping = true;
     announce(pool);
     for (int i = 1; i < pool->worker_count; i++) {

@@ -3,10 +3,14 @@
  * Each thread begins on a contiguous share of the tasks, the same from job to job, so that data
  * stays in its cache, and then takes what the others have left. A job therefore never waits for a
  * thread to wake, and which thread runs a task must not affect the result. Every other job goes
- * through the shares backwards, and so starts on the data that the last one left in cache. */
+ * through the shares backwards, and so starts on the data that the last one left in cache.
+ *
+ * A pool that is idle during a fork starts new workers in the child. */
 #pragma once
 
 #include <stdint.h>
+
+#include "kernels/host.h"
 
 enum {
     POOL_MAX_THREADS = 256,
@@ -26,6 +30,9 @@ typedef struct {
 
 Pool *pool_new(void);
 void pool_free(Pool *pool);
+
+/* From now on the pool starts no thread, and has the host run each share of a job. */
+void pool_use_host(Pool *pool, HostThreads threads);
 
 /* Returns when every task has run. One thread at a time may call it. */
 void pool_run(Pool *pool, const Job *job);

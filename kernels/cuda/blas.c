@@ -34,8 +34,17 @@ static bool check(const CudaApi *api, cublasStatus_t status, const char *call, E
                        api->cublasGetStatusString(status));
 }
 
-/* Setting the stream resets the workspace, so it comes first. The workspace bypasses the heap,
- * which could hand out a block that an open recording has freed. */
+/* Setting the stream resets the workspace, so it comes first. */
+bool blas_follow_stream(Blas *blas, Error *error) {
+    const Gpu *gpu = blas->lines->queue->gpu;
+    const CudaApi *api = &gpu->api;
+    return !blas->handle || (BLAS_CALL(api, error, cublasSetStream, blas->handle, gpu->stream) &&
+                             BLAS_CALL(api, error, cublasSetWorkspace, blas->handle,
+                                       blas->workspace, WORKSPACE_BYTES));
+}
+
+/* The workspace bypasses the heap, which could hand out a block that an open recording has freed.
+ */
 static bool start(Blas *blas, Error *error) {
     Gpu *gpu = blas->lines->queue->gpu;
     CudaApi *api = &gpu->api;
@@ -43,12 +52,10 @@ static bool start(Blas *blas, Error *error) {
     bool ok = (api->cublasCreate || api_load_cublas(api, gpu->driver_major, error)) &&
               GPU_CALL(gpu, error, cuMemAlloc, &workspace, WORKSPACE_BYTES);
     blas->workspace = (void *)(uintptr_t)workspace;
-    ok =
-        ok && BLAS_CALL(api, error, cublasCreate, &blas->handle) &&
-        BLAS_CALL(api, error, cublasSetStream, blas->handle, gpu->stream) &&
-        BLAS_CALL(api, error, cublasSetWorkspace, blas->handle, blas->workspace, WORKSPACE_BYTES) &&
-        BLAS_CALL(api, error, cublasSetMathMode, blas->handle,
-                  CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    ok = ok && BLAS_CALL(api, error, cublasCreate, &blas->handle) &&
+         blas_follow_stream(blas, error) &&
+         BLAS_CALL(api, error, cublasSetMathMode, blas->handle,
+                   CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     if (!ok) {
         blas_free(blas);
     }

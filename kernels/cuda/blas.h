@@ -12,4 +12,8 @@ typedef struct {
 } Blas;
 
 bool blas_multiply(Blas *blas, const MatrixProduct *product, Error *error);
+
+/* Must follow each change of the GPU's stream. */
+bool blas_follow_stream(Blas *blas, Error *error);
+
 void blas_free(Blas *blas);

@@ -109,7 +109,7 @@ static void cuda_free_recording(Device *device, Recording *recording) {
 static void cuda_close(Device *device) {
     CudaDevice *cuda = cuda_of(device);
     Error ignored;
-    if (cuda->gpu.stream) {
+    if (cuda->gpu.own_stream) {
         cuda_synchronize(device, &ignored);
     }
     FOR_EACH(entry, &cuda->recipes.entries) {
@@ -143,12 +143,15 @@ static const DeviceMethods methods = {
     .free_recording = cuda_free_recording,
 };
 
-Device *cuda_device_open(Error *error) {
+Device *cuda_device_open(const Host *host, Error *error) {
     CudaDevice *cuda = NEW(CudaDevice);
     Gpu *gpu = &cuda->gpu;
     Queue *queue = &cuda->queue;
     cuda->device = (Device){.methods = &methods, .kind = DEVICE_CUDA, .description = gpu->name};
     *queue = (Queue){.gpu = gpu, .heap = {.gpu = gpu}};
+    if (host) {
+        queue->heap.host = host->cuda_memory;
+    }
     cuda->modules = (Modules){.gpu = gpu, .cache = cache_open()};
     cuda->lines = (Lines){.queue = queue, .modules = &cuda->modules};
     cuda->blas = (Blas){.lines = &cuda->lines};
@@ -162,4 +165,16 @@ Device *cuda_device_open(Error *error) {
         return NULL;
     }
     return &cuda->device;
+}
+
+bool cuda_device_use_stream(Device *device, void *stream, Error *error) {
+    CudaDevice *cuda = cuda_of(device);
+    if (cuda->gpu.stream == stream) {
+        return true;
+    }
+    if (!cuda_synchronize(device, error)) {
+        return false;
+    }
+    cuda->gpu.stream = stream;
+    return blas_follow_stream(&cuda->blas, error);
 }

@@ -53,10 +53,13 @@ static bool identify(Gpu *gpu, Error *error) {
 
 /* The primary context is the one that cuBLAS uses. */
 bool gpu_open(Gpu *gpu, Error *error) {
-    return load_libraries(gpu, error) && GPU_CALL(gpu, error, cuInit, 0) && identify(gpu, error) &&
-           GPU_CALL(gpu, error, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) &&
-           gpu_enter(gpu, error) &&
-           GPU_CALL(gpu, error, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+    bool ok = load_libraries(gpu, error) && GPU_CALL(gpu, error, cuInit, 0) &&
+              identify(gpu, error) &&
+              GPU_CALL(gpu, error, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) &&
+              gpu_enter(gpu, error) &&
+              GPU_CALL(gpu, error, cuStreamCreate, &gpu->own_stream, CU_STREAM_NON_BLOCKING);
+    gpu->stream = gpu->own_stream;
+    return ok;
 }
 
 bool gpu_enter(const Gpu *gpu, Error *error) {
@@ -67,8 +70,8 @@ bool gpu_enter(const Gpu *gpu, Error *error) {
 void gpu_close(Gpu *gpu) {
     if (gpu->context) {
         gpu->api.cuCtxSetCurrent(gpu->context);
-        if (gpu->stream) {
-            gpu->api.cuStreamDestroy(gpu->stream);
+        if (gpu->own_stream) {
+            gpu->api.cuStreamDestroy(gpu->own_stream);
         }
         gpu->api.cuDevicePrimaryCtxRelease(gpu->device);
     }

@@ -15,7 +15,8 @@ typedef struct {
     char name[256];
     CUdevice device;
     CUcontext context;
-    CUstream stream;
+    CUstream own_stream;
+    CUstream stream; /* its own, or a host's */
 } Gpu;
 
 /* Reads FUSEC_CUDA. `gpu` starts zeroed, and must be closed even after a failure. */

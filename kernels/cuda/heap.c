@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 enum {
+    ALIGNMENT = 256,
     SMALLEST_CLASS = 512,
     CLASSES_PER_DOUBLING = 8,
     ALWAYS_KEPT_BYTES = 1 << 28,
@@ -76,9 +77,8 @@ static void *take_from_driver(Heap *heap, size_t size, Error *error) {
         result = gpu->api.cuMemAlloc(&address, size);
     }
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-        error_raise(error, "RuntimeError",
-                    "CUDA out of memory: tried to allocate %zu bytes, with %zu in use", size,
-                    heap->used_bytes);
+        error_no_memory(error, "CUDA out of memory: tried to allocate %zu bytes, with %zu in use",
+                        size, heap->used_bytes);
         return NULL;
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -86,6 +86,9 @@ static void *take_from_driver(Heap *heap, size_t size, Error *error) {
 }
 
 void *heap_take(Heap *heap, size_t bytes, Error *error) {
+    if (heap->host.allocate) {
+        return host_allocate(&heap->host, bytes, ALIGNMENT, error);
+    }
     size_t size = class_of(heap, bytes);
     void *block = shelf_take(heap->reserved, size);
     block = block ? block : shelf_take(&heap->common, size);
@@ -96,7 +99,9 @@ void *heap_take(Heap *heap, size_t bytes, Error *error) {
 }
 
 void heap_give(Heap *heap, void *block, size_t bytes) {
-    if (block) {
+    if (block && heap->host.allocate) {
+        host_release(&heap->host, block, bytes);
+    } else if (block) {
         size_t size = class_of(heap, bytes);
         heap->used_bytes -= size;
         shelf_put(heap->reserved ? heap->reserved : &heap->common, block, size);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "kernels/cuda/gpu.h"
+#include "kernels/host.h"
 
 /* Free blocks. A zeroed Shelf is empty. */
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
 
 typedef struct {
     const Gpu *gpu;
-    bool is_exact; /* sizes are not rounded up, so that a checker sees every overrun */
+    HostAllocator host; /* if it is set, it serves every block, and none is kept */
+    bool is_exact;      /* sizes are not rounded up, so that a checker sees every overrun */
     Shelf common;
 
     /* While this is set, freed blocks go here and are reused first. A recording will use them

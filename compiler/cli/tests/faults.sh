@@ -197,6 +197,17 @@ test_matrix_products_under_a_memory_limit() {
     expect_within 280 0 '216000000.0' "$product"
 }
 
+# With OPENBLAS_VERBOSE=2, OpenBLAS names the kernels that it chose.
+test_openblas_is_told_of_the_processor_unless_the_user_chooses() {
+    grep --quiet avx2 /proc/cpuinfo || return 0
+    local best=Haswell
+    grep --quiet avx512bw /proc/cpuinfo && best=SkylakeX
+    write_program 'x = torch.ones(32, 32)' 'x @ x'
+    export OPENBLAS_VERBOSE=2
+    expect 0 "Core: $best" env --unset=OPENBLAS_CORETYPE fusec program.py
+    expect 0 'Core: Nehalem' env OPENBLAS_CORETYPE=Nehalem fusec program.py
+}
+
 # This stand-in for OpenBLAS's serial build gives ones, and aborts where that would give nonsense.
 test_a_serial_openblas_is_called_by_one_thread_at_a_time() {
     cc -shared -fPIC -x c - -o libopenblas.so.0 <<'END'
@@ -215,8 +226,8 @@ void cblas_dgemm(void) {}
 void cblas_sgemv(void) {}
 void cblas_dgemv(void) {}
 END
-    printf '%s\n' 'import torch' 'x = torch.zeros(64, 32, 32)' 'print((x @ x).sum().item())' >products.py
-    LD_LIBRARY_PATH=$PWD OMP_NUM_THREADS=4 expect 0 '65536.0' fusec products.py
+    write_program 'x = torch.zeros(64, 32, 32)' 'print((x @ x).sum().item())'
+    LD_LIBRARY_PATH=$PWD OMP_NUM_THREADS=4 expect 0 '65536.0' fusec program.py
 }
 
 # ---- Running ----

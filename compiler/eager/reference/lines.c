@@ -71,7 +71,7 @@ bool reference_argsort(const Tensor *operand, int dim, bool descending, Tensor *
     int64_t *positions = result->storage->data;
     SortItem *items = calloc((size_t)length + 1, sizeof *items);
     if (!items) {
-        return error_raise(error, "RuntimeError", "not enough memory for a sort");
+        return error_no_memory(error, "not enough memory for a sort");
     }
 
     Walk walk;

@@ -81,7 +81,7 @@ bool reference_reduce(Reduction reduction, const Tensor *operand, Tensor *result
     int64_t count = layout_count(&result->layout);
     Accumulator *accumulators = calloc((size_t)count + 1, sizeof *accumulators);
     if (!accumulators) {
-        return error_raise(error, "RuntimeError", "not enough memory for a reduction");
+        return error_no_memory(error, "not enough memory for a reduction");
     }
     Number identity = reduction_identity(reduction, dtype);
     for (int64_t i = 0; i < count; i++) {

@@ -1,44 +1,48 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "base/process.h"
 #include "kernels/cpu/blas.h"
 #include "kernels/cpu/target.h"
 
 #include "base/tests/testing.h"
 
-typedef const char *(*CoreName)(void);
-
-/* OpenBLAS chooses while it loads, so each test unloads it again. */
-static void assert_loads_core(const char *expected) {
-    if (target_supported_set() == ISA_BASELINE) {
-        skip();
-    }
+static Blas load(void) {
     Blas blas = {0};
     Error error;
     assert_true(blas_load(&blas, 1, &error));
-    CoreName core_name = (CoreName)dlsym(blas.library, "openblas_get_corename");
-    assert_string_equal(core_name(), expected);
+    return blas;
+}
+
+/* OpenBLAS makes its choices while it loads, so each test unloads it again. */
+static void openblas_knows_the_best_core_by_that_name(void **state) {
+    (void)state;
+    if (target_supported_set() == ISA_BASELINE) {
+        skip();
+    }
+    setenv(BLAS_CORE_VARIABLE, blas_best_core(), true);
+    Blas blas = load();
+    const char *(*core_name)(void) =
+        (const char *(*)(void))dlsym(blas.library, "openblas_get_corename");
+    assert_string_equal(core_name(), target_supported_set() == ISA_AVX512 ? "SkylakeX" : "Haswell");
     dlclose(blas.library);
 }
 
-static void kernels_suit_the_instruction_set(void **state) {
+static void loading_starts_no_thread_and_keeps_the_affinity(void **state) {
     (void)state;
-    unsetenv("OPENBLAS_CORETYPE");
-    assert_loads_core(target_supported_set() == ISA_AVX512 ? "SkylakeX" : "Haswell");
-    assert_null(getenv("OPENBLAS_CORETYPE"));
-}
-
-static void the_users_choice_of_kernels_stands(void **state) {
-    (void)state;
-    setenv("OPENBLAS_CORETYPE", "Nehalem", 1);
-    assert_loads_core("Nehalem");
-    assert_string_equal(getenv("OPENBLAS_CORETYPE"), "Nehalem");
+    setenv("OPENBLAS_NUM_THREADS", "4", true);
+    int cores = process_usable_cores();
+    Blas blas = load();
+    int (*thread_count)(void) = (int (*)(void))dlsym(blas.library, "openblas_get_num_threads");
+    assert_int_equal(thread_count(), 1);
+    assert_int_equal(process_usable_cores(), cores);
+    dlclose(blas.library);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(kernels_suit_the_instruction_set),
-        cmocka_unit_test(the_users_choice_of_kernels_stands),
+        cmocka_unit_test(openblas_knows_the_best_core_by_that_name),
+        cmocka_unit_test(loading_starts_no_thread_and_keeps_the_affinity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,7 @@ enum {
 };
 
 static int open_device(void **state) {
-    Device *device = *state = cpu_device_open();
+    Device *device = *state = cpu_device_open(NULL);
     device->thread_count = 3;
     return 0;
 }
@@ -114,7 +114,7 @@ static void streamed_results_are_right(void **state) {
 static void check_instruction_set(const char *name) {
     Error error;
     setenv("FUSEC_CPU_ISA", name, 1);
-    Device *device = cpu_device_open();
+    Device *device = cpu_device_open(NULL);
     bool ok = suite_primitives(device, &error);
     device->methods->close(device);
     unsetenv("FUSEC_CPU_ISA");

@@ -68,7 +68,7 @@ static void errors_stay_within_their_bounds(void **state) {
         -0x1p-149F, 0x1.fffffep127F, 88.72283F, 88.72284F, -103.9F, 128, -149, 3.14159274F};
     const char *setting = getenv("MATHS_STEP");
     uint64_t step = setting ? strtoull(setting, NULL, 10) : 8191;
-    Device *device = cpu_device_open();
+    Device *device = cpu_device_open(NULL);
     Sample sample = sample_new("maths", (int64_t[]){BLOCK, 0}, 0);
     int input = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
     for (size_t i = 0; i < COUNT(functions); i++) {
@@ -100,7 +100,7 @@ static void errors_stay_within_their_bounds(void **state) {
 static void powers_stay_within_their_bound(void **state) {
     (void)state;
     Error error;
-    Device *device = cpu_device_open();
+    Device *device = cpu_device_open(NULL);
     Sample sample = sample_new("pow", (int64_t[]){POWER_COUNT, 0}, 0);
     int base = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
     int exponent = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
@@ -130,7 +130,7 @@ static void powers_stay_within_their_bound(void **state) {
 static void float64_exp_stays_within_its_bound(void **state) {
     (void)state;
     Error error;
-    Device *device = cpu_device_open();
+    Device *device = cpu_device_open(NULL);
     Sample sample = sample_new("exp", (int64_t[]){POWER_COUNT, 0}, 0);
     int input = sample_load(&sample, DTYPE_FLOAT64, sample_dense(&sample, 1));
     sample_output(&sample, sample_apply(&sample, PRIMITIVE_EXP, input, 0, 0));
@@ -156,7 +156,7 @@ static void float64_exp_stays_within_its_bound(void **state) {
 static void fmod_is_exact(void **state) {
     (void)state;
     Error error;
-    Device *device = cpu_device_open();
+    Device *device = cpu_device_open(NULL);
     Sample sample = sample_new("fmod", (int64_t[]){POWER_COUNT, 0}, 0);
     int dividend = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));
     int divisor = sample_load(&sample, DTYPE_FLOAT32, sample_dense(&sample, 1));

@@ -79,7 +79,7 @@ static void products_are_exact_in_every_layout_and_dtype(void **state) {
         {"an outer product", 2, 30, 1, 20},
     };
     Error error;
-    Device *device = cpu_device_open();
+    Device *device = cpu_device_open(NULL);
     device->thread_count = 3;
     for (size_t i = 0; i < COUNT(rows); i++) {
         for (int choice = 0; choice < 2 * LAYOUT_COUNT * LAYOUT_COUNT; choice++) {

@@ -16,7 +16,7 @@ int open_cuda(void **state) {
     setenv("FUSEC_CUDA", "emulate", 0);
     unsetenv("FUSEC_CUDA_ALSO_COMPILE"); /* toolkit_test gives NVRTC a sample of these kernels */
     Error error;
-    *state = cuda_device_open(&error);
+    *state = cuda_device_open(NULL, &error);
     expect_ok(*state, &error);
     return 0;
 }

@@ -218,7 +218,7 @@ static void settings_are_checked(void **state) {
         setenv("FUSEC_CUDA", rows[i][0], 1);
         setenv("FUSEC_EMULATE_ORDER", rows[i][1], 1);
         Card card = {0};
-        expect_refusal(&card, cuda_device_open(&card.error), rows[i][2]);
+        expect_refusal(&card, cuda_device_open(NULL, &card.error), rows[i][2]);
     }
 }
 

@@ -1,0 +1,29 @@
+/* What a program that embeds the compiler may supply in place of a device's own means. fusec.h says
+ * what each callback must do. Any that is NULL leaves the work to the device. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct {
+    void *(*allocate)(void *user, size_t bytes);
+    void (*release)(void *user, void *block, size_t bytes);
+    void *user;
+} HostAllocator;
+
+typedef struct {
+    void (*run)(void *user, int count, void (*task)(void *closure, int index), void *closure);
+    void *user;
+} HostThreads;
+
+typedef struct {
+    HostAllocator cpu_memory;
+    HostAllocator cuda_memory;
+    HostThreads threads;
+} Host;
+
+/* Refuses a block that lacks the alignment, which kernels rely on. */
+void *host_allocate(const HostAllocator *allocator, size_t bytes, size_t alignment, Error *error);
+
+void host_release(const HostAllocator *allocator, void *block, size_t bytes);
