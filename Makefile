@@ -13,6 +13,8 @@ SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                               -fno-omit-frame-pointer)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)/generated \
                 -DPROJECT_VERSION='"$(VERSION)"' $(CPPFLAGS)
+# One set of objects serves the programs and libfusec, which keeps only what fusec.h leads to.
+SHAREABLE := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -ffp-contract=off -pthread $(SANITIZER) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZER) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 LIBRARIES := -lyaml -ljansson -lpcre2-8 -lxxhash -ldl -lm $(LDLIBS)
@@ -20,7 +22,7 @@ LIBRARIES := -lyaml -ljansson -lpcre2-8 -lxxhash -ldl -lm $(LDLIBS)
 FOLDERS := $(wildcard base diagnostics kernels compiler harness)
 C_FILES := $(sort $(shell find $(FOLDERS) -name '*.[ch]'))
 SOURCES := $(filter %.c,$(C_FILES))
-TOOL_SOURCES := $(sort $(shell find ci tools -name '*.c'))
+TOOL_SOURCES := $(sort $(shell find ci tools examples -name '*.c'))
 TEST_SOURCES := $(filter %_test.c,$(SOURCES))
 TEST_SUPPORT := $(filter-out %_test.c,$(foreach f,$(SOURCES),$(if $(findstring /tests/,$f),$f)))
 MODULES := $(filter-out %/main.c $(TEST_SOURCES) $(TEST_SUPPORT),$(SOURCES))
@@ -37,7 +39,7 @@ TESTS := $(patsubst %.c,$(BUILD)/test/%,$(TEST_SOURCES))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(PROGRAMS) ## build both programs
+all: $(PROGRAMS) ## build both programs, and libfusec
 
 -include $(shell find $(FOLDERS) ci tools -name rules.mk)
 
@@ -78,7 +80,7 @@ clean: ## remove what was built
 $(BUILD)/obj/%.o: %.c | packages $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "  cc    $<"
-	@$(COMPILE) -MMD -MP -c $< -o $@
+	@$(COMPILE) $(SHAREABLE) -MMD -MP -c $< -o $@
 
 $(foreach folder,$(FOLDERS), \
     $(eval $(call archives,$(folder)): $(call objects,$(filter $(folder)/%,$(MODULES)))))

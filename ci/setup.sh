@@ -21,6 +21,8 @@ build valgrind header valgrind/callgrind.h
 run libopenblas0-pthread library libopenblas.so.0
 run diffutils program diff
 run git program git
+run pkgconf program pkg-config
+run locales file /usr/share/i18n/locales/de_DE
 run hyperfine program hyperfine
 run graphviz program dot
 bench time program /usr/bin/time
@@ -39,6 +41,7 @@ ROWS
 present() {
     case $1 in
     program) command -v "$2" >/dev/null ;;
+    file) test -f "$2" ;;
     library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -q "$2" ;;
     package) dpkg -s "$2" >/dev/null 2>&1 ;;
     module) /usr/bin/python3 -c "import $2" 2>/dev/null ;;

@@ -90,6 +90,14 @@ void timers_summarize(const Timers *timers, Text *out) {
     }
 }
 
+bool timers_work(const Timers *timers, int index, PhaseCount *work) {
+    if (index >= timers->waits.count) {
+        return false;
+    }
+    *work = (PhaseCount){timers->waits.counters[index].name, timers->totals[index].work};
+    return true;
+}
+
 void timers_count_instructions(Timers *timers, const char *name) {
     free(timers->counted_phase);
     timers->counted_phase = memory_string(name);

@@ -46,6 +46,9 @@ void timers_summarize_to(Timers *timers, FILE *stream);
 /* Appends a table with a row for each phase: calls, total, own and longest time, and work. */
 void timers_summarize(const Timers *timers, Text *out);
 
+/* Gives the name and the total work of one of the phases that have ended. False past the last. */
+bool timers_work(const Timers *timers, int index, PhaseCount *work);
+
 /* Counts the instructions of every phase called `name`, as docs/protocol.md describes. */
 void timers_count_instructions(Timers *timers, const char *name);
 

@@ -1,5 +1,6 @@
 #!/bin/sh
-# check.sh BUILD VERSION: starts a suite with what the package and the tarball install.
+# check.sh BUILD VERSION: starts a suite, and builds the example of libfusec, with what the package
+# and the tarball install.
 set -eu
 dist=$(realpath "$1/dist")
 work=$(mktemp -d)
@@ -13,11 +14,20 @@ start_a_suite() {
     rm -r suite
 }
 
+# xargs understands how pkg-config quotes a path with a space.
+use_the_library() {
+    PKG_CONFIG_PATH=$1/lib/pkgconfig pkg-config --cflags --libs fusec |
+        xargs "${CC:-cc}" "$1/share/doc/fusecheck/examples/library/softmax.c" -pthread -lm -o softmax
+    LD_LIBRARY_PATH=$1/lib ./softmax
+}
+
 dpkg-deb --extract "$dist"/*.deb package
 start_a_suite "$work/package/usr"
+use_the_library "$work/package/usr"
 
 tar --extract --file "$dist/fusecheck-$2.tar.gz"
 MAKEFLAGS='' make -s -j"$(nproc)" -C "fusecheck-$2" CFLAGS=-O0 install \
     DESTDIR="$work/staged here" PREFIX=/opt/fusecheck >/dev/null
 rm -r "fusecheck-$2"
 start_a_suite "$work/staged here/opt/fusecheck"
+use_the_library "$work/staged here/opt/fusecheck"

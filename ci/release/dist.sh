@@ -29,7 +29,7 @@ fi
 root=$out/root
 umask 022
 ci/release/install.sh install "$build" "$root/usr" >/dev/null
-strip "$root"/usr/bin/*
+strip "$root"/usr/bin/* "$root"/usr/lib/libfusec.so.*
 gzip -9n "$root"/usr/share/man/man1/*
 mv "$root/usr/share/doc/fusecheck/LICENSE" "$root/usr/share/doc/fusecheck/copyright"
 architecture=$(dpkg --print-architecture)
@@ -49,8 +49,10 @@ Recommends: graphviz, hyperfine, valgrind
 Suggests: python3
 Description: regression harness for tensor compilers
  fusecheck holds a tensor compiler to declarative cases, golden logs, growth
- checks and a performance gate. fusec, its reference compiler, is included.
+ checks and a performance gate. fusec, its reference compiler, is included,
+ as a program and as the C library libfusec.
 CONTROL
+echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 package=$out/fusecheck_${version}_$architecture.deb
 dpkg-deb --root-owner-group --build "$root" "$package" >/dev/null
 rm -rf "$root"

@@ -6,7 +6,7 @@ SHARE := $(BUILD)/share
 RELEASE_FILES := $(SHARE)/man/man1/fusecheck.1 $(SHARE)/man/man1/fusec.1 \
                  $(SHARE)/bash-completion/completions/fusecheck
 
-.PHONY: install uninstall dist check-dist
+.PHONY: install uninstall dist check-dist check-example
 
 install: all $(RELEASE_FILES) ## install under PREFIX (/usr/local), inside DESTDIR if that is set
 	@ci/release/install.sh install '$(BUILD)' "$(DESTDIR)$(PREFIX)"
@@ -19,6 +19,21 @@ dist: all $(RELEASE_FILES) ## make a source tarball and a Debian package in buil
 
 check-dist: dist ## start a suite from the tarball and from the package, with no checkout in reach
 	@ci/release/check.sh '$(BUILD)' $(VERSION)
+
+# The example of libfusec is built as a user builds it, against an installation.
+INSTALLED := $(abspath $(BUILD))/installed
+EXAMPLE := $(BUILD)/examples/softmax
+
+$(EXAMPLE): examples/library/softmax.c $(PROGRAMS) $(LIBRARY_FILES) $(RELEASE_FILES)
+	@mkdir -p $(@D)
+	@echo "  cc    $<"
+	@ci/release/install.sh install '$(BUILD)' '$(INSTALLED)' >/dev/null
+	@PKG_CONFIG_PATH='$(INSTALLED)/lib/pkgconfig' pkg-config --cflags --libs fusec | \
+	    xargs $(LINK) -std=c11 -pedantic $(WARNINGS) $< -lm -Wl,-rpath,'$(INSTALLED)/lib' -o $@
+
+unit: check-example
+check-example: $(EXAMPLE)
+	@$<
 
 $(SHARE)/man/man1/fusecheck.1: $(FUSECHECK)
 	@mkdir -p $(@D)

@@ -42,10 +42,8 @@ static const Signature *choose_overload(const Function *function, const Argument
 
 static void begin_operation(Builder *builder, const Definition *definition) {
     const char *name = definition_operation(definition);
-    builder->origin.name = name;
+    builder_begin_operation(builder, name);
     builder->origin.tape_only = definition->forms & TAPE_ONLY;
-    builder->origin.reads_item = false;
-    builder->recorded_origin = NULL;
 
     Context *context = builder->context;
     if (context->log && log_has_sink(context->log)) {

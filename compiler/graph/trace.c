@@ -16,9 +16,7 @@ static TraceResult describe_owner(Tracer *tracer, const Tensor *tensor) {
         return (TraceResult){.kind = RESULT_INPUT, .index = input->index};
     }
     Layout dense = tensor->layout;
-    int order[MAX_RANK];
-    layout_order((const Layout *[]){&dense}, 1, order);
-    layout_make_dense(&dense, order);
+    layout_pack(&dense);
     const Layout *layout = graph_store_layout(tracer->trace.store, dense);
     return (TraceResult){.kind = RESULT_OUTPUT,
                          .index = add_output(&tracer->trace, tensor->node, layout)};

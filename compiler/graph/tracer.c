@@ -37,7 +37,8 @@ static Origin *current_origin(Tracer *tracer) {
 static bool compute(Builder *builder, const Call *call, Tensor *result, Error *error) {
     Tracer *tracer = (Tracer *)builder;
     Origin *origin = current_origin(tracer);
-    origin->calls_library |= call->op->kind == OP_LIBRARY && call->op != &op_transfer;
+    origin->calls_library |=
+        (call->op->kind == OP_LIBRARY && call->op != &op_transfer) || call->op->kind == OP_EXTERNAL;
     origin->computes |=
         call->op->kind != OP_VIEW && call->op->kind != OP_SOURCE && call->op != &op_keep_gradient;
     if (!graph_builder_compute(builder, call, result, error)) {

@@ -22,6 +22,13 @@ void builder_destroy(Builder *builder) {
     builder->placeholder = NULL;
 }
 
+void builder_begin_operation(Builder *builder, const char *name) {
+    if (!builder->keeps_origin) {
+        builder->origin = (Origin){name, .stack = builder->origin.stack};
+        builder->recorded_origin = NULL;
+    }
+}
+
 Tensor *builder_fail_with(Builder *builder, const Error *error) {
     if (!builder->failed) {
         builder->failed = true;

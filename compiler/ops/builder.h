@@ -48,7 +48,8 @@ struct Builder {
 
     /* The source operation in progress. Its caller sets `stack`, and function_call the rest. */
     Origin origin;
-    const Origin *recorded_origin; /* a graph's own copy; function_call resets it to NULL */
+    const Origin *recorded_origin; /* a graph's own copy, once it has made one */
+    bool keeps_origin;             /* a host has named the operation, and it spans many calls */
 
     ARRAY(Tensor *) pool;
     Tensor *placeholder;
@@ -58,6 +59,9 @@ struct Builder {
 
 void builder_init(Builder *builder, const BuilderMethods *methods, Context *context);
 void builder_destroy(Builder *builder);
+
+/* Starts a source operation, unless the builder `keeps_origin`. The name must outlive the graph. */
+void builder_begin_operation(Builder *builder, const char *name);
 
 /* `attributes` may be NULL. */
 Tensor *build(Builder *builder, const Op *op, Tensor *const *inputs, int input_count,

@@ -88,10 +88,8 @@ static void infer_dense_like_first(const Attributes *attributes, const Layout *c
                                    int count, Layout *result) {
     (void)attributes;
     (void)count;
-    int order[MAX_RANK];
-    layout_order(inputs, 1, order);
     *result = *inputs[0];
-    layout_make_dense(result, order);
+    layout_pack(result);
 }
 
 const Op op_slice_scatter = {"slice_scatter", OP_OTHER, .infer = infer_dense_like_first,

@@ -21,6 +21,7 @@ typedef enum {
     OP_REDUCTION, /* over `dims`, which stay with size 1; the result is contiguous */
     OP_VIEW,      /* shares the memory of its one operand */
     OP_LIBRARY,   /* never fused; see library.h */
+    OP_EXTERNAL,  /* see external.h */
     OP_OTHER,     /* cat, and composites with a shape rule of their own */
 } OpKind;
 

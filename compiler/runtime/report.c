@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "compiler/ops/external.h"
 #include "compiler/runtime/program_state.h"
 
 enum {
@@ -58,11 +59,21 @@ static int64_t tensor_bytes(const Layout *layout) {
     return layout_span(layout) * (int64_t)dtype_size(layout->dtype);
 }
 
+/* A step that is no kernel writes the buffers from its `result` to this one. */
+static int last_result(const Step *step) {
+    return step->kind == STEP_EXTERNAL
+               ? step_external_buffer(step, step->attributes->external->result_count - 1)
+               : step->result;
+}
+
 static int64_t step_bytes(const Plan *plan, const Step *step) {
     if (step->kind == STEP_KERNEL) {
         return kernel_traffic(&plan->kernels.items[step->kernel].kernel);
     }
-    int64_t bytes = tensor_bytes(plan->buffers.items[step->result].layout);
+    int64_t bytes = 0;
+    for (int buffer = step->result; buffer <= last_result(step); buffer++) {
+        bytes += tensor_bytes(plan->buffers.items[buffer].layout);
+    }
     for (int i = 0; i < step->operand_count; i++) {
         bytes += tensor_bytes(step->operands[i].layout);
     }
@@ -81,7 +92,9 @@ static json_t *trace_reads(const Plan *plan, const Step *step, int index, Writer
         for (int i = 0; i < step->operand_count; i++) {
             add_reads(reads, &writers[step->operands[i].buffer]);
         }
-        ARRAY_PUSH(&writers[step->result], index);
+        for (int buffer = step->result; buffer <= last_result(step); buffer++) {
+            ARRAY_PUSH(&writers[buffer], index);
+        }
         return reads;
     }
     const Kernel *kernel = &plan->kernels.items[step->kernel].kernel;
@@ -147,7 +160,8 @@ static void describe_step(Summary *summary, const Plan *plan, const Step *step) 
         Schedule schedule = kernel_schedule(&plan->kernels.items[step->kernel].kernel);
         text_format(&summary->lines, "\n  %s kernel: ", schedule_name(schedule));
     } else {
-        text_append(&summary->lines, "\n  library call: ");
+        text_format(&summary->lines,
+                    "\n  %s call: ", step->kind == STEP_EXTERNAL ? "external" : "library");
     }
     print_operations(step->origins, step->origin_count, &summary->lines);
 }
@@ -170,7 +184,7 @@ static void summarize(Summary *summary, const Part *part, const Plan *plan) {
             continue;
         }
         summary->kernel_count += step->kind == STEP_KERNEL;
-        summary->call_count += step->kind == STEP_LIBRARY;
+        summary->call_count += step->kind != STEP_KERNEL;
         if (log_shows(log, LOG_FUSION)) {
             describe_step(summary, plan, step);
         }

@@ -12,9 +12,12 @@ typedef struct {
     int64_t offset;
 } Memory;
 
-typedef struct {
+typedef struct Routine {
     Plan *plan;
     struct Replayer *replayer; /* NULL unless it runs as a CUDA graph */
+
+    /* Carries out an external step, whose operands and results all have memory. */
+    bool (*call_external)(struct Routine *routine, const Step *step, Error *error);
 
     /* Scratch space, so that a run allocates nothing but tensors' memory. */
     Memory *buffers;

@@ -2,6 +2,7 @@
 #include "compiler/runtime/routine.h"
 
 #include "compiler/eager/compute.h"
+#include "compiler/ops/external.h"
 
 typedef struct {
     Routine *routine;
@@ -77,13 +78,38 @@ static bool call_eagerly(const Run *run, const Step *step, Error *error) {
     return eager_compute(run->context, &call, &result, error);
 }
 
+static bool call_external(const Run *run, const Step *step, Error *error) {
+    if (!allocate_operands(run, step, error) || !allocate(run, step->result, error)) {
+        return false;
+    }
+    for (int i = 0; i < step->attributes->external->result_count; i++) {
+        if (!allocate(run, step_external_buffer(step, i), error)) {
+            return false;
+        }
+    }
+    return run->routine->call_external(run->routine, step, error);
+}
+
+static bool carry_out(const Run *run, const Step *step, Error *error) {
+    switch (step->kind) {
+    case STEP_KERNEL:
+        return launch(run, step, error);
+    case STEP_LIBRARY:
+    case STEP_SOURCE:
+        return call_eagerly(run, step, error);
+    case STEP_EXTERNAL:
+        return call_external(run, step, error);
+    }
+    UNREACHABLE();
+}
+
 static void release(Routine *routine, size_t buffer) {
     storage_release(routine->buffers[buffer].storage);
     routine->buffers[buffer].storage = NULL;
 }
 
 static bool run_step(const Run *run, const Step *step, Error *error) {
-    if (!(step->kind == STEP_KERNEL ? launch(run, step, error) : call_eagerly(run, step, error))) {
+    if (!carry_out(run, step, error)) {
         return false;
     }
     const PlanBuffer *buffers = run->routine->plan->buffers.items;

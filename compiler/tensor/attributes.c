@@ -24,6 +24,7 @@ void attributes_canonicalize(const Attributes *attributes, Attributes *key) {
     key->reversed = attributes->reversed;
     key->is_short = attributes->is_short;
     key->overwrites_input = attributes->overwrites_input;
+    key->external = attributes->external;
     for (int i = 0; i < MAX_RANK; i++) {
         key->sizes[i] = size_resolve(attributes->sizes[i]);
     }

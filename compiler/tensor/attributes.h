@@ -18,7 +18,10 @@ typedef struct {
     DimSet dims;
     int rank;
     Rounding rounding;
-    int input_name;        /* one more than the place of an input's name in its store, or 0 */
+    union {
+        int input_name;   /* one more than the place of an input's name in its store, or 0 */
+        int result_index; /* among the results of `external` */
+    };
     bool reversed;         /* a cumsum starts from the far end, or a sort falls */
     bool is_short;         /* a guard holds an iota's length within SHORT_IOTA_LIMIT */
     bool overwrites_input; /* a store into an input, which must wait for every read of it */
@@ -34,6 +37,7 @@ typedef struct {
         } slice;
     };
     Scalar scalar;
+    const struct External *external;
 } Attributes;
 
 /* With the values that its symbols have in one call. */

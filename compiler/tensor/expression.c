@@ -105,6 +105,11 @@ static Scalar expression_operation(Arithmetic arithmetic, Scalar a, Scalar b) {
     return expression_scalar(entry->value);
 }
 
+bool scalar_overflows(Arithmetic arithmetic, Scalar a, Scalar b) {
+    Scalar result;
+    return !arithmetic_apply(arithmetic, a, b, &result);
+}
+
 Scalar scalar_compute(Arithmetic arithmetic, Scalar a, Scalar b) {
     if (arithmetic >= ARITHMETIC_NEG) {
         b = scalar_int(0);

@@ -65,6 +65,12 @@ void layout_order(const Layout *const *operands, int count, int *order) {
     }
 }
 
+void layout_pack(Layout *layout) {
+    int order[MAX_RANK];
+    layout_order((const Layout *[]){layout}, 1, order);
+    layout_make_dense(layout, order);
+}
+
 Size layout_count(const Layout *layout) {
     Size count = 1;
     for (int dim = 0; dim < layout->rank; dim++) {
@@ -160,6 +166,10 @@ bool layout_same_shape(const Layout *a, const Layout *b) {
         same = size_known_equal(a->sizes[dim], b->sizes[dim]);
     }
     return same;
+}
+
+bool layout_same_type(const Layout *a, const Layout *b) {
+    return a->dtype == b->dtype && a->device == b->device && layout_same_shape(a, b);
 }
 
 bool layout_same_strides(const Layout *a, const Layout *b) {

@@ -26,6 +26,9 @@ Layout layout_contiguous(DType dtype, DeviceKind device, int rank, const Size *s
  * NULL makes it contiguous. */
 void layout_make_dense(Layout *layout, const int *order);
 
+/* Makes it dense, and keeps the order that its strides give its dimensions. */
+void layout_pack(Layout *layout);
+
 /* Lists the dimensions outermost first, as the strides of the operands suggest, the first operand
  * having the most say. They all have the same shape. This is the order of a pointwise result. */
 void layout_order(const Layout *const *operands, int count, int *order);
@@ -48,6 +51,7 @@ bool layout_repeats(const Layout *layout);
 
 /* These add no guard. Strides of dimensions of size 1 do not matter. */
 bool layout_same_shape(const Layout *a, const Layout *b);
+bool layout_same_type(const Layout *a, const Layout *b); /* dtype, device and shape */
 bool layout_same_strides(const Layout *a, const Layout *b);
 
 /* Finds the strides that show the same elements in a new shape. False if that needs a copy. */

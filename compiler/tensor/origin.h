@@ -14,7 +14,7 @@ typedef struct Stack {
 
 /* One use of a source operation. Every node made for it, forward or backward, points here. */
 typedef struct {
-    const char *name; /* static; as the user wrote it, such as "softmax", or "mul" for `*` */
+    const char *name; /* as the user wrote it, such as "softmax", or "mul" for `*` */
     const Stack *stack;
     int index;       /* its place among the operations of its graph */
     bool tape_only;  /* only the tape differentiates it, so it ends a differentiable group */

@@ -132,6 +132,9 @@ typedef enum {
  * overflow or division by zero gives 0 here, and makes symbols_evaluate fail in a later call. */
 Scalar scalar_compute(Arithmetic arithmetic, Scalar a, Scalar b);
 
+/* Whether scalar_compute would overflow, or divide an integer by zero, at the hints. */
+bool scalar_overflows(Arithmetic arithmetic, Scalar a, Scalar b);
+
 bool scalar_holds(Scalar a, Relation relation, Scalar b);
 Scalar scalar_fix(Scalar scalar);
 Scalar scalar_resolve(Scalar scalar);

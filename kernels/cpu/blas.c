@@ -14,16 +14,27 @@
 /* What OpenBLAS maps for each thread that calls it, with a little to spare. */
 #define BLAS_BUFFER_BYTES ((size_t)129 << 20)
 
-/* One OpenBLAS serves the whole process, so what guards it cannot belong to a device. */
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+/* One OpenBLAS serves the whole process, so what guards it cannot belong to a device. Products
+ * share this lock if OpenBLAS lets them run at once. */
+static const pthread_rwlock_t free_turn = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static pthread_rwlock_t turn = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
-static void reset_turn(void) {
-    pthread_mutex_init(&turn, NULL);
+static void take_turn_alone(void) {
+    pthread_rwlock_wrlock(&turn);
 }
 
-/* The thread whose turn it was does not exist in a child. */
+static void end_turn(void) {
+    pthread_rwlock_unlock(&turn);
+}
+
+static void reset_turn(void) {
+    turn = free_turn;
+}
+
+/* A fork waits for the products in progress, or the child could inherit a lock inside OpenBLAS
+ * without the thread that holds it. */
 __attribute__((constructor)) static void watch_for_forks(void) {
-    pthread_atfork(NULL, NULL, reset_turn);
+    pthread_atfork(take_turn_alone, end_turn, reset_turn);
 }
 
 /* While it loads, OpenBLAS starts a thread for each core that the loading thread may run on. */
@@ -92,10 +103,10 @@ static bool find_routines(Blas *blas, void *library) {
 }
 
 bool blas_load(Blas *blas, int thread_count, Error *error) {
-    pthread_mutex_lock(&turn);
+    take_turn_alone();
     void *library = open_without_threads();
     blas->max_threads = library ? reserve_buffers(library, thread_count) : 0;
-    pthread_mutex_unlock(&turn);
+    end_turn();
     if (library ? !blas->max_threads : !has_room_for(BLAS_BUFFER_BYTES)) {
         return error_no_memory(error,
                                "can't allocate memory: OpenBLAS needs %zu MiB for matrix products",
@@ -115,12 +126,12 @@ bool blas_load(Blas *blas, int thread_count, Error *error) {
 
 void blas_enter(const Blas *blas) {
     if (blas->max_threads < POOL_MAX_THREADS) {
-        pthread_mutex_lock(&turn);
+        take_turn_alone();
+    } else {
+        pthread_rwlock_rdlock(&turn);
     }
 }
 
-void blas_leave(const Blas *blas) {
-    if (blas->max_threads < POOL_MAX_THREADS) {
-        pthread_mutex_unlock(&turn);
-    }
+void blas_leave(void) {
+    end_turn();
 }

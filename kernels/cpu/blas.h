@@ -32,9 +32,10 @@ typedef struct {
 /* Prepares for calls from up to `thread_count` threads. */
 bool blas_load(Blas *blas, int thread_count, Error *error);
 
-/* These enclose each product. Where `max_threads` is a real limit, devices take turns. */
+/* These enclose each product. Where `max_threads` is a real limit, devices take turns. A fork in
+ * another thread waits until no product is in progress. */
 void blas_enter(const Blas *blas);
-void blas_leave(const Blas *blas);
+void blas_leave(void);
 
 /* Left to itself, OpenBLAS goes by the processor's model number. On a model that it does not know,
  * release 0.3.21 falls back to the kernels of a Pentium 4, which are five times slower. Only this

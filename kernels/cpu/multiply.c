@@ -233,7 +233,7 @@ static bool multiply_floats(Multiplier *multiplier, const MatrixProduct *product
         wide.out = out.data ? out.data : product->out;
         blas_enter(&multiplier->blas);
         multiply_in_slices(multiplier, &wide, true, thread_count);
-        blas_leave(&multiplier->blas);
+        blas_leave();
     }
     if (ok && out.data) {
         convert_matrices((Conversion){contiguous(out.data, wide.rows, wide.columns), wide.dtype,

@@ -1,8 +1,8 @@
-# The threaded code of both programs under ThreadSanitizer, in a build folder of its own.
+# The threaded code of both programs and of libfusec under ThreadSanitizer, in a build folder of its own.
 
 THREADS_BUILD := $(BUILD)/threads
-THREADED_TESTS := $(addprefix $(THREADS_BUILD)/test/, \
-    kernels/cpu/tests/pool_test kernels/cpu/tests/multiply_test)
+THREADED_TESTS := $(THREADS_BUILD)/examples/softmax $(addprefix $(THREADS_BUILD)/test/, \
+    kernels/cpu/tests/pool_test kernels/cpu/tests/multiply_test compiler/api/tests/threads_test)
 
 .PHONY: check-threads
 check-threads: ## run the threaded code, generated kernels included, under ThreadSanitizer

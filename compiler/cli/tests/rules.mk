@@ -12,7 +12,7 @@ fusec-faults: $(FUSEC)
 
 lint: lint-fusec-scripts
 lint-fusec-scripts:
-	shellcheck $(wildcard compiler/cli/tests/*.sh)
+	shellcheck $(wildcard compiler/*/tests/*.sh)
 
 bench-growth: $(FUSEC) ## time fusec on programs of size N (20000) and of ten times that
 	@ci/setup.sh install bench

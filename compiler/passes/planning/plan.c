@@ -1,6 +1,7 @@
 #include "compiler/passes/planning/plan.h"
 
 #include "base/memory.h"
+#include "compiler/ops/external.h"
 #include "compiler/passes/pass.h"
 #include "compiler/passes/planning/attribution.h"
 #include "compiler/passes/planning/lower.h"
@@ -50,6 +51,21 @@ static void add_step(Planner *planner, Step step, const Group *group) {
     ARRAY_PUSH(&planner->plan->steps, step);
 }
 
+/* Every result gets a buffer, right after the token's, and dies here unless something uses it. */
+static void add_external_buffers(Planner *planner, const External *external) {
+    for (int i = 0; i < external->result_count; i++) {
+        ARRAY_PUSH(&planner->plan->buffers, (PlanBuffer){&external->results[i], NO_BUFFER});
+        ARRAY_PUSH(&planner->last_steps, planner->plan->steps.count);
+    }
+}
+
+/* A result needs no step, since its call has filled its buffer. */
+static void name_external_result(Planner *planner, const Node *result) {
+    Step call = {.result = planner->buffer_numbers[result->inputs[0]->id] - 1};
+    planner->buffer_numbers[result->id] =
+        step_external_buffer(&call, result->attributes->result_index) + 1;
+}
+
 static void plan_library_call(Planner *planner, const Group *group) {
     const Node *node = group->first->node;
     PlanTensor *operands = ARENA_ARRAY(&planner->plan->arena, PlanTensor, node->input_count);
@@ -68,6 +84,10 @@ static void plan_library_call(Planner *planner, const Group *group) {
                  .operands = operands,
                  .operand_count = node->input_count,
                  .result = use(planner, node).buffer};
+    if (node->op == &op_external) {
+        step.kind = STEP_EXTERNAL;
+        add_external_buffers(planner, node->attributes->external);
+    }
     pass_note(planner->pass, DUMP_UPDATE, node, "step %zu calls the library for %s",
               planner->plan->steps.count, node->op->name);
     add_step(planner, step, group);
@@ -168,6 +188,8 @@ Plan *plan_build(Context *context, const Graph *graph, const Fusion *fusion, Err
     FOR_EACH(group, &fusion->groups) {
         if ((*group)->kind == GROUP_KERNEL) {
             plan_launch(&planner, *group);
+        } else if ((*group)->first->node->op == &op_external_result) {
+            name_external_result(&planner, (*group)->first->node);
         } else if ((*group)->kind == GROUP_LIBRARY) {
             plan_library_call(&planner, *group);
         }

@@ -26,7 +26,8 @@ typedef struct {
 typedef enum {
     STEP_KERNEL,
     STEP_LIBRARY,
-    STEP_SOURCE, /* makes a constant or an index range real, for a library call or an output */
+    STEP_EXTERNAL, /* its `result` is the token, and step_external_buffer has the real ones */
+    STEP_SOURCE,   /* makes a constant or an index range real, for a library call or an output */
 } StepKind;
 
 typedef struct {
@@ -38,7 +39,7 @@ typedef struct {
     const Size *sizes;
     const Scalar *scalars;
 
-    /* Otherwise an eager operation. */
+    /* Otherwise an eager operation, or an external call. */
     const Op *op;
     const Attributes *attributes;
     const PlanTensor *operands;
@@ -49,6 +50,10 @@ typedef struct {
     size_t origin_count;
     int first_release; /* a buffer that dies here, or NO_BUFFER; see `next_release` */
 } Step;
+
+static inline int step_external_buffer(const Step *step, int result_index) {
+    return step->result + 1 + result_index;
+}
 
 typedef struct {
     const Layout *layout; /* dense, unless the buffer is an input or comes from a source */
