@@ -122,4 +122,4 @@ $(BUILD)/lint/%.c.ok: $(BUILD)/obj/%.o .clang-tidy
 	@clang-tidy --quiet $*.c -- $(SOURCE_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
--include $(patsubst %.o,%.d,$(call objects,$(SOURCES)))
+-include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(TOOL_SOURCES)))
