@@ -27,6 +27,10 @@ $(BUILD)/lib/pkgconfig/fusec.pc: compiler/api/fusec.pc.in Makefile
 	@mkdir -p $(@D)
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@
 
+# The linter reads the examples, which include the header as an installed one.
+$(BUILD)/obj/examples/%.o: SOURCE_FLAGS += -Icompiler/api
+$(BUILD)/lint/examples/%.ok: SOURCE_FLAGS += -Icompiler/api
+
 .PHONY: check-symbols
 unit: check-symbols
 check-symbols: $(LIBRARY_FILES)
