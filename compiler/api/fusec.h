@@ -8,7 +8,7 @@
  *     fusec_run(program, ...)                      any number of times
  *
  * Errors. A call that can fail returns false or NULL, and fills its last argument unless that is
- * NULL. Nothing exits or aborts, not even when memory runs out.
+ * NULL. The library never exits, not even when memory runs out.
  *
  * Threads. A context and a program may be used by any number of threads at once, and in the child
  * of a fork, where only CUDA is lost. A graph belongs to one thread at a time.

@@ -187,25 +187,24 @@ static bool return_the_operand(void *user, const FusecExternalCall *call) {
     return true;
 }
 
-/* The product is stored over the result, and the input must not suffer from that. */
-static void a_result_that_is_a_view_of_an_operand_is_copied(void **state) {
+static void a_result_that_is_a_view_of_an_operand_misses_later_writes(void **state) {
     FusecGraph *graph = host_graph(*state);
     FusecType type = vector_of(fusec_int(2));
     FusecValue x = host_input(graph, "x", type);
     FusecValue alias;
     add_external(graph, (FusecExternal){"alias", return_the_operand, NULL, &type, &x, 1, &type, 1},
                  &alias);
-    FusecValue tripled = APPLY(graph, "torch.mul", alias, fusec_int(3));
-    host_output(graph, APPLY(graph, "torch.cumsum", tripled, fusec_int(0)));
+    APPLY(graph, "x.add_", x, alias);
+    add_external(
+        graph, (FusecExternal){"note", note_first_element, .arguments = VALUES(alias, x), 2}, NULL);
     FusecProgram *program = host_compile(graph);
 
     float data[] = {1, 2};
-    float result[2];
     FusecTensor input = vector_at(data, 2);
-    FusecTensor output = vector_at(result, 2);
-    host_run(program, run_of(&input, &output));
-    EXPECT_FLOATS(result, 3, 9);
-    EXPECT_FLOATS(data, 1, 2);
+    Notes notes = {0};
+    host_run(program, (FusecRun){&input, 1, .user = &notes});
+    EXPECT_FLOATS(notes.seen, 1);
+    EXPECT_FLOATS(data, 2, 4);
     fusec_program_free(program);
 }
 
@@ -247,7 +246,7 @@ int main(void) {
         cmocka_unit_test(nodes_without_results_run_in_order_and_see_each_write),
         cmocka_unit_test(memory_is_adopted_if_it_has_an_owner_and_the_right_strides),
         cmocka_unit_test(a_failure_stops_the_run_and_leaks_nothing),
-        cmocka_unit_test(a_result_that_is_a_view_of_an_operand_is_copied),
+        cmocka_unit_test(a_result_that_is_a_view_of_an_operand_misses_later_writes),
         cmocka_unit_test(a_node_may_run_another_program),
     };
     return cmocka_run_group_tests(tests, hosting_set_up, hosting_tear_down);
