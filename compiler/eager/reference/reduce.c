@@ -52,6 +52,24 @@ static inline void accumulate_integer(Reduction reduction, Accumulator *accumula
     }
 }
 
+static inline void accumulate_run(Reduction reduction, bool floating, const Walk *walk,
+                                  const Number *values, Accumulator *accumulators) {
+    for (int64_t i = 0; i < walk->length; i++) {
+        Accumulator *accumulator = &accumulators[walk_place(walk, 1, i)];
+        if (floating) {
+            accumulate_real(reduction, accumulator, values[i].real);
+        } else {
+            accumulate_integer(reduction, accumulator, values[i].integer);
+        }
+    }
+}
+
+/* With a constant for the reduction, the choice among them is not made again for each element. */
+#define AS_CASE(id, ...)                                                                           \
+    case REDUCTION_##id:                                                                           \
+        accumulate_run(REDUCTION_##id, floating, &walk, values, accumulators);                     \
+        break;
+
 static void accumulate_all(Reduction reduction, const Tensor *operand, const Layout *result,
                            Accumulator *accumulators) {
     Layout spread = *result;
@@ -65,14 +83,7 @@ static void accumulate_all(Reduction reduction, const Tensor *operand, const Lay
     walk_start(&walk, (const Layout *[]){&operand->layout, &spread}, 2);
     while (walk_next(&walk)) {
         walk_load(&walk, 0, operand, values);
-        for (int64_t i = 0; i < walk.length; i++) {
-            Accumulator *accumulator = &accumulators[walk_place(&walk, 1, i)];
-            if (floating) {
-                accumulate_real(reduction, accumulator, values[i].real);
-            } else {
-                accumulate_integer(reduction, accumulator, values[i].integer);
-            }
-        }
+        switch (reduction) { REDUCTIONS(AS_CASE) }
     }
 }
 
