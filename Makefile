@@ -77,7 +77,7 @@ format: ## format the C sources in place
 clean: ## remove what was built
 	rm -rf $(BUILD)
 
-$(BUILD)/obj/%.o: %.c | packages $(GENERATED)
+$(BUILD)/obj/%.o: %.c Makefile | packages $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "  cc    $<"
 	@$(COMPILE) $(SHAREABLE) -MMD -MP -c $< -o $@
