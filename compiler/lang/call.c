@@ -157,9 +157,11 @@ static bool wrap_builtin(Interpreter *interpreter, Value builtin, Value *result,
     return wrapped;
 }
 
-/* Calls what `torch.compile(fullgraph=...)` returned. */
-static bool decorate(Interpreter *interpreter, const Object *decorator,
-                     const Invocation *invocation, Value *result, Error *error) {
+/* Calls what `torch.compile(fullgraph=...)` returned. Inlined, it would add its locals to every
+ * level of a program's recursion, and the deepest would overflow the stack under ASan. */
+__attribute__((noinline)) static bool decorate(Interpreter *interpreter, const Object *decorator,
+                                               const Invocation *invocation, Value *result,
+                                               Error *error) {
     if (invocation->count != 1 || invocation->keyword_count) {
         return refuse_count("torch.compile", 1, 1, invocation->count, error);
     }
