@@ -65,4 +65,4 @@ void phase_count(Phase *phase, const char *name, int64_t value);
 
 /* Declares a phase that ends with the enclosing block, however the block is left. */
 #define TIMED_PHASE(variable, timers, name)                                                        \
-    Phase variable __attribute__((cleanup(phase_end))) = phase_begin((timers), (name))
+    Phase variable __attribute__((cleanup(phase_end), unused)) = phase_begin((timers), (name))

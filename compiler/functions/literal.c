@@ -115,7 +115,9 @@ static Tensor *from_elements(const Literal *literal) {
 
 Tensor *tensor_literal(Request *request, Argument data, Argument dtype, DeviceKind device) {
     Builder *builder = request->builder;
-    Literal literal = {.request = request, .layout = {DTYPE_BOOL, device}, .all_constant = true};
+    Literal literal = {.request = request,
+                       .layout = {.dtype = DTYPE_BOOL, .device = device},
+                       .all_constant = true};
     find_shape(&literal, data);
     collect(&literal, data, 0);
     if (dtype.kind == ARGUMENT_DTYPE) {
