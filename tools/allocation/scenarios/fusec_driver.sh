@@ -29,11 +29,12 @@ scenario_reset() {
 }
 
 # A request that ends in an error about memory counts as a refusal, although the driver lives on.
+# The times of phases and the addresses of results differ from run to run.
 scenario_run() {
     failing "$BUILD_DIR/bin/fusec" --driver 3<"$work/requests" 4>"$work/events" || return
     if grep -E "$out_of_memory" "$work/events" >&2; then
         return 1
     fi
     grep -v '"event":"phase"' "$work/events"
-    cksum <"$work/out.safetensors"
+    LC_ALL=C sed -E 's/(address\\":)[0-9]+/\1/g' "$work/out.safetensors" | cksum
 }
