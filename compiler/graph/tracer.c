@@ -37,7 +37,8 @@ static Origin *current_origin(Tracer *tracer) {
 static bool compute(Builder *builder, const Call *call, Tensor *result, Error *error) {
     Tracer *tracer = (Tracer *)builder;
     Origin *origin = current_origin(tracer);
-    origin->calls_library |= call->op->kind == OP_LIBRARY && call->op != &op_transfer;
+    origin->calls_library |=
+        (call->op->kind == OP_LIBRARY && call->op != &op_transfer) || call->op->kind == OP_EXTERNAL;
     origin->computes |=
         call->op->kind != OP_VIEW && call->op->kind != OP_SOURCE && call->op != &op_keep_gradient;
     if (!graph_builder_compute(builder, call, result, error)) {
@@ -220,7 +221,7 @@ Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, con
     }
 
     ARRAY_PUSH(&store->input_names, input->name);
-    Attributes named = {.mode = (int)store->input_names.count};
+    Attributes named = {.input_name = (int)store->input_names.count};
     input->node = graph_add_input(tracer->trace.graph, layout, &named);
     input->node->requires_grad = real->requires_grad;
 

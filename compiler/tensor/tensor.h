@@ -4,6 +4,7 @@
  * only tells which stand-ins alias each other and how often they were written. */
 #pragma once
 
+#include "compiler/tensor/attributes.h"
 #include "compiler/tensor/context.h"
 #include "compiler/tensor/layout.h"
 
@@ -24,26 +25,15 @@ typedef struct Storage {
     bool holds_input;    /* of a graph that is being traced */
     bool is_from_replay; /* it holds an output of a routine that runs as a CUDA graph */
 
+    /* Set if a host lent the memory. It is called in place of freeing the memory and the storage.
+     */
+    void (*give_back)(struct Storage *storage);
+
     /* For the stand-in of x[i] with a 0-d tensor i, which is a view in an eager run but a copy in a
      * graph: the storage of x, retained, and its version then. */
     struct Storage *copied_from;
     uint64_t copied_version;
 } Storage;
-
-/* The arguments of an operation that are not tensors. Each operation says which it uses; the rest
- * are 0. */
-typedef struct {
-    DType dtype;
-    DeviceKind device;
-    int dim;
-    DimSet dims;
-    int mode; /* a flag or choice of the operation's own */
-    int rank;
-    Size sizes[MAX_RANK];
-    Scalar scalar;
-} Attributes;
-
-Attributes attributes_evaluate(const Attributes *attributes, const Number *slots);
 
 /* How a view was taken, so that it can be taken again after a write, or written through. */
 typedef struct {
