@@ -121,15 +121,12 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
     X(NOT, integer, ~a)
 
 /* What compute_run does itself, and what each of the two lists does not take. */
+// clang-format off
 #define NOT_ARITHMETIC(X) X(WHERE) X(CAST) X(CHECK_INDEX) X(UNIFORM)
 #define NOT_FOR_REALS(X) X(TRUNC_DIVIDE) X(AND) X(OR) X(XOR) X(NOT)
-#define NOT_FOR_INTEGERS(X)                                                                        \
-    X(DIV)                                                                                         \
-    X(SQRT)                                                                                        \
-    X(EXP)                                                                                         \
-    X(EXP2)                                                                                        \
-    X(EXPM1) X(LOG) X(LOG2) X(LOG1P) X(SIN) X(COS) X(TANH) X(ERF) X(FLOOR) X(CEIL) X(ROUND)        \
-        X(TRUNC)
+#define NOT_FOR_INTEGERS(X) X(DIV) X(SQRT) X(EXP) X(EXP2) X(EXPM1) X(LOG) X(LOG2) X(LOG1P) \
+                            X(SIN) X(COS) X(TANH) X(ERF) X(FLOOR) X(CEIL) X(ROUND) X(TRUNC)
+// clang-format on
 
 #define AS_CASE(id) case PRIMITIVE_##id:
 #define AS_LOOP(type, operand_member, id, result_member, value)                                    \
