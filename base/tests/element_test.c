@@ -64,7 +64,8 @@ static void a_nudge_keeps_ties_zeros_and_round_numbers(void **state) {
             moved[side][i] = values[i];
         }
         Nudge nudge = {.size = 0x1p-15, .most_steps = 256, .sign = side ? 1 : -1};
-        nudge_tensor(&(StoredTensor){"", ELEMENT_FLOAT32, 1, {7}, moved[side]}, (Nudges){&nudge, 1});
+        nudge_tensor(&(StoredTensor){"", ELEMENT_FLOAT32, 1, {7}, moved[side]},
+                     (Nudges){&nudge, 1});
         assert_true(moved[side][0] != 0.3F && fabsf(moved[side][0] - 0.3F) < 1e-5F);
         assert_true(moved[side][1] == moved[side][0] && moved[side][2] == -moved[side][0]);
         assert_memory_equal(moved[side] + 3, values + 3, 4 * sizeof(float));

@@ -1,4 +1,4 @@
-# Benchmarks and the performance gate; see docs/gates.md. FLAGS reaches fusecheck.
+# Benchmarks and the performance gate; see docs/testing.md. FLAGS reaches fusecheck.
 
 .PHONY: bench gate
 

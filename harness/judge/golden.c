@@ -11,16 +11,15 @@ static const char old_header[] = "# fusecheck golden, version 1\n";
 
 /* Patterns for all that changes when a program is edited but still does the same, each with what is
  * left of it. The text of a call is not touched. */
-#define OUTSIDE_CALLS "^call .*(*SKIP)(*FAIL)|"
-static const char *const place_rules[] = {
-    "^( *\\|.*?)(  File \".*\", line \\d+, in .*\\n)\\1    .*\\n", /* the source under a frame */
-    "$1$2",
-    OUTSIDE_CALLS "  # \\S+:\\d+: .*" /* the source that a guard came from */
-                  "|(?<=\\.py)(:\\d+)+\\b|(?<=>)(\\.\\d+)?(:\\d+)+\\b"
-                  "|, line \\d+| at line \\d+(, column \\d+)?",
-    "",
-    NULL,
-};
+static const char source_under_frame[] =
+    "^( *\\|.*?)(  File \".*\", line \\d+, in .*\\n)\\1    .*\\n";
+static const char place_outside_calls[] =
+    "^call .*(*SKIP)(*FAIL)"
+    "|  # \\S+:\\d+: .*" /* the source that a guard came from */
+    "|(?<=\\.py)(:\\d+)+\\b|(?<=>)(\\.\\d+)?(:\\d+)+\\b"
+    "|, line \\d+| at line \\d+(, column \\d+)?";
+static const char *const place_rules[] = {source_under_frame, "$1$2", place_outside_calls, "",
+                                          NULL};
 
 static const char group_label[] = "differentiable group: ";
 

@@ -36,7 +36,9 @@ static const double *load(const StoredTensor *tensor, const Stretch *stretch, do
 
 /* These have no branches, so that their loops become vector code. */
 static inline bool is_same(double a, double b) {
-    return (a == b) | (isunordered(a, a) & isunordered(b, b));
+    bool is_a_nan = isunordered(a, a);
+    bool is_b_nan = isunordered(b, b);
+    return (a == b) | (is_a_nan & is_b_nan);
 }
 
 static inline bool is_finite(double value) {
@@ -49,7 +51,9 @@ static inline double finite_size(double value) {
 
 /* A mask of `finfo(dtype).min` is another number in float64, and no more exact for it. */
 static inline double choose_right(double found, double eager, double exact, bool has_pair) {
-    bool is_usable = (fabs(exact) <= FLT_MAX) & (is_finite(eager) | is_finite(found));
+    bool is_in_range = fabs(exact) <= FLT_MAX;
+    bool is_found_finite = is_finite(found);
+    bool is_usable = is_in_range & (is_finite(eager) | is_found_finite);
     bool is_eager_nearer = has_pair & (fabs(found - eager) <= fabs(found - exact));
     return (is_usable & !is_eager_nearer) ? exact : eager;
 }

@@ -170,8 +170,11 @@ static void results_hold_outputs_gradients_and_writes(void **state) {
     static const struct {
         const char *name;
         double last;
-    } rows[] = {{"call0.out0", 3},    {"call0.out1", 128},  {"call0.grad.x", 113},
-                {"call0.input.x", 1}, {"call0.input.y", 3}};
+    } rows[] = {{"call0.out0", 3},
+                {"call0.out1", 128},
+                {"call0.grad.x", 113},
+                {"call0.input.x", 1},
+                {"call0.input.y", 3}};
     assert_int_equal(json_array_size(listing), COUNT(rows));
     for (size_t i = 0; i < COUNT(rows); i++) {
         const char *name = NULL;

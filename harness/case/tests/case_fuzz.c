@@ -44,7 +44,7 @@ static void exercise(const Node *document, const Case *test, Arena *arena) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     DriverSpec drivers[] = {{.name = "fusec"}, {.name = "torch"}};
-    Suite suite = {.drivers = {drivers, 2}};
+    Suite suite = {.drivers = {drivers, 2}, .preferred = {.driver = "fusec"}};
     Cases cases = {0};
     Error error;
     const Node *document = document_parse((const char *)data, size, "a.yaml", &suite.arena, &error);

@@ -65,15 +65,17 @@ static void test_excuses(void **state) {
 
 #define EVENTFUL                                                                                   \
     "rm fusecheck.yaml\n"                                                                          \
-    "put cases/a.py 'import torch' '@torch.compile' 'def f(x):' '    y = x * 2' '    print(1)' \\\n" \
+    "put cases/a.py 'import torch' '@torch.compile' 'def f(x):' '    y = x * 2' '    print(1)' "   \
+    "\\\n"                                                                                         \
     "'    return y.to(torch.uint8)'\n"                                                             \
-    "put cases/a.yaml 'source: a.py' 'logs: [recompiles, graph_breaks, capture]' 'dump: fuse' \\\n" \
+    "put cases/a.yaml 'source: a.py' 'logs: [recompiles, graph_breaks, capture]' 'dump: fuse' "    \
+    "\\\n"                                                                                         \
     "'calls: [f(torch.ones(2)), f(torch.ones(3))]'\n"
 
 /* As the first release wrote it, with a scrub rule that relies on its format. */
 #define VERSION_1                                                                                  \
     "put cases/a.yaml 'program: fused mul; returns 1' 'calls: [f()]' \\\n"                         \
-    "'scrub: [{pattern: \"(forward of f), line [0-9]+\", replace: \"$1, some line\"}]'\n"      \
+    "'scrub: [{pattern: \"(forward of f), line [0-9]+\", replace: \"$1, some line\"}]'\n"          \
     "put golden/scripted/a.log '# fusecheck golden, version 1' '' 'top level' \\\n"                \
     "'  graph of f, line 7: mul' '  forward of f, some line' '    differentiable group: mul' \\\n" \
     "'      kernel: mul' '' 'call f()' '  returns int32[1]'\n"
@@ -82,7 +84,8 @@ static const Scenario goldens[] = {
     {"moving, commenting and reformatting change no golden",
      EVENTFUL "quietly fusecheck update\n"
               "sed -i '1i # A comment.\\n' cases/a.py\n"
-              "sed -i 's/y = x \\* 2/y = (\\n        x\\n        * 2)  # twice/; s/print(1)/print( 1 )/' cases/a.py",
+              "sed -i 's/y = x \\* 2/y = (\\n        x\\n        * 2)  # twice/; s/print(1)/print( "
+              "1 )/' cases/a.py",
      "fusecheck run",
      0,
      {"1 passed"}},
@@ -104,7 +107,8 @@ static const Scenario goldens[] = {
      {"-  graph of f: mul\n", "+  graph of f: mul, add\n"}},
     {"it may show a narrow dtype as version 1 stored it",
      "rm fusecheck.yaml\n"
-     "put cases/a.yaml 'program: import torch' 'calls: [torch.ones(2).byte()]' 'expect: {graphs: 0}'\n"
+     "put cases/a.yaml 'program: import torch' 'calls: [torch.ones(2).byte()]' 'expect: {graphs: "
+     "0}'\n"
      "put golden/fusec/a.log '# fusecheck golden, version 1' '' 'call torch.ones(2).byte()' \\\n"
      "'  returns int64[2]'",
      "fusecheck run && fusecheck update && cat golden/fusec/a.log",
@@ -141,7 +145,11 @@ static const Scenario files[] = {
      2,
      {"cases/more", "does not exist"}},
     {"off is false in params", FLAG("True"), "fusecheck run", 0, {"1 passed"}},
-    {"unless the program has text there", FLAG("\"on\""), "fusecheck run", 2, {"\"off\" in quotes"}},
+    {"unless the program has text there",
+     FLAG("\"on\""),
+     "fusecheck run",
+     2,
+     {"\"off\" in quotes"}},
 };
 
 static void test_files(void **state) {
@@ -173,8 +181,16 @@ static const Scenario backends[] = {
      "fusecheck update && fusecheck run",
      0,
      {"golden/torch+usual/a.log", "backend usual"}},
-    {"only torch has backends", BACKENDS, "fusecheck run --driver fusec --backend eager", 2, {"--backend is for"}},
-    {"a backend's name is no path", BACKENDS, "fusecheck update --backend ../x", 2, {"cannot name a backend"}},
+    {"only torch has backends",
+     BACKENDS,
+     "fusecheck run --driver fusec --backend eager",
+     2,
+     {"--backend is for"}},
+    {"a backend's name is no path",
+     BACKENDS,
+     "fusecheck update --backend ../x",
+     2,
+     {"cannot name a backend"}},
 };
 
 static void test_backends(void **state) {

@@ -8,7 +8,7 @@
 #define SUITE                                                                                      \
     "put fusecheck.yaml \"drivers: {fusec: {command: ['${DRIVER%/*}/faulty_driver.sh']}}\"\n"      \
     "put cases/a.yaml 'source: a.py' 'golden: false'\n"                                            \
-    "program() { put cases/a.py 'import torch' 'ONE = 1' '@torch.compile' 'def f(x):' \"$@\"; }\n"  \
+    "program() { put cases/a.py 'import torch' 'ONE = 1' '@torch.compile' 'def f(x):' \"$@\"; }\n" \
     "add() { printf '%s\\n' \"$@\" >>cases/a.yaml; }\n"                                            \
     "with_one() { value=$1; shift; FAULT=\"s/ONE = 1/ONE = $value/\" \"$@\"; }\n"
 #define CALLED SUITE "add 'calls: [f(x)]' 'inputs: {x: {shape: [8, 32], grad: true}}'\n"
@@ -45,7 +45,8 @@ static const Scenario values[] = {
      1,
      {"1 passed", "result of call 1 of the compiled f"}},
     {"what a script prints is compared",
-     SUITE "program '  return x + 1' 'print(f(torch.ones(1)).item(), 1.5 * ONE, 1000000 + ONE // 2)'",
+     SUITE
+     "program '  return x + 1' 'print(f(torch.ones(1)).item(), 1.5 * ONE, 1000000 + ONE // 2)'",
      "with_one 1.0000001 fusecheck run; with_one 2 fusecheck run",
      1,
      {"1 passed", "the script prints something else"}},
@@ -65,7 +66,8 @@ static const Scenario values[] = {
      1,
      {"has the wrong dtype", "has the wrong shape", "has the wrong structure"}},
     {"a lost gradient, and a lost write",
-     SUITE "add 'calls: [\"f(x), y.mul_(3 - ONE)\"]' 'inputs: {x: {shape: [2], grad: true}, y: {shape: [2]}}'\n"
+     SUITE "add 'calls: [\"f(x), y.mul_(3 - ONE)\"]' 'inputs: {x: {shape: [2], grad: true}, y: "
+           "{shape: [2]}}'\n"
            "program '  return x + 0 if ONE == 1 else x.detach() + 0'",
      RIGHT_THEN("2"),
      1,
@@ -78,7 +80,8 @@ static const Scenario values[] = {
     {"a flip on a near tie is no fault, but as large an error that stays is",
      SUITE "add 'calls: [f(x)]' 'inputs: {x: {shape: [256, 256], range: [0.3, 0.31]}}'\n"
            "program '  y = x * (x > 0.3051 + (ONE - 1) * 2e-7)' \\\n"
-           "'  return y.mean(1, True) * x[:1] * (1.002 if ONE > 2 else 1), y.mean() * (1 + ONE // 4 / 1e4)'",
+           "'  return y.mean(1, True) * x[:1] * (1.002 if ONE > 2 else 1), y.mean() * (1 + ONE // "
+           "4 / 1e4)'",
      "with_one 2 fusecheck run && with_one 3 fusecheck run",
      1,
      {"1 passed", "has wrong values"}},

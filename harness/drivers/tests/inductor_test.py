@@ -143,6 +143,11 @@ class KernelTest(DriverTest):
         compiled = self.run_program(DRIVER.compiled, program, "f(x)", inputs=inputs)
         eager = self.run_program(DRIVER.eager, program, "f(x)", inputs=inputs)
         self.assertIn({"sin", "dropout", "add"}, map(set, compiled.steps("forward", "kernel")))
+        self.assertEqual(compiled.fields("done", "own_generator"), [True])
+
+        compiled = self.run_program(
+            DRIVER.compiled, program, "f(x)", inputs=inputs, values_only=True
+        )
         torch.testing.assert_close(compiled.results, eager.results)
 
     def test_fusion_counts_its_work(self):

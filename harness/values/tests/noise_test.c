@@ -50,7 +50,8 @@ static Runs *make_runs(double scale, double noise, double ratio) {
 }
 
 static const StoredTensor *tensor_of(const double *values, ElementType type, Arena *arena) {
-    StoredTensor tensor = {"", type, 2, {ROWS, COLUMNS}, arena_new(arena, ELEMENTS, sizeof(double))};
+    StoredTensor tensor = {
+        "", type, 2, {ROWS, COLUMNS}, arena_new(arena, ELEMENTS, sizeof(double))};
     for (int64_t i = 0; i < ELEMENTS; i++) {
         element_store(type, tensor.data, i, values[i]);
     }
@@ -63,11 +64,13 @@ static Measurement measure(Runs *runs) {
     Samples samples = {.found = tensor_of(runs->found, ELEMENT_FLOAT32, &arena),
                        .eager = tensor_of(runs->eager, ELEMENT_FLOAT32, &arena),
                        .exact = tensor_of(runs->exact, ELEMENT_FLOAT64, &arena)};
-    samples.eager_before = runs->has_before ? tensor_of(runs->before, ELEMENT_FLOAT32, &arena) : NULL;
+    samples.eager_before =
+        runs->has_before ? tensor_of(runs->before, ELEMENT_FLOAT32, &arena) : NULL;
     for (int side = 0; runs->has_sway && side < 2; side++) {
         samples.sway[side] = tensor_of(runs->sway[side], ELEMENT_FLOAT32, &arena);
     }
-    Measurement measurement = noise_measure(&samples, (Setting){.epsilon = FLT_EPSILON, .input_scale = 1});
+    Measurement measurement =
+        noise_measure(&samples, (Setting){.epsilon = FLT_EPSILON, .input_scale = 1});
     arena_release(&arena);
     free(runs);
     return measurement;
@@ -193,7 +196,8 @@ static void special_values_must_be_the_same(void **state) {
         runs->exact[7] = rows[i].exact;
         runs->eager[7] = rows[i].eager;
         runs->found[7] = rows[i].found;
-        assert_int_equal(measure(runs).standing, rows[i].is_right ? STANDING_RIGHT : STANDING_WRONG);
+        assert_int_equal(measure(runs).standing,
+                         rows[i].is_right ? STANDING_RIGHT : STANDING_WRONG);
     }
 }
 
@@ -222,8 +226,18 @@ static void only_what_eager_shows_under_a_nudge_is_in_doubt(void **state) {
     }
 }
 
-#define INTEGERS(a, b) &(StoredTensor){"", ELEMENT_INT64, 1, {2}, (int64_t[]){a, b}}
-#define FLOATS(a, b) &(StoredTensor){"", ELEMENT_FLOAT32, 1, {2}, (float[]){a, b}}
+#define INTEGERS(a, b)                                                                             \
+    &(StoredTensor) {                                                                              \
+        "", ELEMENT_INT64, 1, {2}, (int64_t[]) {                                                   \
+            a, b                                                                                   \
+        }                                                                                          \
+    }
+#define FLOATS(a, b)                                                                               \
+    &(StoredTensor) {                                                                              \
+        "", ELEMENT_FLOAT32, 1, {2}, (float[]) {                                                   \
+            a, b                                                                                   \
+        }                                                                                          \
+    }
 
 static void integers_are_exact_unless_eager_flips(void **state) {
     (void)state;
@@ -244,7 +258,8 @@ static void a_stated_tolerance_is_applied_as_written(void **state) {
     samples.found = FLOATS(NAN, 10);
     assert_int_equal(tolerance_measure(&samples, tolerance).wrong, 1);
 
-    Tolerance half = tolerance_for((Tolerance){.has_rtol = true}, FLOATS(50, 50), &(InputTensors){0});
+    Tolerance half =
+        tolerance_for((Tolerance){.has_rtol = true}, FLOATS(50, 50), &(InputTensors){0});
     assert_true(half.rtol == 0 && half.atol == 1e-5 * 50);
 }
 
