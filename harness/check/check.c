@@ -181,15 +181,20 @@ static void check_golden(const Checker *checker, const Case *test, const Observa
 
 static void check_run(const Checker *checker, const Case *test, const InputTensors *inputs,
                       const Observation *observation, Outcome *outcome) {
-    if (!judge_ending(test, observation, outcome)) {
-        return;
-    }
-    bool has_command_failed = !test->program && outcome->findings.count && observation->exit_status;
     Inquiry inquiry = {.test = test,
                        .runner = checker->runner,
                        .oracle = checker->oracle,
                        .inputs = inputs,
                        .outcome = outcome};
+    if (!judge_ending(test, observation, outcome)) {
+        /* An exception that is known must not hide wrong values before it. */
+        if (observation->ending == ENDING_DONE && observation->values.all.count &&
+            ARRAY_LAST(&outcome->findings).kind == FINDING_EXCEPTION) {
+            oracle_consult(inquiry, observation, false);
+        }
+        return;
+    }
+    bool has_command_failed = !test->program && outcome->findings.count && observation->exit_status;
     bool seeks_culprit = checker->seeks_culprit && !test->xfail;
     const char *abstention =
         test->program ? oracle_consult(inquiry, observation, seeks_culprit) : NULL;

@@ -8,7 +8,7 @@
 #include "harness/case/encoding.h"
 
 /* Rounding, or another machine, may move a known error this much without making it a new one. */
-static const double SAME_EXTENT_FACTOR = 2;
+static const double SAME_EXTENT_FACTOR = 1.25;
 
 static const char *normalise(const Suite *suite, const char *cause, Arena *arena) {
     Text text = {0};
@@ -47,13 +47,27 @@ void triage_sign(const Suite *suite, Outcome *outcome) {
     }
 }
 
-static bool is_named_by_xfail(const Case *test, const Finding *finding) {
-    FOR_EACH(text, &test->xfail_failures) {
-        if (strstr(finding->cause, *text) || strstr(finding->detail, *text)) {
+static bool xfail_quotes(const Case *test, const char *text, size_t length) {
+    FOR_EACH(quote, &test->xfail_failures) {
+        const char *at = strstr(text, *quote);
+        if (at && at < text + length) {
             return true;
         }
     }
     return false;
+}
+
+/* The finding that lists the other wrong tensors has one to a line, and each has to be known. */
+static bool is_named_by_xfail(const Case *test, const Finding *finding) {
+    if (xfail_quotes(test, finding->cause, strlen(finding->cause))) {
+        return true;
+    }
+    bool is_named = xfail_quotes(test, finding->detail, strlen(finding->detail));
+    bool is_a_list = finding->kind == FINDING_VALUES && finding->is_consequence;
+    for (const char *line = finding->detail; is_a_list && *line; line = line_next(line)) {
+        is_named &= xfail_quotes(test, line, strcspn(line, "\n"));
+    }
+    return is_named;
 }
 
 static bool expects_anything(const Case *test) {

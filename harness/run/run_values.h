@@ -19,6 +19,7 @@ typedef struct {
     const char *file;           /* of a probe */
     int line;
     bool has_layout;
+    bool has_free_strides;     /* its memory is compared for overlaps alone */
     int64_t strides[MAX_RANK]; /* in elements */
     uint64_t address;          /* of its first element */
 } RunValue;

@@ -1,9 +1,12 @@
 #include "harness/values/assessment.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "harness/values/discrete.h"
+#include "harness/values/gap.h"
+#include "harness/values/step.h"
 #include "harness/values/tolerance.h"
 
 /* Noise beyond this many roundings, or this share, suggests that float64 took another path: a mask
@@ -15,6 +18,7 @@ static const double DISAGREEMENT_FACTOR = 16;
 enum {
     LARGE_TENSOR = 1 << 18,
     MOST_WITNESSES = 8,
+    TOO_MANY_FOR_CHANCE = 16, /* flips, where eager has none */
 };
 
 void assessments_add(Assessments *assessments, const Evidence *evidence, const Subject *subject) {
@@ -33,21 +37,44 @@ size_t assessments_count(const Assessments *assessments, ValueStanding standing)
     return count;
 }
 
+static Measurement measure_by_type(const Samples *samples, Setting setting) {
+    return element_is_floating(samples->eager->type) ? noise_measure(samples, setting)
+                                                     : discrete_measure(samples);
+}
+
+/* 16-bit values often tie exactly, and a nudge moves every such element. If eager never flips, a
+ * compiler that does is not excused by that; the trials see whether a few flips keep coming. */
+static Measurement measure_with_ties(Samples samples, Setting setting) {
+    Measurement measurement = measure_by_type(&samples, setting);
+    if (!samples.sway[0] || setting.epsilon <= FLT_EPSILON || !samples_eager_is_exact(&samples)) {
+        return measurement;
+    }
+    if (measurement.standing == STANDING_RIGHT) {
+        samples.sway[0] = samples.sway[1] = NULL;
+        measurement = measure_by_type(&samples, setting);
+    }
+    if (measurement.wrong >= TOO_MANY_FOR_CHANCE) {
+        measurement.standing = STANDING_WRONG;
+    }
+    measurement.is_eager_exact = true;
+    return measurement;
+}
+
 static Measurement measure(const Evidence *evidence, const Assessment *assessment,
                            const Samples *samples) {
     const Inquiry *inquiry = evidence->inquiry;
-    Setting setting = evidence->setting;
-    setting.may_be_squared = assessment->subject.kind == SUBJECT_STATE &&
-                             !string_ends_with(assessment->subject.part, ".grad");
-    Measurement measurement;
+    const Subject *subject = &assessment->subject;
     if (assessment->is_stated) {
-        Tolerance stated = tolerance_stated(inquiry->test, assessment->subject.call);
-        measurement =
-            tolerance_measure(samples, tolerance_for(stated, samples->eager, inquiry->inputs));
-    } else if (element_is_floating(samples->eager->type)) {
-        measurement = noise_measure(samples, setting);
-    } else {
-        measurement = discrete_measure(samples);
+        Tolerance stated = tolerance_stated(inquiry->test, subject->call);
+        return tolerance_measure(samples, tolerance_for(stated, samples->eager, inquiry->inputs));
+    }
+    Setting setting = evidence->setting;
+    setting.may_be_squared =
+        subject->kind == SUBJECT_STATE && !string_ends_with(subject->part, ".grad");
+    Measurement measurement = measure_with_ties(*samples, setting);
+    step_judge(samples, setting, &measurement);
+    if (measurement.standing != STANDING_RIGHT && gap_explains(evidence, subject, samples)) {
+        measurement.standing = STANDING_RIGHT;
     }
     return measurement;
 }
@@ -65,7 +92,10 @@ static bool is_unchanged(const Samples *samples) {
 /* A lone number in the state, such as a count of steps, does not show that a call checked anything.
  */
 static bool is_a_count(const Subject *subject, const Samples *samples) {
-    return subject->kind == SUBJECT_STATE && stored_tensor_count(samples->eager) < 2;
+    bool is_compiled_count =
+        subject->kind == SUBJECT_COMPILED && !element_is_floating(samples->eager->type);
+    return (subject->kind == SUBJECT_STATE || is_compiled_count) &&
+           stored_tensor_count(samples->eager) < 2;
 }
 
 static void measure_one(Assessment *assessment, const Evidence *evidence) {

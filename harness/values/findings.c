@@ -133,6 +133,9 @@ static void describe_measured(const Evidence *evidence, const Assessment *assess
                     fabs(measurement->worst_error), measurement->worst_noise,
                     measurement->worst_limit);
     }
+    if (measurement->has_wrong_step) {
+        text_format(out, "\nit moves %.2g times as far as eager does", measurement->step);
+    }
     if (assessment->trials) {
         text_append(out, "\nit stays when the inputs are nudged, so it is no flip on a near tie");
     }

@@ -1,7 +1,12 @@
 #include "harness/values/forms.h"
 
+#include <math.h>
+
 #include "harness/values/findings.h"
 #include "harness/values/layouts.h"
+
+/* More than any change of dtype does to the numbers, short of float8. */
+static const double GROSS_DISTANCE = 0.1;
 
 static const Event *next_result(const Observation *observation, const Event *from) {
     const Event *end = observation->events.items + observation->events.count;
@@ -56,6 +61,26 @@ static bool may_be_unmatched(const Evidence *evidence, const Subject *subject,
     return !wanted && subject->kind == SUBJECT_STATE && !string_ends_with(subject->part, ".grad");
 }
 
+/* So that a wrong dtype which is known does not hide wrong numbers which are new. */
+static void compare_roughly(Findings *findings, const Subject *subject, const StoredTensor *found,
+                            const StoredTensor *wanted) {
+    double distance = 0;
+    double size = 0;
+    for (int64_t i = 0; i < stored_tensor_parts(wanted); i++) {
+        double right = element_load(wanted->type, wanted->data, i);
+        double error = element_load(found->type, found->data, i) - right;
+        if (isfinite(error)) {
+            distance += error * error;
+            size += right * right;
+        }
+    }
+    double share = size > 0 ? sqrt(distance / size) : 0;
+    if (share > GROSS_DISTANCE) {
+        findings_add(findings, subject, "has wrong values", share,
+                     "they are off by %.2g times their size", share);
+    }
+}
+
 /* Returns whether the numbers can be compared. */
 static bool compare_form(Findings *findings, const Subject *subject) {
     const Evidence *evidence = findings->evidence;
@@ -80,6 +105,10 @@ static bool compare_form(Findings *findings, const Subject *subject) {
         findings_add(findings, subject, fault, 0, "expected %s, found %s", wanted_form.bytes,
                      found_form.bytes);
     }
+    if (found && wanted && found->type != wanted->type && shapes_equal(found, wanted) &&
+        stored_tensor_parts(found) == stored_tensor_parts(wanted)) {
+        compare_roughly(findings, subject, found, wanted);
+    }
     text_free(&found_form);
     text_free(&wanted_form);
     return is_alike;
@@ -99,6 +128,11 @@ static void compare_earlier(Findings *findings, const Subject *subject) {
     }
 }
 
+/* A call that raised may have finished some compiled calls first. */
+static bool was_reached(const Subject *subject, int finished_calls) {
+    return subject->call < finished_calls + (subject->kind == SUBJECT_COMPILED);
+}
+
 /* The eager run's, and then those that only the compiled run has. */
 static Subjects list_subjects(const Evidence *evidence, int finished_calls) {
     const RunValues *sides[] = {&evidence->eager.values, &evidence->compiled->values};
@@ -107,7 +141,7 @@ static Subjects list_subjects(const Evidence *evidence, int finished_calls) {
         FOR_EACH(value, &sides[side]->all) {
             Subject subject;
             if (subject_parse(evidence->inquiry->test, value->name, &subject) &&
-                subject.call < finished_calls &&
+                was_reached(&subject, finished_calls) &&
                 (side == 0 || !run_values_find(sides[0], value->name))) {
                 ARRAY_PUSH(&subjects, subject);
             }

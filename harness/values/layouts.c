@@ -40,7 +40,7 @@ static void describe_strides(const char *label, const RunValue *value, Text *out
 static bool are_strides_promised(const Placed *placed) {
     const Subject *subject = placed->subject;
     return subject->kind == SUBJECT_COMPILED ? subject->call == CALL_TOP_LEVEL
-                                             : !placed->values[WANTED]->is_optional;
+                                             : !placed->values[WANTED]->has_free_strides;
 }
 
 static void compare_strides(Findings *findings, const Placed *placed) {

@@ -7,6 +7,8 @@
 enum {
     BINADES = 2048,
     FEWEST_FOR_STATISTICS = 16,
+    SMALLEST_MASK = 8192,
+    MASK_GAP = 4, /* binades */
 };
 
 /* On real models in bfloat16, a sound compiler's error is up to 1.5 times eager's, and that of a
@@ -116,14 +118,29 @@ static void take_survey(const Samples *samples, Stretch *stretch, Survey *survey
     survey->is_eager_zero = tensor_is_all_zero(samples->eager);
 }
 
-/* The median of the signals that are not 0. A mask's huge values do not sway it. */
-static double typical_signal(const Survey *survey) {
-    int64_t left = 0;
+/* The first binade that holds only a mask's values: huge, and far above some other signal. */
+static int start_of_mask(const Survey *survey) {
+    int last = 0;
     for (int binade = 1; binade < BINADES; binade++) {
+        if (survey->in_binade[binade]) {
+            if (last && binade - last > MASK_GAP && binade_floor(binade) >= SMALLEST_MASK) {
+                return binade;
+            }
+            last = binade;
+        }
+    }
+    return BINADES;
+}
+
+/* The median of the signals that are neither 0 nor a mask's. */
+static double typical_signal(const Survey *survey) {
+    int end = start_of_mask(survey);
+    int64_t left = 0;
+    for (int binade = 1; binade < end; binade++) {
         left += survey->in_binade[binade];
     }
     left = (left + 1) / 2;
-    for (int binade = 1; left > 0 && binade < BINADES; binade++) {
+    for (int binade = 1; left > 0 && binade < end; binade++) {
         if ((left -= survey->in_binade[binade]) <= 0) {
             return binade_floor(binade);
         }

@@ -32,6 +32,10 @@ typedef struct {
 
     bool is_true_zero;
     bool is_informative; /* a compiler that returned zeros would fail */
+    bool is_eager_exact; /* to the bit, in a computation so coarse that flips would be common */
+
+    bool has_wrong_step;
+    double step; /* its length, if eager's is 1 */
 
     int64_t wrong;      /* elements past their own limit */
     int64_t not_finite; /* those of them that are wrongly NaN or infinite, or wrongly not */

@@ -69,15 +69,16 @@ static void report_wrong_values(const Assessments *assessments, const Evidence *
 static void compare(Evidence *evidence, bool seeks_culprit) {
     const Inquiry *inquiry = evidence->inquiry;
     size_t findings_before = inquiry->outcome->findings.count;
+    bool has_raised_unexpectedly = findings_before && observation_error(evidence->compiled);
     Assessments assessments = {0};
     forms_compare(evidence, &assessments);
     assessments_measure(&assessments, evidence);
     trials_settle(&assessments, evidence);
     report_wrong_values(&assessments, evidence, seeks_culprit);
-    if (!inquiry->test->calls.count && !observation_error(evidence->compiled)) {
+    if (!inquiry->test->calls.count) {
         printed_compare(evidence);
     }
-    if (inquiry->outcome->findings.count == findings_before) {
+    if (inquiry->outcome->findings.count == findings_before && !has_raised_unexpectedly) {
         blindness_judge(&assessments, evidence);
     }
     ARRAY_FREE(&assessments);
@@ -116,8 +117,10 @@ static bool make_comparable(Evidence *evidence, Observation *again) {
     }
     evidence_observe(evidence, inquiry->runner, (RunOptions){.wants_values_only = true}, NULL,
                      again);
+    bool both_raise = again->ending == ENDING_DONE && observation_error(again) &&
+                      observation_error(evidence->compiled);
     evidence->compiled = again;
-    return judge_ending(inquiry->test, again, inquiry->outcome);
+    return both_raise || judge_ending(inquiry->test, again, inquiry->outcome);
 }
 
 const char *oracle_consult(Inquiry inquiry, const Observation *compiled, bool seeks_culprit) {

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "harness/case/encoding.h"
+#include "harness/values/gap.h"
 #include "harness/values/tolerance.h"
 
 enum {
@@ -60,6 +61,8 @@ typedef struct {
     Tolerance tolerance;
     Reals noise; /* for each real number that eager printed */
     size_t next;
+    double gap;         /* what may stand where eager printed 0 */
+    bool may_end_early; /* the compiled run raised */
 } Leeway;
 
 static bool scrubbed_output(const Evidence *evidence, const Observation *run, Text *text,
@@ -100,6 +103,7 @@ static bool numbers_agree(Printed found, Printed wanted, Leeway *leeway) {
     if (wanted.last_digit != 0 && leeway->next < leeway->noise.count) {
         tolerance.atol += NOISE_FACTOR * leeway->noise.items[leeway->next++];
     }
+    tolerance.atol += wanted.value == 0 ? 2 * leeway->gap : 0;
     tolerance.atol += 1.001 * fmin(found.last_digit, wanted.last_digit);
     return tolerance_holds(tolerance, found.value, wanted.value);
 }
@@ -143,7 +147,7 @@ static void compare_lines(const Inquiry *inquiry, const char *found, const char 
         found = line_next(found);
         wanted = line_next(wanted);
     }
-    if (!*found && !*wanted) {
+    if (!*found && (!*wanted || leeway->may_end_early)) {
         return;
     }
     Outcome *outcome = inquiry->outcome;
@@ -169,8 +173,11 @@ void printed_compare(const Evidence *evidence) {
     if (scrubbed_output(evidence, evidence->compiled, &found, &error) &&
         scrubbed_output(evidence, &evidence->eager, &wanted, &error)) {
         Leeway leeway = {.tolerance = tolerance_for_type(stated, ELEMENT_FLOAT32),
-                         .noise =
-                             stated.where.line ? (Reals){0} : measure_noise(evidence, &wanted)};
+                         .noise = stated.where.line ? (Reals){0} : measure_noise(evidence, &wanted),
+                         .gap = string_equal(text_string(&found), text_string(&wanted))
+                                    ? 0
+                                    : gap_between_runs(evidence),
+                         .may_end_early = observation_error(evidence->compiled) != NULL};
         compare_lines(inquiry, text_string(&found), text_string(&wanted), &leeway);
         ARRAY_FREE(&leeway.noise);
     } else {

@@ -8,6 +8,9 @@ enum {
     SHORTEST_ROW = 16,
 };
 
+/* What the exact run fills new memory with; see "Results" in docs/protocol.md. */
+static const double NEVER_WRITTEN = 0x1.5a5a5ap-100;
+
 /* The last axes, as many as it takes to make a row that has statistics of its own. */
 static int64_t row_length(const StoredTensor *tensor) {
     int64_t length = element_info(tensor->type)->family == ELEMENTS_COMPLEX ? 2 : 1;
@@ -58,11 +61,10 @@ static inline double choose_right(double found, double eager, double exact, bool
     return (is_usable & !is_eager_nearer) ? exact : eager;
 }
 
-/* Eager may stay just inside a type's range where the right value, rounded, does not. */
-static bool overflows_to(ElementType type, double right, double found) {
+double rounded_to(ElementType type, double value) {
     double room;
-    element_store(type, &room, 0, right);
-    return element_load(type, &room, 0) == found;
+    element_store(type, &room, 0, value);
+    return element_load(type, &room, 0);
 }
 
 static void read_values(const Samples *samples, Stretch *stretch, const double *found,
@@ -79,8 +81,9 @@ static void read_values(const Samples *samples, Stretch *stretch, const double *
         stretch->right[i] = is_finite(right) ? right : 0;
         stretch->signal[i] = finite_size(right);
     }
+    /* Eager may stay just inside a type's range where the right value, rounded, does not. */
     for (size_t i = 0; i < stretch->length; i++) {
-        if (isinf(found[i]) && overflows_to(samples->found->type, stretch->right[i], found[i])) {
+        if (isinf(found[i]) && rounded_to(samples->found->type, stretch->right[i]) == found[i]) {
             stretch->error[i] = 0;
         }
     }
@@ -106,14 +109,18 @@ static void read_sway(const Samples *samples, Stretch *stretch, const double *ea
 static void read_changes(const Samples *samples, Stretch *stretch, const double *found,
                          const double *eager) {
     double room[2][STRETCH_CAPACITY];
+    double exact_room[STRETCH_CAPACITY];
+    const double *exact = load(samples->exact, stretch, exact_room, NULL);
     const double *eager_before = load(samples->eager_before, stretch, room[0], NULL);
     const double *found_before = load(samples->found_before, stretch, room[1], eager_before);
     for (size_t i = 0; eager_before && i < stretch->length; i++) {
         double change = fabs(stretch->right[i] - eager_before[i]);
         stretch->signal[i] = smaller(change, stretch->signal[i]);
     }
-    for (size_t i = 0; eager_before && i < stretch->length; i++) {
-        if (is_same(found[i], found_before[i]) && is_same(eager[i], eager_before[i])) {
+    for (size_t i = 0; i < stretch->length; i++) {
+        bool is_left_alone = eager_before && is_same(found[i], found_before[i]) &&
+                             is_same(eager[i], eager_before[i]);
+        if (is_left_alone || (exact && exact[i] == NEVER_WRITTEN)) {
             stretch->right[i] = stretch->signal[i] = stretch->noise[i] = stretch->error[i] = 0;
             stretch->counted--;
         }
@@ -146,6 +153,14 @@ double samples_right_value(const Samples *samples, int64_t index) {
     return choose_right(load_one(samples->found, index), load_one(samples->eager, index),
                         load_one(samples->exact ? samples->exact : samples->eager, index),
                         samples->pair[0] != NULL);
+}
+
+bool samples_eager_is_exact(const Samples *samples) {
+    bool is_exact = samples->exact != NULL;
+    for (int64_t i = 0; is_exact && i < stored_tensor_parts(samples->eager); i++) {
+        is_exact = is_same(load_one(samples->eager, i), load_one(samples->exact, i));
+    }
+    return is_exact;
 }
 
 bool tensor_is_all_zero(const StoredTensor *tensor) {

@@ -28,7 +28,7 @@ enum {
     STRETCH_CAPACITY = 1024,
 };
 
-/* Elements that both runs left alone have 0 everywhere, and are not counted. */
+/* Elements that both runs left alone or never wrote have 0 everywhere, and are not counted. */
 typedef struct {
     int64_t first;
     size_t length;
@@ -47,6 +47,11 @@ bool samples_next(const Samples *samples, Stretch *stretch);
 
 /* The value that an element should have, be it NaN or infinite. */
 double samples_right_value(const Samples *samples, int64_t index);
+
+/* Whether eager's value is the exact run's in every element. */
+bool samples_eager_is_exact(const Samples *samples);
+
+double rounded_to(ElementType type, double value);
 
 bool tensor_is_all_zero(const StoredTensor *tensor);
 

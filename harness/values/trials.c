@@ -82,6 +82,9 @@ static ValueStanding weigh(Doubt *doubt, const Assessment *again, const Evidence
     bool has_direction = first->counted >= FEWEST_FOR_A_DIRECTION;
     bool is_gross =
         has_direction && first->error > GROSS_SHARE * first->signal && !first->is_true_zero;
+    if (first->has_wrong_step && again->measurement.has_wrong_step) {
+        return STANDING_WRONG;
+    }
     if (standing == STANDING_WRONG || (standing == STANDING_RIGHT && !is_gross)) {
         return standing;
     }
@@ -102,7 +105,8 @@ static ValueStanding weigh(Doubt *doubt, const Assessment *again, const Evidence
         return STANDING_WRONG;
     }
     bool is_gone = shared < GONE_SHARE * smaller(now, before) &&
-                   !is_worst_element_repeated(first, &again->measurement);
+                   !is_worst_element_repeated(first, &again->measurement) &&
+                   !(first->is_eager_exact && again->measurement.is_eager_exact);
     return is_gone ? STANDING_RIGHT : STANDING_DOUBTFUL;
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -45,11 +45,19 @@ def _is_leaf_node(node: Any) -> bool:
     return bool(node.name() == "torch::autograd::AccumulateGrad")
 
 
+# It gets the roots of a pass that will fill `.grad`, and returns what to call after the pass.
+PassListener = Callable[[Sequence[Any]], Callable[[], None]]
+
+
 @contextmanager
-def own_passes_watched() -> Iterator[list[Any]]:
+def own_passes_watched(listener: PassListener) -> Iterator[list[Any]]:
     """Yields a list that collects the roots of the backward passes that the program runs."""
     roots: list[Any] = []
     run_backward = torch.autograd._engine_run_backward
+
+    @torch._dynamo.disable
+    def tell(outputs: Sequence[Any]) -> Any:
+        return torch._dynamo.disable(listener(outputs))
 
     @hidden_from_dynamo
     def watch(
@@ -57,7 +65,12 @@ def own_passes_watched() -> Iterator[list[Any]]:
     ) -> Any:
         if not create:
             roots.extend(outputs)
-        return run_backward(outputs, seeds, keep, create, *more, **options)
+        is_outermost = torch._C._current_graph_task_id() == -1
+        afterwards = tell(outputs) if is_outermost and options.get("accumulate_grad") else None
+        result = run_backward(outputs, seeds, keep, create, *more, **options)
+        if afterwards:
+            afterwards()
+        return result
 
     torch.autograd._engine_run_backward = watch
     try:
@@ -95,6 +108,16 @@ def gradient_targets(
     return targets
 
 
+def _gradients(roots: Any, targets: Any, cotangents: Any, retain: bool) -> Any:
+    try:
+        return torch.autograd.grad(roots, targets, cotangents, retain, allow_unused=True)
+    except RuntimeError as error:
+        # A backward graph that was compiled to reuse its saved tensors cannot be kept.
+        if not retain or "donated buffers" not in str(error):
+            raise
+    return torch.autograd.grad(roots, targets, cotangents, allow_unused=True)
+
+
 class Backward:
     """The backward pass of one call. It makes each cotangent once, so repeats can be timed."""
 
@@ -121,7 +144,5 @@ class Backward:
         if not roots or not targets:
             return {}
         cotangents = [self._cotangent(index, root) for index, root in roots.items()]
-        found = torch.autograd.grad(
-            list(roots.values()), list(targets.values()), cotangents, retain, allow_unused=True
-        )
+        found = _gradients(list(roots.values()), list(targets.values()), cotangents, retain)
         return {name: found[i] for i, name in enumerate(targets) if found[i] is not None}

@@ -28,6 +28,33 @@ _WIDER = {
 _SHORTCUTS = {"bf16": torch.bfloat16, "tf32": torch.float16}  # Each has as many digits.
 # What these are asked for is a way to read bytes, and not a precision.
 _REINTERPRETING = (torch.ops.aten.view.dtype,)
+_finfo = torch.finfo
+_UNFILLED = {f"aten::{name}" for name in ("empty", "empty_like", "empty_strided", "new_empty")}
+_NEVER_WRITTEN = float.fromhex("0x1.5a5a5ap-100")  # See "Results" in docs/protocol.md.
+
+
+class _RangeOnly:
+    """What `torch.finfo` says of float64, for as long as it is asked for no more than a mask."""
+
+    def __init__(self, facts: Any) -> None:
+        self._facts = facts
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("eps", "resolution"):
+            raise NotImplementedError("the program computes something else in each precision")
+        return getattr(self._facts, name)
+
+
+@contextmanager
+def resolution_refused() -> Iterator[None]:
+    def limited(*dtype: Any) -> Any:
+        return _RangeOnly(_finfo(*dtype)) if dtype == (torch.float64,) else _finfo(*dtype)
+
+    torch.finfo = limited
+    try:
+        yield
+    finally:
+        torch.finfo = _finfo
 
 
 def _single(value: Any) -> Any:
@@ -48,7 +75,7 @@ class Widening(TorchDispatchMode):
         self.keeps_rounding = False
 
     def _note(self, dtype: torch.dtype) -> torch.dtype:
-        if torch.finfo(dtype).eps > torch.finfo(self.coarsest).eps:
+        if _finfo(dtype).eps > _finfo(self.coarsest).eps:
             self.coarsest = dtype.to_real()
         return _WIDER[dtype]
 
@@ -101,4 +128,7 @@ class Widening(TorchDispatchMode):
         if _writes(operator):
             return operator(*arguments, **keywords)
         result = operator(*tree_map(self._wide, arguments), **tree_map(self._wide, keywords))
-        return tree_map(self._wide, result)
+        result = tree_map(self._wide, result)
+        if operator._schema.name in _UNFILLED and result.dtype == torch.float64:
+            result.fill_(_NEVER_WRITTEN)
+        return result

@@ -5,9 +5,10 @@ from __future__ import annotations
 import gc
 import os
 import sys
+import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
@@ -15,14 +16,14 @@ import torch
 
 from fusecheck_drivers.core import backward, boundary, names, residue, settings, storages
 from fusecheck_drivers.core.channel import Events
-from fusecheck_drivers.core.exact import Widening
+from fusecheck_drivers.core.exact import Widening, resolution_refused
 from fusecheck_drivers.core.failure import describe_failure
 from fusecheck_drivers.core.nudge import nudged
 from fusecheck_drivers.core.places import CALL_FILE, Places
 from fusecheck_drivers.core.probes import Probes
 from fusecheck_drivers.core.program import Program, fresh_program
 from fusecheck_drivers.core.reach import Reached, reach
-from fusecheck_drivers.core.recorder import Recorder, arguments_of
+from fusecheck_drivers.core.recorder import Recorder, arguments_of, is_real
 from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request
 from fusecheck_drivers.core.result_file import ResultFile, unobserved
@@ -46,6 +47,10 @@ class _Call:
         self.first_seconds = 0.0
 
 
+def _leaves_of(state: dict[str, Reached]) -> dict[str, torch.Tensor]:
+    return {name: tensor for name, tensor in tensors_of(state).items() if tensor.is_leaf}
+
+
 class _Execution:
     def __init__(
         self, request: Request, report: Report, program: Program, stack: ExitStack
@@ -59,7 +64,7 @@ class _Execution:
         self._widening = Widening() if request.exact else None
         self._has_started = False
         self._recorder: Recorder | None = None
-        self._own_roots = stack.enter_context(backward.own_passes_watched())
+        self._own_roots = stack.enter_context(backward.own_passes_watched(self._own_pass))
         stack.callback(self._sum_up)
         if self._widening:
             stack.enter_context(self._widening.precision_watched())
@@ -97,6 +102,7 @@ class _Execution:
         if self._widening:
             self._widening.widen(tensors)
             self._stack.enter_context(self._widening)
+            self._stack.enter_context(resolution_refused())
 
     def _compiled_call(self, entry: boundary.Entry, call: Callable[[], Any]) -> Any:
         if entry.is_part_of_eager:
@@ -114,6 +120,15 @@ class _Execution:
         result = call()
         self._widening.keeps_rounding = self._report.current_call is None
         return result
+
+    def _own_pass(self, roots: Sequence[Any]) -> Callable[[], None]:
+        recorder = self._recorder
+        is_in_order = self._has_started and threading.current_thread() is threading.main_thread()
+        if not (recorder and is_in_order and recorder.wants_pass() and any(map(is_real, roots))):
+            return lambda: None
+        found = backward.gradient_targets(roots, _leaves_of(self._state.find()))
+        leaves = {name: tensor for name, tensor in found.items() if tensor.is_leaf}
+        return lambda: recorder.own_pass(leaves)
 
     def _run_top_level(self) -> None:
         try:
@@ -170,8 +185,7 @@ class _Execution:
 
         state = self._state.find()
         if not backward.was_differentiated(roots, self._own_roots):
-            leaves = {name: tensor for name, tensor in tensors_of(state).items() if tensor.is_leaf}
-            call.targets = backward.gradient_targets(roots, earlier | leaves)
+            call.targets = backward.gradient_targets(roots, earlier | _leaves_of(state))
         start = time.perf_counter()
         gradients = call.backward.run(roots, call.targets, self._is_needed_later(call, state))
         call.first_seconds += time.perf_counter() - start

@@ -6,8 +6,19 @@ import linecache
 import traceback
 from typing import Any
 
+from fusecheck_drivers.core.backward import Backward
 from fusecheck_drivers.core.places import Frame, Places, is_user_file
 from fusecheck_drivers.core.request import SettingError
+
+_ADDED_PASS = (
+    "This comes from the backward pass that fusecheck runs on a result that needs gradients.\n"
+    "If there should be none, detach the result, or call backward() yourself.\n"
+)
+
+
+def _is_from_added_pass(error: BaseException) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_code is Backward.run.__code__ for frame, _ in frames)
 
 
 def summarised_frames(stack: Any) -> list[Frame]:
@@ -44,6 +55,8 @@ def describe_failure(error: BaseException, places: Places, call: int | None) -> 
     }
     if isinstance(error, SyntaxError):
         fields["column"] = error.offset
+    if not frames and _is_from_added_pass(error):
+        fields["traceback"] += _ADDED_PASS
     if not frames:
         return {**fields, "call": call}
     fields["line"] = frames[-1].line

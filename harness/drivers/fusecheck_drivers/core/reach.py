@@ -12,8 +12,10 @@ import logging
 import re
 import sys
 import types
+import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import torch
@@ -22,7 +24,8 @@ from torch.optim import Optimizer
 
 from fusecheck_drivers.core.places import is_user_module
 
-_PLAIN = frozenset({bool, int, float, complex, str, bytes, range, type(None)})
+# A weak proxy raises at any question once its object is gone.
+_PLAIN = frozenset({bool, int, float, complex, str, bytes, range, type(None), *weakref.ProxyTypes})
 _DEAD_ENDS = (types.CodeType, types.FrameType, types.TracebackType, logging.Logger)
 _CLOSED: tuple[type, ...] = (
     type(functools.cache(len)),
@@ -38,13 +41,24 @@ _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
 _SMALLEST_ADDRESS = 2**32
 
 
+class Hold(IntEnum):
+    """How much a program may count on a value. Along a path, the loosest one applies."""
+
+    USERS = 0
+    LIBRARYS = 1  # It must be there, but may lie in memory as the compiler likes.
+    OPTIONAL = 2  # A library may keep other things when it is compiled, as a private cache.
+
+    @property
+    def facts(self) -> dict[str, bool]:
+        return {"optional": self is Hold.OPTIONAL, "free_strides": self is not Hold.USERS}
+
+
 class Reached(NamedTuple):
     value: Any
-    # A library may keep other things when it is compiled, as a cache that Dynamo goes around.
-    is_optional: bool = False
+    hold: Hold = Hold.USERS
 
 
-_Members = Iterator[tuple[Any, Any, bool]]  # A key, its value, and whether that is optional.
+_Members = Iterator[tuple[Any, Any, Hold]]  # Each has its key first.
 
 
 def is_array(value: Any) -> bool:
@@ -82,25 +96,26 @@ def globals_of(namespace: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def _function_members(function: types.FunctionType) -> _Members:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         for content in gc.get_referents(cell):  # A variable may have no value yet.
-            yield name, content, False
-    yield "__defaults__", function.__defaults__, False
-    yield "__kwdefaults__", function.__kwdefaults__, False
+            yield name, content, Hold.USERS
+    yield "__defaults__", function.__defaults__, Hold.USERS
+    yield "__kwdefaults__", function.__kwdefaults__, Hold.USERS
 
 
 def _attributes(value: Any) -> _Members:
-    is_optional = not isinstance(value, types.SimpleNamespace) and not _is_users(type(value))
+    is_a_librarys = not isinstance(value, types.SimpleNamespace) and not _is_users(type(value))
     try:
         attributes = dict(object.__getattribute__(value, "__dict__"))
     except AttributeError:
         attributes = {}
     for table in _MODULE_TABLES if isinstance(value, Module) else ():
-        yield from ((name, item, False) for name, item in attributes.pop(table, {}).items())
-    for name, item in attributes.items():
-        yield name, item, is_optional
+        yield from ((name, item, Hold.USERS) for name, item in attributes.pop(table, {}).items())
     for owner in type(value).__mro__:
         for name in vars(owner) if "__slots__" in vars(owner) else ():
             if isinstance(vars(owner)[name], types.MemberDescriptorType):
-                yield name, getattr(value, name, None), is_optional
+                attributes[name] = getattr(value, name, None)
+    for name, item in attributes.items():
+        librarys_hold = Hold.OPTIONAL if str(name).startswith("_") else Hold.LIBRARYS
+        yield name, item, librarys_hold if is_a_librarys else Hold.USERS
 
 
 def in_steady_order(items: Iterable[Any]) -> list[torch.Tensor]:
@@ -126,19 +141,19 @@ def _contents(value: Any) -> _Members:
     elif isinstance(value, _CLOSED):
         # It shows what it holds only to the collector, and among that is all that defines it.
         held = (item for item in gc.get_referents(value) if not isinstance(item, type))
-        yield from ((position, item, True) for position, item in enumerate(held))
-    yield from ((key, item, False) for key, item in items)
+        yield from ((position, item, Hold.OPTIONAL) for position, item in enumerate(held))
+    yield from ((key, item, Hold.USERS) for key, item in items)
 
 
 def _members(value: Any) -> _Members:
     if isinstance(value, types.ModuleType | type):
         if is_user_module(value) if isinstance(value, types.ModuleType) else _is_users(value):
-            yield from ((name, item, False) for name, item in globals_of(vars(value)))
+            yield from ((name, item, Hold.USERS) for name, item in globals_of(vars(value)))
     elif not isinstance(value, _DEAD_ENDS) and not _is_machinery(value):
         yield from _contents(value)
         yield from _attributes(value)
         if _is_users(type(value)):
-            yield "__class__", type(value), False
+            yield "__class__", type(value), Hold.USERS
 
 
 def _is_machinery(value: Any) -> bool:
@@ -159,43 +174,41 @@ class _Walk:
         self.modules: list[tuple[str, Module]] = []
         self._names = dict(known)
         self._seen: dict[int, Any] = {}  # It holds the values, so that no id is used twice.
-        self._pending: deque[tuple[str, Any, bool]] = deque()
-        self._optimizers: list[tuple[str, Any, bool]] = []
+        self._pending: deque[tuple[str, Any, Hold]] = deque()
+        self._optimizers: list[tuple[str, Any, Hold]] = []
 
-    def run(self, roots: Iterable[tuple[str, Any]], is_optional: bool) -> None:
+    def run(self, roots: Iterable[tuple[str, Any]], hold: Hold) -> None:
         for name, value in roots:
-            self._meet(name, value, is_optional)
+            self._meet(name, value, hold)
         while self._pending or self._optimizers:
             # An optimizer comes last, since its state goes by the names of the parameters.
             self._expand(*(self._pending.popleft() if self._pending else self._optimizers.pop(0)))
 
-    def _meet(self, path: str, value: Any, is_optional: bool) -> None:
+    def _meet(self, path: str, value: Any, hold: Hold) -> None:
         if type(value) in _PLAIN:
             return
         if isinstance(value, torch.Tensor):
-            self._add_tensor(path, value, is_optional)
+            self._add_tensor(path, value, hold)
         elif is_array(value) and value.dtype.kind != "O":
             if value.dtype.kind in "biufc":
-                self.found.setdefault(path, Reached(value, is_optional))
+                self.found.setdefault(path, Reached(value, hold))
         elif id(value := _unwrap(value)) not in self._seen:
             self._seen[id(value)] = value
             if isinstance(value, Module):
                 self.modules.append((path, value))
-                self._expand(
-                    path, value, is_optional
-                )  # At once: it has its parameters' best names.
+                self._expand(path, value, hold)  # At once: it has its parameters' best names.
             elif isinstance(value, Optimizer):
-                self._optimizers.append((path, value, is_optional))
+                self._optimizers.append((path, value, hold))
             else:
-                self._pending.append((path, value, is_optional))
+                self._pending.append((path, value, hold))
 
-    def _add_tensor(self, path: str, tensor: torch.Tensor, is_optional: bool) -> None:
+    def _add_tensor(self, path: str, tensor: torch.Tensor, hold: Hold) -> None:
         if not _has_values(tensor):
             return
         # Whether two results are one object is up to the compiler, so each keeps its own name.
         if isinstance(tensor, Parameter) or id(tensor) in self._names or _is_trained(tensor):
             path = self._names.setdefault(id(tensor), path)
-        self.found.setdefault(path, Reached(tensor, is_optional))
+        self.found.setdefault(path, Reached(tensor, hold))
 
     def _key_text(self, key: Any, position: int) -> str:
         if id(key) in self._names:
@@ -203,10 +216,10 @@ class _Walk:
         is_steady = isinstance(key, str) or (isinstance(key, int) and key < _SMALLEST_ADDRESS)
         return f".{key}" if is_steady else f"[#{position}]"
 
-    def _expand(self, path: str, holder: Any, is_optional: bool) -> None:
-        for position, (key, value, may_lack) in enumerate(_members(holder)):
+    def _expand(self, path: str, holder: Any, hold: Hold) -> None:
+        for position, (key, value, own) in enumerate(_members(holder)):
             if type(value) not in _PLAIN:
-                self._meet(path + self._key_text(key, position), value, is_optional or may_lack)
+                self._meet(path + self._key_text(key, position), value, max(hold, own))
 
 
 def reach(
@@ -217,12 +230,12 @@ def reach(
     """`known` gives some tensors, by their ids, the names that they must keep. `last_resorts` are
     optional roots, for what the others do not lead to."""
     walk = _Walk(known)
-    walk.run(roots, False)
-    walk.run(last_resorts, True)
+    walk.run(roots, Hold.USERS)
+    walk.run(last_resorts, Hold.OPTIONAL)
     return walk.found
 
 
 def modules_of(roots: Iterable[tuple[str, Any]]) -> list[tuple[str, Module]]:
     walk = _Walk({})
-    walk.run(roots, False)
+    walk.run(roots, Hold.USERS)
     return walk.modules

@@ -11,13 +11,17 @@ import torch
 from torch.utils._pytree import keystr, tree_flatten_with_path
 
 from fusecheck_drivers.core.boundary import Entry
-from fusecheck_drivers.core.reach import Reached, reach
+from fusecheck_drivers.core.reach import Hold, Reached, is_array, reach
 from fusecheck_drivers.core.result_file import ResultFile
-from fusecheck_drivers.core.results import Output
+from fusecheck_drivers.core.results import Output, flatten
 from fusecheck_drivers.core.state import State
 
 TOP_LEVEL = "top"
 _MOST_COMPILED_CALLS = 10_000  # Of one function, in one call of the case or at its top level.
+_MOST_PASSES = 3  # Likewise.
+_MOST_ELEMENTS_OF_A_PASS = (
+    1 << 16
+)  # In each gradient; the whole of a large one would double the cost.
 
 
 def arguments_of(entry: Entry) -> list[tuple[str, Any]]:
@@ -30,13 +34,19 @@ def arguments_of(entry: Entry) -> list[tuple[str, Any]]:
     ]
 
 
-def _is_real(value: Any) -> bool:
+def is_real(value: Any) -> bool:
     """Under `vmap`, `grad` or a tracer, a tensor has no values of its own to read."""
     return (
         isinstance(value, torch.Tensor)
         and not torch._C._functorch.is_functorch_wrapped_tensor(value)
         and bool(reach([("", value)], {}))
     )
+
+
+def _first_rows(tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.numel() <= _MOST_ELEMENTS_OF_A_PASS or tensor.layout != torch.strided:
+        return tensor
+    return tensor[: max(1, len(tensor) * _MOST_ELEMENTS_OF_A_PASS // tensor.numel())]
 
 
 class Recorder:
@@ -49,6 +59,7 @@ class Recorder:
         self._only = only
         self._before: dict[str, str | None] = {}
         self._entries: Counter[tuple[str, str]] = Counter()
+        self._passes: Counter[str] = Counter()
         self._earlier: list[tuple[str, torch.Tensor, str]] = []
 
     def _add(self, name: str, value: Any, has_layout: bool = True, **more: Any) -> str | None:
@@ -76,15 +87,39 @@ class Recorder:
         if ordinal > _MOST_COMPILED_CALLS:
             return call()
         prefix = f"compiled.{entry.name}#{ordinal}"
-        tensors = [(name, value) for name, value in arguments_of(entry) if _is_real(value)]
+        tensors = [(name, value) for name, value in arguments_of(entry) if is_real(value)]
         before = [self._note(tensor) for _, tensor in tensors]
         result = call()
-        for path, (value, is_a_librarys) in reach([("result", result)], {}).items():
-            if _is_real(value) and not isinstance(value, torch.nn.Parameter):
-                self._add(f"{prefix}.{path}", value, has_layout=not is_a_librarys, optional=True)
+        self._compiled_result(prefix, result)
         for (name, tensor), data in zip(tensors, before, strict=True):
             self._add(f"{prefix}.{name}", tensor, before=data, optional=True)
         return result
+
+    def _compiled_result(self, prefix: str, result: Any) -> None:
+        """A loop may run once more in another run, so all is optional, and counts show a loss."""
+        within = reach([("result", result)], {})
+        for path, (value, hold) in within.items():
+            if (is_real(value) or is_array(value)) and not isinstance(value, torch.nn.Parameter):
+                self._add(f"{prefix}.{path}", value, has_layout=hold is Hold.USERS, optional=True)
+        numbers = (each for each in flatten(result)[1] if type(each) in (bool, int, float, complex))
+        held = [value for value, hold in within.values() if hold is not Hold.OPTIONAL]
+        derived = sum(getattr(value, "grad_fn", None) is not None for value in held)
+        facts = {f"number {index}": number for index, number in enumerate(numbers)}
+        facts |= {"count of tensors": len(held), "count of differentiable tensors": derived}
+        for name, fact in facts.items():
+            self._add(f"{prefix}.result's {name}", fact, optional=True)
+
+    def wants_pass(self) -> bool:
+        return self._passes[self.moment] < _MOST_PASSES
+
+    def own_pass(self, leaves: Mapping[str, torch.Tensor]) -> None:
+        """Records what the program's own `backward()` gave, since `zero_grad` will wipe it out,
+        and Adam's step shows nothing of its scale."""
+        self._passes[self.moment] += 1
+        for name, leaf in leaves.items():
+            if is_real(leaf.grad):
+                name = f"grad.{name} in backward pass {self._passes[self.moment]}"
+                self._add(name, _first_rows(leaf.grad), has_layout=False, optional=True)
 
     def outputs(self, outputs: Sequence[Output], within: Mapping[str, Reached]) -> None:
         """`within` is all that can be reached in the result, the outputs included."""
@@ -92,9 +127,9 @@ class Recorder:
         for index, output in enumerate(outputs):
             self._output(f"out{index}", output, path=paths.get(id(output)))
         counted = set(map(id, outputs))
-        for path, (value, is_optional) in within.items():
+        for path, (value, hold) in within.items():
             if id(value) not in counted:
-                self._output(f"within.{path}", value, optional=is_optional)
+                self._output(f"within.{path}", value, **hold.facts)
 
     def _output(self, name: str, value: Any, **more: Any) -> None:
         data = self._add(name, value, **more)
@@ -105,16 +140,16 @@ class Recorder:
         self, gradients: Mapping[str, torch.Tensor], named: Mapping[str, Reached]
     ) -> None:
         for name, gradient in gradients.items():
-            is_optional = name not in named or named[name].is_optional
+            is_optional = name not in named or named[name].hold is Hold.OPTIONAL
             # The layout of a gradient is the compiler's to choose, until it becomes a `.grad`.
             self._add(f"grad.{name}", gradient, has_layout=False, optional=is_optional)
 
     def state(self, state: Mapping[str, Reached]) -> None:
-        for name, (value, is_optional) in state.items():
+        for name, (value, hold) in state.items():
             # The arrays of a script are as likely to hold its timings as its results.
             if self.moment != TOP_LEVEL or isinstance(value, torch.Tensor):
                 before = self._before.get(name)
-                data = self._add(f"input.{name}", value, before=before, optional=is_optional)
+                data = self._add(f"input.{name}", value, before=before, **hold.facts)
                 self._before[name] = data
 
     def look_back(self) -> None:

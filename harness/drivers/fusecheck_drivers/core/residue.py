@@ -21,12 +21,13 @@ from fusecheck_drivers.core.places import is_user_module
 
 # Functions of libraries that add to a table of the process, or enter a mode for good.
 _LASTING = re.compile(
-    r"(dis)?allow_in_graph|(forbid|substitute)_in_graph|nonstrict_trace|Library|define|impl"
+    r"(dis)?allow_in_graph|(forbid|substitute)_in_graph|nonstrict_trace|Library|define|impl|patch"
     r"|init_process_group|set_num_interop_threads|set_default_tensor_type"
     r"|_?register_(backend|lowering|decomposition|module_.*|optimizer_.*|pytree_.*|constant)"
 )
 _RESTORED = ("torch.backends", "sys", "os")
 
+_GLOBALS = "<globals>"
 _Path = tuple[str, ...]
 
 
@@ -40,24 +41,45 @@ def _changed_by(node: ast.AST) -> _Path:
     """The way to what the statement changes, or to the function that it changes something with."""
     if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
         return _dotted(node.value)
+    if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        return _dotted(node.value)
     if isinstance(node, ast.Call) and _dotted(node.func) == ("setattr",) and node.args:
         return _dotted(node.args[0])
     path = _dotted(node)
     return path if path and _LASTING.fullmatch(path[-1]) else ()
 
 
+def _imports(tree: ast.AST) -> dict[str, _Path]:
+    """What each imported name stands for, in whichever scope."""
+    paths = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
+            package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                name = alias.name if alias.asname else alias.name.partition(".")[0]
+                paths[alias.asname or name] = tuple(f"{package}{name}".split("."))
+    return paths
+
+
 @functools.lru_cache(maxsize=4096)
 def _suspects(text: str) -> frozenset[_Path]:
     try:
-        return frozenset(filter(None, map(_changed_by, ast.walk(ast.parse(text)))))
+        tree = ast.parse(text)
     except (SyntaxError, ValueError):
         return frozenset()  # It never ran.
+    imports = _imports(tree)
+    paths = filter(None, map(_changed_by, ast.walk(tree)))
+    return frozenset(imports.get(path[0], (_GLOBALS, path[0])) + path[1:] for path in paths)
 
 
 def _is_a_librarys(path: _Path, namespace: Mapping[str, Any]) -> bool:
-    value = namespace.get(path[0])
-    for name in path[1:]:
-        value = inspect.getattr_static(value, name, None)
+    is_global = path[0] == _GLOBALS
+    value = namespace.get(path[1]) if is_global else sys.modules.get(path[0])
+    for name in path[1 + is_global :]:
+        if isinstance(value, ConfigModule):
+            return False
+        member = inspect.getattr_static(value, name, None)
+        value = value if isinstance(member, dict) else member  # A table is its owner's.
     if isinstance(value, type | types.FunctionType):
         value = sys.modules.get(value.__module__)
     if not isinstance(value, types.ModuleType) or isinstance(value, ConfigModule):

@@ -18,6 +18,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 from fusecheck_drivers.core import tensor_file
 
 _MOST_DIMENSIONS = 8
+_LONG_DOUBLES = {"g": "float64", "G": "complex128"}  # PyTorch has nothing longer.
 
 
 @contextmanager
@@ -36,7 +37,8 @@ def as_tensor(value: Any) -> torch.Tensor:
         return torch.tensor(value, dtype=dtypes.get(type(value), torch.complex128), device="cpu")
     if not hasattr(value, "dtype"):  # A subclass of a number, such as an IntEnum.
         return as_tensor(int(value) if isinstance(value, int) else float(value))
-    return torch.as_tensor(value.astype(value.dtype.newbyteorder("="), order="C"), device="cpu")
+    dtype = _LONG_DOUBLES.get(value.dtype.char, value.dtype.newbyteorder("="))
+    return torch.as_tensor(value.astype(dtype, order="C"), device="cpu")
 
 
 def _is_ordinary(tensor: torch.Tensor) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import torch
 
-Output: TypeAlias = torch.Tensor | bool | int | float
+Output: TypeAlias = torch.Tensor | bool | int | float | complex
 
 _PRINTED_AS_THEY_ARE = (str, bytes, range, type(None), torch.dtype, torch.device)
 
@@ -20,6 +20,12 @@ def flatten(value: Any) -> tuple[str, list[Output]]:
 
 
 def _describe(value: Any, outputs: list[Output]) -> str:
+    if isinstance(value, torch.Tensor) and value.is_meta:
+        return repr(value)
+    if isinstance(value, int) and value.bit_length() > 63:
+        return hex(value)
+    if isinstance(value, set | frozenset) and all(type(item) in (int, str) for item in value):
+        return "{" + ", ".join(sorted(map(repr, value))) + "}"
     if isinstance(value, Output):
         outputs.append(value)
         return "T" if isinstance(value, torch.Tensor) else "N"
@@ -32,7 +38,7 @@ def _describe(value: Any, outputs: list[Output]) -> str:
         pairs = (f"{key!r}: {_describe(item, outputs)}" for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = (field.name for field in dataclasses.fields(value))
+        names = (field.name for field in dataclasses.fields(value) if hasattr(value, field.name))
         pairs = (f"{name}={_describe(getattr(value, name), outputs)}" for name in names)
         return f"{type(value).__name__}({', '.join(pairs)})"
     if isinstance(value, _PRINTED_AS_THEY_ARE):

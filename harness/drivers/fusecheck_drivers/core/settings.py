@@ -71,6 +71,8 @@ def _settings() -> list[_Setting]:
         (lambda: dict(os.environ), _set_environment),
         (os.getcwd, os.chdir),
         (sys.getrecursionlimit, sys.setrecursionlimit),
+        (cuda.fp16_bf16_reduction_math_sdp_allowed, cuda.allow_fp16_bf16_reduction_math_sdp),
+        _attribute(torch.distributions.Distribution, "_validate_args"),
         _attribute(sys, "stdout"),
         _attribute(sys, "stderr"),
         _attribute(torch._dynamo.eval_frame, "_stance"),
@@ -84,6 +86,11 @@ def _settings() -> list[_Setting]:
     for device in ("cpu", "cuda"):
         settings += [_for_device(torch.is_autocast_enabled, torch.set_autocast_enabled, device)]
         settings += [_for_device(torch.get_autocast_dtype, torch.set_autocast_dtype, device)]
+    for name in ("overwrite", "swap"):
+        settings += [_attribute(torch.__future__, f"_{name}_module_params_on_conversion")]
+    if numpy := sys.modules.get("numpy"):
+        settings += [(numpy.get_printoptions, lambda saved: numpy.set_printoptions(**saved))]
+        settings += [(numpy.geterr, lambda saved: numpy.seterr(**saved))]
     if hasattr(torch.compiler, "set_default_backend"):
         settings += [(torch.compiler.get_default_backend, torch.compiler.set_default_backend)]
     return settings

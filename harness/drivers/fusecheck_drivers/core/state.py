@@ -70,12 +70,12 @@ class State:
         found = {name: Reached(tensor) for name, tensor in self._named.values()}
         state = {}
         found |= reach(self._roots(), names, self._witnessed.values())
-        for name, (value, is_optional) in found.items():
-            state[name] = Reached(value, is_optional)
+        for name, (value, hold) in found.items():
+            state[name] = Reached(value, hold)
             if isinstance(value, Parameter):
                 self._named.setdefault(id(value), (name, value))
             if isinstance(value, torch.Tensor) and value.is_leaf and value.grad is not None:
-                state[f"{name}.grad"] = Reached(value.grad, is_optional)
+                state[f"{name}.grad"] = Reached(value.grad, hold)
         return state
 
 
