@@ -405,7 +405,7 @@ INDUCTOR = {
         import argparse
         @torch.compile
         def f(x):
-            return argparse.Namespace(keys=torch.cat([torch.tensor([]), x.t()]), y=doubled(x))
+            return argparse.Namespace(keys=torch.cat([torch.tensor([]), x.t()]), y=doubled(-x))
         """
     ),
     "dropout_on_another_thread": row(
@@ -557,7 +557,7 @@ class VerdictTest(SuiteTest):
         weights = """
             weights = [torch.randn(8, requires_grad=True) for _ in range(6)]
             def f(x):
-                known = [traced(lambda w: 2 * w - w.detach() if compiling() else w)(w)
+                known = [traced(lambda w: 2 * w - w.detach() if compiling() else w + 0)(w)
                          for w in weights[:5]]
                 return x * sum(known) + gradient_times(weights[5], 2)
             compiling = torch.compiler.is_compiling
