@@ -55,9 +55,9 @@ def own_passes_watched(listener: PassListener) -> Iterator[list[Any]]:
     roots: list[Any] = []
     run_backward = torch.autograd._engine_run_backward
 
-    @torch._dynamo.disable
-    def tell(outputs: Sequence[Any]) -> Any:
-        return torch._dynamo.disable(listener(outputs))
+    # The pass may be run from a compiled function, and Dynamo would then trace the listener.
+    untraced = torch._dynamo.disable
+    tell = untraced(lambda outputs: untraced(listener(outputs)))
 
     @hidden_from_dynamo
     def watch(
