@@ -69,7 +69,7 @@ class LanguageModelTest(SuiteTest):
         )
         self.edit("cases/train.yaml", "  fused: [[add, pow, tanh]]", "")
         found = self.fusecheck("update", "train", "--backend", "faulty:backend", status=1)
-        self.assertRegex(found, r"optimizer.state\[model.transformer.*\].exp_avg")
+        self.assertRegex(found, r"the gradient of model.transformer.* in backward pass 1")
 
 
 class ExampleDriverTest(SuiteTest):
@@ -185,7 +185,8 @@ class SmallSuiteTest(SuiteTest):
 
     def test_inductors_fusion_scales_and_its_kernels_are_timed(self):
         self.write(
-            "fan.py", "N = 1\nimport torch\nf = torch.compile(lambda x: [x * i for i in range(N)])"
+            "fan.py",
+            "N = 1\nimport torch\nf = torch.compile(lambda x: [x * i for i in range(2, N + 2)])",
         )
         common = "source: ../fan.py\ninputs: {x: {shape: [64]}}\ncalls: [f(x)]\ngolden: false\n"
         scaling = "scaling: {param: N, sizes: [2, 4, 8, 16], phase: fuse, max_exponent: %s}"
