@@ -31,7 +31,7 @@ check-torch: $(addprefix check-torch-,$(TORCH_AGES)) ## test the PyTorch drivers
 $(addprefix check-torch-,$(TORCH_AGES)): check-torch-%: all torch-environments
 	export FUSECHECK_PYTHON='$(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/$*/bin/python)' && \
 	FUSECHECK=$(abspath $(FUSECHECK)) PYTHONPATH=$(abspath harness/drivers) OMP_WAIT_POLICY=passive \
-	    TORCHINDUCTOR_CACHE_DIR=$(abspath $(BUILD))/inductor-cache/$* \
+	    TORCHINDUCTOR_CACHE_DIR=$(abspath $(BUILD))/inductor-cache/$* TORCH_AGE=$* \
 	    "$$FUSECHECK_PYTHON" -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
 
 lint: lint-python
