@@ -5,8 +5,10 @@
  *   ALLOCATION_LOG=FILE     each allocation appends a line, which holds its caller's address
  *
  * The program's children are spared: it finds LD_PRELOAD unset, and a fork counts nothing. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -29,6 +31,7 @@ static long first_failure;
 static bool keeps_failing;
 static int log_descriptor = -1;
 static atomic_long allocation_count;
+static atomic_int walks_being_opened;
 
 static int open_log(const char *path) {
     int opened = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
@@ -61,7 +64,7 @@ static void log_caller(const void *caller) {
 }
 
 static bool must_fail(const void *caller) {
-    if (getpid() != program) {
+    if (getpid() != program || walks_being_opened) {
         return false;
     }
     long number = ++allocation_count;
@@ -107,6 +110,16 @@ int posix_memalign(void **block, size_t alignment, size_t size) {
     }
     *block = taken;
     return 0;
+}
+
+/* glibc 2.36 writes to a walk's root without checking that it was allocated, so it is spared. */
+FTS *fts_open(char *const *roots, int options, int (*compare)(const FTSENT **, const FTSENT **)) {
+    __typeof__(fts_open) *system_open = NULL;
+    walks_being_opened++;
+    *(void **)&system_open = dlsym(RTLD_NEXT, "fts_open");
+    FTS *walk = system_open(roots, options, compare);
+    walks_being_opened--;
+    return walk;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
