@@ -80,7 +80,7 @@ clean: ## remove what was built
 $(BUILD)/obj/%.o: %.c Makefile | packages $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "  cc    $<"
-	@$(COMPILE) $(SHAREABLE) -MMD -MP -c $< -o $@
+	@$(COMPILE) $(SHAREABLE) $(TARGET_FLAGS) -MMD -MP -c $< -o $@
 
 $(foreach folder,$(FOLDERS), \
     $(eval $(call archives,$(folder)): $(call objects,$(filter $(folder)/%,$(MODULES)))))

@@ -23,7 +23,7 @@ check_layers() {
         BEGIN {
             core = "base diagnostics kernels compiler/tensor compiler/ops compiler/eager " \
                    "compiler/functions compiler/graph compiler/passes compiler/runtime"
-            rank(core " compiler/api", library)
+            rank(core " compiler/aten compiler/api", library)
             rank(core " compiler/lang compiler/capture compiler/cli", script)
             rank("base harness/case harness/run harness/judge harness/values harness/check " \
                  "harness/measure harness/report harness/cli", harness)

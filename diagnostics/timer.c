@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -40,9 +41,11 @@ Timers *timers_new(Log *log) {
     return timers;
 }
 
+static const char trace_end[] = "\n]\n";
+
 static void finish_trace(Timers *timers) {
     if (timers->trace) {
-        fputs("\n]\n", timers->trace);
+        fputs(trace_end, timers->trace);
         fclose(timers->trace);
         timers->trace = NULL;
     }
@@ -71,6 +74,17 @@ bool timers_trace_to(Timers *timers, const char *path, Error *error) {
     if (!timers->trace || fputs("[", timers->trace) == EOF || fflush(timers->trace) == EOF) {
         return error_system(error, "cannot write the trace %s", path);
     }
+    return true;
+}
+
+bool timers_trace_on(Timers *timers, const char *path, double origin, bool continues,
+                     Error *error) {
+    timers->created = origin;
+    timers->trace = continues ? fopen(path, "r+e") : NULL;
+    if (!timers->trace || fseek(timers->trace, -(long)strlen(trace_end), SEEK_END) != 0) {
+        return timers_trace_to(timers, path, error);
+    }
+    timers->trace_has_events = ftell(timers->trace) > 1;
     return true;
 }
 

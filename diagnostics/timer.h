@@ -40,6 +40,10 @@ void timers_free(Timers *timers);
 
 bool timers_trace_to(Timers *timers, const char *path, Error *error);
 
+/* The same for one of several Timers in turn, whose times all count from `origin`. If it
+ * `continues`, it adds to the finished trace that the file holds. */
+bool timers_trace_on(Timers *timers, const char *path, double origin, bool continues, Error *error);
+
 /* Has timers_free print the table of timers_summarize on `stream`. */
 void timers_summarize_to(Timers *timers, FILE *stream);
 

@@ -39,13 +39,14 @@ typedef struct {
     Matrices left;
     Matrices right;
     void *out;
+    const void *bias; /* optional, on the CPU: a row to add, in the dtype that sums are made in */
 } MatrixProduct;
 
 typedef enum {
-    LINE_CUMSUM,      /* `reversed` starts from the far end */
-    LINE_ARGSORT,     /* stable, with NaN above all, to int64; `reversed` is falling order */
-    LINE_GATHER,      /* out[i] = values[index[i]] */
-    LINE_SCATTER_ADD, /* out[k] = the sum of values[i] where index[i] is k, if there are any */
+    LINE_CUMSUM,  /* `reversed` starts from the far end */
+    LINE_ARGSORT, /* stable, with NaN above all, to int64; `reversed` is falling order */
+    LINE_GATHER,  /* out[i] = values[index[i]] */
+    LINE_SCATTER, /* out[k] = the `reduction` of values[i] where index[i] is k */
 } LineTaskKind;
 
 typedef struct {
@@ -60,12 +61,76 @@ typedef struct {
     int rank;
     int dim;
     bool reversed;
+    Reduction reduction; /* CUDA has only the sum of floats, and leaves out[k] if there are none */
     int64_t sizes[MAX_AXES];
     int64_t indexed_length; /* an int64 index that is negative, or not below this, is a fault */
     Strided values;
     Strided index;
     Strided out;
 } LineTask;
+
+/* softmax(query x key' * scale + mask) x value, in float32. Tensors go by batch, head, position and
+ * feature, and their features are contiguous. Every size is at least 1. */
+typedef struct {
+    int64_t batch;
+    int64_t heads;
+    int64_t key_heads; /* divides `heads` */
+    int64_t queries;
+    int64_t keys;
+    int64_t features;
+    float scale;
+    bool is_causal; /* query i sees no key after key i */
+    Strided query;
+    Strided key;
+    Strided value;
+    Strided mask;       /* optional; its features are the keys */
+    Strided out;        /* in backward, its gradient, which is read */
+    Strided log_totals; /* the logarithm of each softmax's divisor; optional in forward */
+
+    /* Only in backward. The last two are optional, and have a head for each of the query's. */
+    Strided expectations; /* for each query, the dot product of the result and its gradient */
+    Strided query_gradient;
+    Strided key_gradient;
+    Strided value_gradient;
+} Attention;
+
+enum {
+    SPACE_DIMS = 3,
+};
+
+/* How a convolution's kernel moves. */
+typedef struct {
+    uint16_t stride[SPACE_DIMS];
+    uint16_t padding[SPACE_DIMS];
+    uint16_t dilation[SPACE_DIMS];
+} Window;
+
+/* By batch, channel and space. */
+typedef struct {
+    Strided tensor;
+    int64_t channels;
+    int64_t sizes[SPACE_DIMS];
+} Images;
+
+/* For the input and the weights, what is found is their gradient, from that of the output. */
+typedef enum {
+    UNKNOWN_OUTPUT,
+    UNKNOWN_INPUT,
+    UNKNOWN_WEIGHTS,
+} Unknown;
+
+/* Finds one of three float32 tensors from the other two. Images that are read have any strides, and
+ * those that are found have contiguous channels. Every size is at least 1. */
+typedef struct {
+    Unknown unknown;
+    int64_t batch;
+    int64_t groups;
+    int64_t kernel[SPACE_DIMS];
+    Window window;
+    Images input;
+    Images output;
+    float *weights; /* contiguous, by output channel, input channel of its group, and space */
+} Convolution;
 
 /* Work that can be repeated with one call: a CUDA graph. */
 typedef struct Recording Recording;
@@ -92,13 +157,18 @@ typedef struct {
                    Error *error);
 
     bool (*multiply)(Device *device, const MatrixProduct *product, Error *error);
+    bool (*run_lines)(Device *device, const LineTask *task, Error *error);
     bool (*synchronize)(Device *device, Error *error);
     void (*close)(Device *device);
+
+    /* Only the CPU has these. An attention is backward if it has `expectations`. */
+
+    bool (*attend)(Device *device, const Attention *attention, Error *error);
+    bool (*convolve)(Device *device, const Convolution *convolution, Error *error);
 
     /* The CPU lacks the rest, since the host can reach its memory and launches cost it nothing. */
 
     bool (*copy)(Device *device, void *to, const void *from, size_t bytes, Error *error);
-    bool (*run_lines)(Device *device, const LineTask *task, Error *error);
 
     /* Between these two, work is recorded and not done, and the host may not upload, download or
      * wait. Memory released meanwhile belongs to the recording; the caller keeps alive any other

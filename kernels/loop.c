@@ -20,6 +20,8 @@ int instruction_operand_count(const Instruction *instruction) {
     switch (instruction->opcode) {
     case LOOP_APPLY:
         return primitive_info[instruction->which].operand_count;
+    case LOOP_FETCH:
+        return 2;
     case LOOP_STORE:
     case LOOP_REDUCE:
         return 1;
@@ -28,9 +30,13 @@ int instruction_operand_count(const Instruction *instruction) {
     }
 }
 
+bool instruction_uses_memory(const Instruction *instruction) {
+    return instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_FETCH ||
+           instruction->opcode == LOOP_STORE;
+}
+
 bool instruction_has_access(const Instruction *instruction) {
-    return instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE ||
-           instruction->opcode == LOOP_INDEX;
+    return instruction_uses_memory(instruction) || instruction->opcode == LOOP_INDEX;
 }
 
 Fault instruction_fault(const Instruction *instruction) {
@@ -109,10 +115,10 @@ int64_t kernel_points(const Kernel *kernel, AxisSet axes) {
 int64_t kernel_traffic(const Kernel *kernel) {
     int64_t bytes = 0;
     FOR_EACH(instruction, &kernel->code) {
-        if (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE) {
+        if (instruction_uses_memory(instruction)) {
             const Access *access = &kernel->accesses.items[instruction->which];
             size_t size = dtype_size(kernel->buffers.items[access->buffer]);
-            bytes += kernel_points(kernel, access_axes(kernel, access)) * (int64_t)size;
+            bytes += kernel_points(kernel, instruction->varies) * (int64_t)size;
         }
     }
     return bytes;

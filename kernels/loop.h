@@ -13,7 +13,11 @@
  *   - a store writes each of its elements once, and has stride 0 only along axes where its value
  *     does not vary;
  *   - no buffer that is written overlaps another. Elements that are both loaded and stored are
- *     reached by equal accesses of one buffer, and every load must see the old value. */
+ *     reached by equal accesses of one buffer, and every load must see the old value;
+ *   - a buffer that is fetched from is not written.
+ *
+ * A fetch is an indexed and masked load. It gives the element that lies an int64
+ * displacement past accesses[which]. Where its mask is false it gives 0, and touches no memory. */
 #pragma once
 
 #include "base/array.h"
@@ -42,6 +46,7 @@ typedef struct {
 
 typedef enum {
     LOOP_LOAD,     /* accesses[which] */
+    LOOP_FETCH,    /* (displacement, mask): see below */
     LOOP_STORE,    /* operand 0, of the buffer's dtype, to accesses[which] */
     LOOP_CONSTANT, /* `constant` */
     LOOP_SCALAR,   /* the launch's scalars[which], converted to the dtype */
@@ -84,7 +89,10 @@ int kernel_add(Kernel *kernel, Instruction instruction);
 
 int instruction_operand_count(const Instruction *instruction);
 
-/* True for loads, stores and indices, whose `which` names an access. */
+/* True for loads, fetches and stores. */
+bool instruction_uses_memory(const Instruction *instruction);
+
+/* True for those and for indices, whose `which` names an access. */
 bool instruction_has_access(const Instruction *instruction);
 
 /* The fault that the instruction may raise. */

@@ -34,8 +34,12 @@ static void print_address(const Kernel *kernel, const Access *access, Text *out)
 static void print_value(const Kernel *kernel, const Instruction *instruction, Text *out) {
     switch (instruction->opcode) {
     case LOOP_LOAD:
+    case LOOP_FETCH:
         text_format(out, "b%" PRId64, kernel->accesses.items[instruction->which].buffer);
         print_address(kernel, &kernel->accesses.items[instruction->which], out);
+        if (instruction->opcode == LOOP_FETCH) {
+            text_format(out, "[v%d] if v%d", instruction->operands[0], instruction->operands[1]);
+        }
         break;
     case LOOP_INDEX:
         text_append(out, "index");

@@ -27,6 +27,11 @@ static DType operand_dtype(const Kernel *kernel, const Instruction *instruction,
     return kernel->code.items[instruction->operands[operand]].dtype;
 }
 
+static bool has_fetch_operands(const Kernel *kernel, const Instruction *fetch) {
+    return operand_dtype(kernel, fetch, 0) == DTYPE_INT64 &&
+           operand_dtype(kernel, fetch, 1) == DTYPE_BOOL;
+}
+
 static const char *check_access(const Kernel *kernel, const Instruction *instruction) {
     if (instruction->which < 0 || (size_t)instruction->which >= kernel->accesses.count) {
         return "the access does not exist";
@@ -47,7 +52,10 @@ static const char *check_access(const Kernel *kernel, const Instruction *instruc
         return "the buffer does not exist";
     }
     DType held = kernel->buffers.items[access->buffer];
-    if (instruction->opcode == LOOP_LOAD) {
+    if (instruction->opcode == LOOP_FETCH && !has_fetch_operands(kernel, instruction)) {
+        return "a fetch needs an int64 displacement, and a bool mask";
+    }
+    if (instruction->opcode != LOOP_STORE) {
         return held == instruction->dtype ? NULL : "the load has not its buffer's dtype";
     }
     const Instruction *value = &kernel->code.items[instruction->operands[0]];

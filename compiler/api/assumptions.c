@@ -186,6 +186,12 @@ static bool check_tensor(const FusecProgram *program, const FusecRun *run, Bindi
     if (!is_input && !check_output(tensor, &binding->outputs[index], layout, error)) {
         return false;
     }
+    if (!is_input && is_left_to_run(run, index)) {
+        *range = (MemoryRange){.number = number};
+        return (layout->device == DEVICE_CPU &&
+                layout_same_strides(layout, &binding->outputs[index])) ||
+               error_set(error, "the run allocates only on the CPU, and with its own strides");
+    }
     if (!is_usable_address(tensor->data, layout)) {
         return error_set(error, "its data is NULL, or not aligned to an element");
     }
@@ -193,7 +199,8 @@ static bool check_tensor(const FusecProgram *program, const FusecRun *run, Bindi
     range->number = number;
     range->written = !is_input || program->is_written[index];
     return !range->written || layout_is_empty(layout) || keeps_elements_apart(layout) ||
-           error_set(error, "it is written, but its strides do not keep its elements apart");
+           error_raise(error, ERROR_OVERLAP,
+                       "it is written, but its strides do not keep its elements apart");
 }
 
 bool assumptions_check_memory(const FusecProgram *program, const FusecRun *run, Arena *arena,
@@ -203,13 +210,14 @@ bool assumptions_check_memory(const FusecProgram *program, const FusecRun *run, 
     binding->lent = ARENA_ARRAY(arena, Layout, run->output_count);
     for (size_t i = 0; i < count; i++) {
         if (!check_tensor(program, run, binding, i, &ranges[i], error)) {
-            return error_raise(error, ERROR_INVALID, "%s: %s", name_tensor(program, arena, i),
-                               error->message);
+            return error_raise(error,
+                               error_is(error, ERROR_OVERLAP) ? ERROR_OVERLAP : ERROR_INVALID,
+                               "%s: %s", name_tensor(program, arena, i), error->message);
         }
     }
     size_t written;
     size_t other;
     return !ranges_find_overlap(ranges, count, &written, &other) ||
-           error_raise(error, ERROR_INVALID, "%s is written, and its memory meets that of %s",
+           error_raise(error, ERROR_OVERLAP, "%s is written, and its memory meets that of %s",
                        name_tensor(program, arena, written), name_tensor(program, arena, other));
 }

@@ -21,6 +21,11 @@ bool assumptions_bind(const FusecProgram *program, const FusecRun *run, Arena *a
 bool assumptions_check_memory(const FusecProgram *program, const FusecRun *run, Arena *arena,
                               Binding *binding, Error *error);
 
+/* Whether the run is to allocate the output. */
+static inline bool is_left_to_run(const FusecRun *run, size_t output) {
+    return run->allocates_outputs && !run->outputs[output].data;
+}
+
 /* Whether kernels may use a tensor of this layout at that address. */
 bool is_usable_address(const void *data, const Layout *layout);
 

@@ -27,6 +27,7 @@ static FusecStatus status_of(const Error *error, FusecStatus usual) {
         {ERROR_UNTRACEABLE, FUSEC_UNSUPPORTED},
         {"NotImplementedError", FUSEC_UNSUPPORTED},
         {ERROR_MISMATCH, FUSEC_MISMATCH},
+        {ERROR_OVERLAP, FUSEC_OVERLAP},
         {ERROR_EXTERNAL, FUSEC_EXTERNAL_FAILED},
     };
     for (size_t i = 0; i < COUNT(statuses); i++) {

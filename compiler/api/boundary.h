@@ -11,6 +11,7 @@
 /* Kinds of error that have a status of their own. */
 #define ERROR_INVALID "ValueError"
 #define ERROR_MISMATCH "Mismatch"
+#define ERROR_OVERLAP "Overlap"
 #define ERROR_EXTERNAL "ExternalError"
 
 typedef enum {

@@ -303,6 +303,7 @@ static bool set_source(void *arguments, Error *error) {
     builder->origin.stack = stack;
     if (source->name) {
         builder_begin_operation(builder, keep_name(graph, source->name));
+        builder->origin.tag = source->tag;
         builder->keeps_origin = true;
     }
     return true;
@@ -312,15 +313,13 @@ bool fusec_set_source(FusecGraph *graph, const FusecSource *source, FusecError *
     return graph_enter(graph, set_source, &(NewSource){graph, source}, FUSEC_INVALID, error);
 }
 
-static const Function *find_function(FunctionTable *table, const char *form, Error *error) {
+static const Function *find_function(FunctionTable *table, const char *form) {
     static const struct {
         const char *prefix;
         Scope scope;
     } scopes[] = {
-        {"torch.", SCOPE_TORCH},
-        {"F.", SCOPE_FUNCTIONAL},
-        {"x.", SCOPE_METHOD},
-        {"x.", SCOPE_PROPERTY},
+        {"torch.", SCOPE_TORCH}, {"F.", SCOPE_FUNCTIONAL}, {"x.", SCOPE_METHOD},
+        {"x.", SCOPE_PROPERTY},  {"aten.", SCOPE_ATEN},
     };
     for (size_t i = 0; i < COUNT(scopes); i++) {
         if (string_starts_with(form, scopes[i].prefix)) {
@@ -331,9 +330,11 @@ static const Function *find_function(FunctionTable *table, const char *form, Err
             }
         }
     }
-    error_raise(error, "NotImplementedError",
-                "no function is called '%s'; names are like torch.add, F.gelu and x.view", form);
     return NULL;
+}
+
+bool fusec_has_function(const FusecContext *context, const char *function) {
+    return find_function(context->functions, function) != NULL;
 }
 
 typedef struct {
@@ -350,11 +351,15 @@ static bool apply(void *arguments, Error *error) {
         return error_raise(error, ERROR_INVALID,
                            "a call needs a function, and an argument for each keyword");
     }
-    const Function *function =
-        find_function(graph->tenant->landlord->functions, call->function, error);
+    const Function *function = find_function(graph->tenant->landlord->functions, call->function);
+    if (!function) {
+        return error_raise(
+            error, "NotImplementedError",
+            "no function is called '%s'; names are like torch.add, F.gelu and x.view",
+            call->function);
+    }
     Argument list;
-    if (!function ||
-        !import_argument(&graph->handles, fusec_list(call->arguments, call->argument_count), &list,
+    if (!import_argument(&graph->handles, fusec_list(call->arguments, call->argument_count), &list,
                          error)) {
         return false;
     }
@@ -443,7 +448,7 @@ static bool add_external(void *arguments, Error *error) {
         return error_raise(error, ERROR_INVALID, "an external node needs a function");
     }
     HostExternal *node = ARENA_NEW(lasting_arena(graph), HostExternal);
-    *node = (HostExternal){.name = keep_name(graph, given->name),
+    *node = (HostExternal){.external.name = keep_name(graph, given->name),
                            .function = given->function,
                            .release = given->release,
                            .user = given->user};
@@ -459,7 +464,7 @@ static bool add_external(void *arguments, Error *error) {
 
     Builder *builder = builder_of(graph);
     Attributes attributes = {.external = &node->external};
-    builder_begin_operation(builder, node->name);
+    builder_begin_operation(builder, node->external.name);
     Tensor *token = build(builder, &op_external, operands, count, &attributes);
     for (; attributes.result_index < node->external.result_count; attributes.result_index++) {
         Tensor *result = BUILD(builder, &op_external_result, &attributes, token);

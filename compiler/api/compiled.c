@@ -33,6 +33,13 @@ static void forward_event(void *listener, json_t *event) {
     free(json);
 }
 
+static bool continue_trace(Compiling *compiling, Error *error) {
+    const char *path = compiling->options->trace;
+    FusecContext *context = compiling->graph->tenant->landlord;
+    return !path || timers_trace_on(compiling->timers, path, context->created,
+                                    atomic_exchange(&context->has_traced, true), error);
+}
+
 static bool open_log(Compiling *compiling, Context *context, Error *error) {
     const FusecCompileOptions *options = compiling->options;
     bool listens = options->on_log || options->on_event;
@@ -42,7 +49,8 @@ static bool open_log(Compiling *compiling, Context *context, Error *error) {
     log_set_compile_id(compiling->log, options->id);
     context_reset(context, compiling->log, compiling->timers);
     context->verify_graphs = options->verify;
-    return log_configure(compiling->log, options->logs, error) &&
+    return continue_trace(compiling, error) &&
+           log_configure(compiling->log, options->logs, error) &&
            log_configure_dumps(compiling->log, options->dumps, pass_names, error) &&
            program_configure_disabled(context, options->disable, error);
 }
@@ -72,12 +80,14 @@ static void locate_tensors(FusecProgram *result) {
     result->part = &program->parts.items[0];
     const Plan *plan = result->part->routine->plan;
     result->uses_cuda = plan_uses_cuda(plan);
+    result->is_output = ARENA_ARRAY(&result->arena, bool, plan->buffers.count);
     for (size_t i = 0; i < result->interface.output_count; i++) {
         size_t output = trace->results.items[trace->returned.items[i]].index;
 
         /* Values are numbered through the graph's inputs, and then the part's outputs. */
         result->outputs[i] =
             plan->outputs.items[program->output_values.items[output] - trace->inputs.count];
+        result->is_output[result->outputs[i].buffer] = true;
     }
 }
 
@@ -87,7 +97,8 @@ static FusecGroup describe_group(Arena *arena, const Plan *plan, const Step *ste
     FusecSource *operations = ARENA_ARRAY(arena, FusecSource, step->origin_count);
     for (size_t i = 0; i < step->origin_count; i++) {
         Location where = stack_location(step->origins[i]->stack);
-        operations[i] = (FusecSource){step->origins[i]->name, where.file, where.line};
+        operations[i] =
+            (FusecSource){step->origins[i]->name, where.file, where.line, step->origins[i]->tag};
     }
     FusecGroup group = {FUSEC_GROUP_LIBRARY, NULL, operations, step->origin_count};
     if (step->kind == STEP_KERNEL) {
@@ -164,7 +175,10 @@ static Program *run_passes(FusecGraph *graph, const FusecCompileOptions *options
     const FusecSource *source = &options->source;
     ProgramOptions own = {.id = options->id ? options->id : "0/0",
                           .function = source->name ? source->name : "graph",
-                          .where = {source->file ? source->file : "?", source->line, 0}};
+                          .where = {source->file ? source->file : "?", source->line, 0},
+                          .is_backward = options->is_backward,
+                          .host_calls = options->host_calls,
+                          .host_call_count = options->host_call_count};
     TIMED_PHASE(phase, graph->tenant->context->timers, "compile");
     return program_compile(graph->tracer, graph->outputs.items, graph->outputs.count, &own, error);
 }

@@ -18,6 +18,7 @@ struct FusecProgram {
     Arena arena;
     PlanTensor *outputs; /* where each of the host's outputs lies */
     bool *is_written;    /* for each of the host's inputs */
+    bool *is_output;     /* for each buffer of the plan */
     ARRAY(FusecGroup) groups;
     ARRAY(FusecCounter) counters;
 };

@@ -80,7 +80,8 @@ static bool call_host(const HostCall *host_call, Error *error) {
             return false;
         }
     }
-    return ok || error_raise(error, ERROR_EXTERNAL, "the external node '%s' failed", node->name);
+    return ok ||
+           error_raise(error, ERROR_EXTERNAL, "the external node '%s' failed", node->external.name);
 }
 
 static bool is_in_use(const HostCall *host_call, MemoryRange range) {
@@ -94,11 +95,12 @@ static bool is_in_use(const HostCall *host_call, MemoryRange range) {
 }
 
 /* The host's memory takes the place of the plan's if it lies the same way, and is nobody else's. A
- * buffer that is the caller's own output must stay. */
+ * buffer that is an output of the run must stay. */
 static bool try_to_adopt(HostCall *host_call, size_t index, const Tensor *given) {
     const Tensor *planned = &host_call->planned[index];
     MemoryRange range = range_of_bytes(tensor_data(given), &given->layout);
-    if (!host_call->call.owners[index] || planned->storage->give_back ||
+    int buffer = step_external_buffer(host_call->step, (int)index);
+    if (!host_call->call.owners[index] || host_call->running->program->is_output[buffer] ||
         !layout_same_strides(&given->layout, &planned->layout) || is_in_use(host_call, range)) {
         return false;
     }
@@ -109,8 +111,7 @@ static bool try_to_adopt(HostCall *host_call, size_t index, const Tensor *given)
     host_call->call.owners[index] = NULL;
     host_call->in_use[host_call->in_use_count++] = range;
 
-    Memory *buffers = host_call->running->routine.buffers;
-    buffers[step_external_buffer(host_call->step, (int)index)].storage = &loan->storage;
+    host_call->running->routine.buffers[buffer].storage = &loan->storage;
     storage_release(planned->storage);
     return true;
 }
@@ -128,7 +129,7 @@ static bool take_result(HostCall *host_call, size_t index, Error *error) {
         return error_raise(error, ERROR_INVALID,
                            "result %zu of the external node '%s' has not its declared type, or "
                            "its data is unusable",
-                           index, host_call->node->name);
+                           index, host_call->node->external.name);
     }
     if (is_in_place || layout_is_empty(&given.layout)) {
         return true;

@@ -41,6 +41,7 @@ typedef enum {
     FUSEC_INVALID,     /* the arguments are wrong, as two shapes that do not broadcast are */
     FUSEC_UNSUPPORTED, /* no graph can hold this operation; an external node can stand in for it */
     FUSEC_MISMATCH,    /* the program assumes what these inputs do not meet; compile another */
+    FUSEC_OVERLAP,     /* a tensor that is written shares memory with another, or with itself */
     FUSEC_EXTERNAL_FAILED, /* the function of an external node returned false */
     FUSEC_OUT_OF_MEMORY,
     FUSEC_FAILED, /* anything else: an index out of range, no C compiler, an error from CUDA */
@@ -87,10 +88,9 @@ FusecContext *fusec_context_new(const FusecHost *host, FusecError *error);
 /* Its graphs and programs must be gone. Like the other two that free, it accepts NULL. */
 void fusec_context_free(FusecContext *context);
 
-/* Matrix products on the CPU use OpenBLAS, whose older releases pick slow kernels on a processor
- * that they do not know. To prevent that, set the environment variable OPENBLAS_CORETYPE to this
- * before the first product. NULL if there is no need. */
-const char *fusec_openblas_core(void);
+/* Unless the host has its own allocator, a context keeps the CPU memory that its runs have used.
+ * This returns to the system what is not in use now. */
+void fusec_context_trim(FusecContext *context);
 
 /* ---- Values ---- */
 
@@ -219,6 +219,9 @@ bool fusec_add_input(FusecGraph *graph, const char *name, const FusecType *type,
  * and slices. A view shares the memory of its base, and an in-place form such as "x.add_" writes to
  * it, even if it is an input.
  *
+ * It may also be an operator of ATen without its overload, such as "aten.convolution". Those choose
+ * their own strides, and refuse the forms that they lack.
+ *
  * Nothing is differentiated: a backward pass is a graph like any other. */
 typedef struct {
     const char *function;
@@ -228,6 +231,8 @@ typedef struct {
     size_t keyword_count;
 } FusecCall;
 
+bool fusec_has_function(const FusecContext *context, const char *function);
+
 /* Several results come as a tuple. `result` may be NULL. */
 bool fusec_apply(FusecGraph *graph, const FusecCall *call, FusecValue *result, FusecError *error);
 
@@ -236,6 +241,7 @@ typedef struct {
     const char *name;
     const char *file;
     int line;
+    int64_t tag; /* unless it is 0, groups and events repeat it */
 } FusecSource;
 
 /* What is added from now on belongs to this source operation, and groups and logs say so. While it
@@ -298,7 +304,15 @@ typedef struct {
     FusecSource source; /* of the function that the graph stands for */
     const char *id;     /* labels its log records and events, as "0/1" does */
 
-    const char *logs;    /* as FUSEC_LOGS */
+    bool is_backward; /* only changes what records and events call it */
+
+    /* What the host runs by itself beside this graph. The log lists it with the external calls. */
+    const char *const *host_calls;
+    size_t host_call_count;
+
+    const char
+        *trace;       /* as FUSEC_TRACE; a context's later compilations, one at a time, add to it */
+    const char *logs; /* as FUSEC_LOGS */
     const char *dumps;   /* as FUSEC_DUMP */
     const char *disable; /* as FUSEC_DISABLE */
     bool verify;         /* checks the graph after every pass */
@@ -333,7 +347,18 @@ typedef struct {
      * it. The stream must last until the context has run on another, or has been freed. */
     void *cuda_stream;
 
-    void *user; /* for external nodes */
+    /* The run gives each output whose `data` is NULL memory from the context, when it first needs
+     * that. Such an output is on the CPU, with the strides that fusec_describe_outputs gives. After
+     * a run that succeeds, the memory is the caller's until it passes it to fusec_release. */
+    bool allocates_outputs;
+
+    /* Optional. If `is_spendable` marks an input, this is called once no later step will read it,
+     * so that the host can free it early. It must not call the library, except for fusec_release.
+     */
+    void (*spend_input)(void *user, size_t input);
+    const bool *is_spendable;
+
+    void *user; /* for that, and for external nodes */
 } FusecRun;
 
 /* Fills in all of each output but its `data`, given the inputs' layouts and the numbers. It makes
@@ -350,6 +375,9 @@ bool fusec_describe_outputs(const FusecProgram *program, const FusecRun *run, Fu
  * fusec_describe_outputs gives, it costs a copy. After an error, what was to be written is
  * undefined, and the next run works. */
 bool fusec_run(const FusecProgram *program, const FusecRun *run, FusecError *error);
+
+/* Takes back an output that a run allocated. `bytes` is the size of its elements together. */
+void fusec_release(FusecContext *context, void *data, size_t bytes);
 
 /* ---- Looking at a program. What these return lives as long as it does. ---- */
 

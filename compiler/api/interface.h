@@ -41,7 +41,6 @@ static inline void interface_free(Interface *interface) {
 /* Every External that the library makes is the start of one of these. */
 typedef struct {
     External external;
-    const char *name;
     bool (*function)(void *user, const FusecExternalCall *call);
     void (*release)(void *user, void *owner);
     void *user;

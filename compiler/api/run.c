@@ -44,7 +44,7 @@ static bool is_stored_directly(const Running *running, size_t output) {
 /* Each output is the whole of a buffer that it has to itself. */
 static void lend_outputs(Running *running) {
     for (size_t i = 0; i < running->run->output_count; i++) {
-        if (is_stored_directly(running, i)) {
+        if (is_stored_directly(running, i) && !is_left_to_run(running->run, i)) {
             running->routine.buffers[running->program->outputs[i].buffer].storage =
                 borrow(running, running->run->outputs[i].data, &running->binding.lent[i]);
         }
@@ -65,6 +65,28 @@ static bool copy_other_outputs(Running *running, Error *error) {
         }
     }
     return true;
+}
+
+static void hand_over_outputs(Running *running) {
+    for (size_t i = 0; i < running->run->output_count; i++) {
+        if (is_left_to_run(running->run, i)) {
+            Memory *memory = &running->routine.buffers[running->program->outputs[i].buffer];
+            running->run->outputs[i].data = storage_give_away(memory->storage);
+            memory->storage = NULL;
+        }
+    }
+}
+
+static void spend_input(Routine *routine, size_t buffer) {
+    const Running *running = (const Running *)routine;
+    const FusecProgram *program = running->program;
+    const FusecRun *run = running->run;
+    TraceInput input = program->program->trace.inputs.items[program->part->inputs.items[buffer]];
+    if (!input.literal && run->is_spendable[input.index]) {
+        locale_t inside = boundary_step_out();
+        run->spend_input(run->user, input.index);
+        boundary_step_in(inside);
+    }
 }
 
 static bool run_program(void *arguments, Error *error) {
@@ -89,10 +111,15 @@ static bool run_program(void *arguments, Error *error) {
     }
     running->routine = routine_in(&running->arena, program->part->routine->plan);
     running->routine.call_external = external_call;
+    running->routine.spend_input = running->run->spend_input ? spend_input : NULL;
     lend_inputs(running);
     lend_outputs(running);
-    return routine_execute(&running->routine, context, binding->slots, NULL, error) &&
-           copy_other_outputs(running, error);
+    if (!routine_execute(&running->routine, context, binding->slots, NULL, error) ||
+        !copy_other_outputs(running, error)) {
+        return false;
+    }
+    hand_over_outputs(running);
+    return true;
 }
 
 static bool release_buffers(void *arguments, Error *error) {
@@ -119,6 +146,10 @@ bool fusec_run(const FusecProgram *program, const FusecRun *run, FusecError *err
     }
     arena_release(&running.arena);
     return outcome == OUTCOME_DONE;
+}
+
+void fusec_release(FusecContext *context, void *data, size_t bytes) {
+    host_release(&context->host.cpu_memory, data, bytes);
 }
 
 static bool describe_outputs(void *arguments, Error *error) {

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "kernels/cpu/blas.h"
+#include "compiler/aten/aten.h"
 #include "kernels/cuda/device.h"
 
 /* ---- The CUDA device ---- */
@@ -112,10 +113,6 @@ const char *fusec_version(void) {
     return PROJECT_VERSION;
 }
 
-const char *fusec_openblas_core(void) {
-    return blas_best_core();
-}
-
 typedef struct {
     const FusecHost *host;
     FusecContext *context;
@@ -136,8 +133,12 @@ static bool new_context(void *arguments, Error *error) {
         return false;
     }
     FunctionTable *functions = function_table_new();
+    aten_declare(functions);
     call->context = NEW(FusecContext);
+    host.cpu_memory =
+        host.cpu_memory.allocate ? host.cpu_memory : tensor_heap_allocator(&call->context->heap);
     call->context->host = host;
+    call->context->created = clock_seconds();
     call->context->functions = functions;
     pthread_mutex_init(&call->context->cuda.turn, NULL);
     return true;
@@ -167,9 +168,14 @@ static bool free_context(void *arguments, Error *error) {
     if (belongs_to_this_process(cuda) && cuda->device && !cuda->is_lost) {
         cuda->device->methods->close(cuda->device);
     }
+    tensor_heap_trim(&context->heap);
     function_table_free(context->functions);
     free(context);
     return true;
+}
+
+void fusec_context_trim(FusecContext *context) {
+    tensor_heap_trim(&context->heap);
 }
 
 void fusec_context_free(FusecContext *context) {

@@ -11,6 +11,7 @@
 
 #include "compiler/api/boundary.h"
 #include "compiler/functions/function.h"
+#include "kernels/cpu/tensor_heap.h"
 
 typedef struct {
     FusecContext *landlord;
@@ -35,7 +36,10 @@ typedef struct {
 
 struct FusecContext {
     Host host;
+    TensorHeap heap; /* the host's CPU memory, unless it has its own */
     FunctionTable *functions;
+    double created; /* these two are for a trace that spans compilations */
+    atomic_bool has_traced;
     Workspace *_Atomic workspaces; /* only ever grows */
     SharedCuda cuda;
 };

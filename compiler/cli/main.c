@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "compiler/cli/command.h"
-#include "kernels/cpu/blas.h"
 
 static void run_out_of_memory(size_t bytes) {
     fflush(stdout);
@@ -15,8 +14,5 @@ static void run_out_of_memory(size_t bytes) {
 
 int main(int argc, char **argv) {
     memory_on_exhaustion(run_out_of_memory);
-    if (blas_best_core()) {
-        setenv(BLAS_CORE_VARIABLE, blas_best_core(), false);
-    }
     return command_run(argc, argv, stdout, stderr);
 }

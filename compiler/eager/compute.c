@@ -60,6 +60,7 @@ static bool run_matmul(Context *context, const Call *call, Tensor *result, Error
         .left = matrices_of(call->inputs[0]),
         .right = matrices_of(call->inputs[1]),
         .out = tensor_data(result),
+        .bias = call->input_count > 2 ? tensor_data(call->inputs[2]) : NULL,
     };
     Device *device = context_device(context, layout->device, error);
     return device && device->methods->multiply(device, &product, error);
@@ -85,11 +86,17 @@ static bool run_library_call(Context *context, const Call *call, Tensor *result,
     case LIBRARY_GATHER:
         return offloads ? offload_lines(LINE_GATHER, call, result, error)
                         : reference_gather(inputs[0], dim, inputs[1], result, error);
-    case LIBRARY_SCATTER_ADD:
-        return offloads ? offload_lines(LINE_SCATTER_ADD, call, result, error)
+    case LIBRARY_SCATTER:
+        return offloads ? offload_lines(LINE_SCATTER, call, result, error)
                         : reference_scatter_add(inputs[0], dim, inputs[1], result, error);
     case LIBRARY_TRANSFER:
         return eager_copy(context, result, inputs[0], error);
+    case LIBRARY_ATTENTION: /* only compiled graphs hold these */
+    case LIBRARY_ATTENTION_BACKWARD:
+    case LIBRARY_CONVOLUTION:
+    case LIBRARY_CONVOLUTION_INPUT:
+    case LIBRARY_CONVOLUTION_WEIGHTS:
+        break;
     }
     UNREACHABLE();
 }

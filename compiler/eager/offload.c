@@ -180,7 +180,7 @@ bool offload_copy(Context *context, Tensor *target, const Tensor *source, Error 
     return ok;
 }
 
-static Strided strided(const Tensor *tensor) {
+Strided strided(const Tensor *tensor) {
     Strided operand = {0};
     if (tensor) {
         operand.data = tensor_data(tensor);
@@ -193,8 +193,8 @@ bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *e
     const Attributes *attributes = call->attributes;
     const Tensor *values = call->inputs[0];
     const Tensor *index = call->input_count > 1 ? call->inputs[1] : NULL;
-    bool scatters = kind == LINE_SCATTER_ADD;
-    if (scatters && !offload_fill(result, (Number){0}, error)) {
+    bool scatters = kind == LINE_SCATTER;
+    if (scatters && is_offloaded(result) && !offload_fill(result, (Number){0}, error)) {
         return false;
     }
     const Layout *box = &(index ? index : values)->layout;
@@ -207,6 +207,7 @@ bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *e
         .rank = box->rank,
         .dim = attributes->dim,
         .reversed = attributes->reversed,
+        .reduction = attributes->reduction,
         .indexed_length = (scatters ? result : values)->layout.sizes[attributes->dim],
         .values = strided(values),
         .index = strided(index),

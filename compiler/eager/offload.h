@@ -15,7 +15,10 @@ static inline bool is_offloaded(const Tensor *tensor) {
 /* For a primitive, a reduction or op_iota. */
 bool offload_call(const Call *call, Tensor *result, Error *error);
 
-/* For the library operation of that kind. */
+/* Zeroed for NULL. */
+Strided strided(const Tensor *tensor);
+
+/* For the library operation of that kind. It serves the CPU too, as far as cpu/bundles.h goes. */
 bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *error);
 
 bool offload_fill(Tensor *target, Number value, Error *error);

@@ -101,12 +101,21 @@ static void add_operator(FunctionTable *table, const Operator *syntax) {
     }
 }
 
+void function_table_add_section(FunctionTable *table, const Section *section) {
+    for (size_t i = 0; i < section->count; i++) {
+        add_definition(table, &section->definitions[i]);
+    }
+}
+
+void function_table_add_name(FunctionTable *table, Scope scope, const char *name,
+                             const Function *function) {
+    *declare(table, scope, name) = *function;
+}
+
 FunctionTable *function_table_new(void) {
     FunctionTable *table = NEW(FunctionTable);
     for (const Section *const *section = sections; *section; section++) {
-        for (size_t i = 0; i < (*section)->count; i++) {
-            add_definition(table, &(*section)->definitions[i]);
-        }
+        function_table_add_section(table, *section);
     }
     for (const Operator *syntax = operators; syntax->symbol; syntax++) {
         add_operator(table, syntax);

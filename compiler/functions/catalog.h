@@ -19,3 +19,8 @@ struct Function {
 
 /* The name that the source operation goes by, in logs and expectations. */
 const char *definition_operation(const Definition *definition);
+
+/* The section and the name must outlive the table. */
+void function_table_add_section(FunctionTable *table, const Section *section);
+void function_table_add_name(FunctionTable *table, Scope scope, const char *name,
+                             const Function *function);

@@ -26,6 +26,7 @@ enum {
     METHOD = 1 << SCOPE_METHOD,
     PROPERTY = 1 << SCOPE_PROPERTY,
     SETTER = 1 << SCOPE_SETTER,
+    ATEN = 1 << SCOPE_ATEN,
 
     /* Each form also exists with a trailing underscore, which stores the result in the first
      * argument; or exists only so. */

@@ -22,7 +22,7 @@ static Tensor *count_uses(Builder *builder, const Layout *table, Tensor *index) 
     Tensor *column = view_reshape(builder, index, 2, (Size[]){layout_count(&index->layout), 1});
     Tensor *ones = build_constant(builder, scalar_int(1), DTYPE_FLOAT32, &column->layout);
     Attributes rows = {.rank = 2, .sizes = {table->sizes[0], 1}};
-    return BUILD(builder, &op_scatter_add, &rows, ones, column);
+    return BUILD(builder, &op_scatter, &rows, ones, column);
 }
 
 /* Shrinks, in the table itself, each row that is about to be read and is longer than max_norm. */

@@ -59,6 +59,8 @@ typedef enum {
 
     SCOPE_PROPERTY, /* called with the tensor */
     SCOPE_SETTER,   /* called with the tensor and the value */
+
+    SCOPE_ATEN, /* empty, unless compiler/aten fills it */
     SCOPE_COUNT,
 } Scope;
 

@@ -1,12 +1,11 @@
 /* x[...], to read and to assign. Ints, slices, None and `...` take a view; integer tensors then
  * gather from it. */
-#include <inttypes.h>
-
 #include "compiler/functions/in_place.h"
 #include "compiler/functions/literal.h"
 #include "compiler/functions/operands.h"
 #include "compiler/functions/sections.h"
 #include "compiler/functions/selection.h"
+#include "compiler/functions/slices.h"
 #include "compiler/ops/alias.h"
 #include "compiler/ops/formula.h"
 #include "compiler/ops/library.h"
@@ -28,66 +27,18 @@ typedef struct {
 
 static void take_position(Subscript *subscript, Scalar index) {
     Builder *builder = subscript->request->builder;
-    Size extent = subscript->view->layout.sizes[subscript->dim];
-    Size position = scalar_to_size(index);
-    bool from_end = size_holds(position, RELATION_LT, 0);
-    position = from_end ? size_add(position, extent) : position;
-    if (from_end ? size_holds(position, RELATION_LT, 0)
-                 : size_holds(position, RELATION_GE, extent)) {
-        BAD_INDEX(subscript,
-                  "index %" PRId64 " is out of bounds for dimension %d with size %" PRId64,
-                  index.value.integer, subscript->dim, size_hint(extent));
-    }
-    Tensor *slice = view_slice(builder, subscript->view, subscript->dim, position, 1, 1);
-    subscript->view = view_squeeze(builder, slice, 1U << subscript->dim);
-}
-
-static Size slice_part(Request *request, Argument part, Size otherwise) {
-    if (part.kind == ARGUMENT_NONE) {
-        return otherwise;
-    }
-    if ((part.kind != ARGUMENT_SCALAR && part.kind != ARGUMENT_TENSOR) ||
-        number_kind(part) == SCALAR_FLOAT) {
-        builder_fail(request->builder, "TypeError", "slice indices must be integers or None");
-        return otherwise;
-    }
-    return scalar_to_size(part.kind == ARGUMENT_SCALAR
-                              ? part.scalar
-                              : read_setting(request, part.tensor, "a tensor's value in a slice"));
-}
-
-static Size clamp_bound(Size bound, Size extent) {
-    if (size_holds(bound, RELATION_GE, 0)) {
-        return size_holds(bound, RELATION_LE, extent) ? bound : extent;
-    }
-    bound = size_add(bound, extent);
-    return size_holds(bound, RELATION_GE, 0) ? bound : 0;
+    int dim = subscript->dim;
+    Size position = position_within(subscript->request, &subscript->view->layout, dim, index);
+    Tensor *slice = view_slice(builder, subscript->view, dim, position, 1, 1);
+    subscript->view = view_squeeze(builder, slice, 1U << dim);
 }
 
 static void take_slice(Subscript *subscript, const Argument *parts) {
-    Request *request = subscript->request;
-    int dim = subscript->dim++;
-    Size extent = subscript->view->layout.sizes[dim];
-    Size start = clamp_bound(slice_part(request, parts[0], 0), extent);
-    Size stop = clamp_bound(slice_part(request, parts[1], extent), extent);
-    Size step = slice_part(request, parts[2], 1);
-    if (size_holds(step, RELATION_LE, 0)) {
-        builder_fail(request->builder, "ValueError", "step must be greater than zero");
-        return;
+    const Layout *whole = &subscript->view->layout;
+    Attributes slice = slice_within(subscript->request, whole, subscript->dim++, parts);
+    if (!slice_is_whole(&slice, whole)) {
+        subscript->view = BUILD(subscript->request->builder, &op_slice, &slice, subscript->view);
     }
-    if (start == 0 && stop == extent && step == 1) {
-        return;
-    }
-
-    Size length = size_sub(stop, start);
-    if (size_holds(length, RELATION_LE, 0)) {
-        length = 0;
-    } else if (step != 1) {
-        length = size_add(size_div(size_sub(length, 1), step), 1);
-    }
-    length = size_settle(length);
-    step = size_hint(step) > INT32_MAX && (length == 0 || length == 1) ? 1 : step;
-    subscript->view = view_slice(request->builder, subscript->view, dim, start, length, step);
 }
 
 static void take_tensor(Subscript *subscript, Tensor *index) {

@@ -1,4 +1,5 @@
-/* Matrix products, and what is built around one. Only op_matmul in them is not fusible. */
+#include "compiler/functions/matrix.h"
+
 #include <math.h>
 
 #include "compiler/functions/operands.h"
@@ -112,7 +113,7 @@ static Tensor *addend_for(Request *request, int index, const Tensor *sum) {
     return operand_as(request->builder, request->arguments[index], addend->dtype, &sum->layout);
 }
 
-static Tensor *addmm(Request *request) {
+Tensor *matrix_addmm(Request *request) {
     Builder *builder = request->builder;
     Tensor *sum = strict_product(request, tensor_at(request, 1), tensor_at(request, 2), 2);
     DType dtype = sum->layout.dtype;
@@ -253,7 +254,8 @@ static const Definition definitions[] = {
     {"mm", ANYWHERE, "Tensor input, Tensor mat2", .tensor = product_of_rank, .which = 2},
     {"bmm", ANYWHERE, "Tensor input, Tensor mat2", .tensor = product_of_rank, .which = 3},
     {"addmm", ALL_FORMS | LINEAR,
-     "Tensor input, Tensor mat1, Tensor mat2, *, Number beta=1, Number alpha=1", .tensor = addmm},
+     "Tensor input, Tensor mat1, Tensor mat2, *, Number beta=1, Number alpha=1",
+     .tensor = matrix_addmm},
     {"linear", FUNCTIONAL, "Tensor input, Tensor weight, Tensor? bias=None", .tensor = linear},
     {"scaled_dot_product_attention", FUNCTIONAL,
      "Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, "

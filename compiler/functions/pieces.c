@@ -183,9 +183,23 @@ static bool all_are_channels_last(Tensor *const *pieces, size_t count) {
 }
 
 /* The result is contiguous, unless every piece keeps its channels last. */
-static Tensor *join(Builder *builder, Tensor *const *pieces, size_t count, int dim) {
-    Tensor *whole = build_cat(builder, pieces, (int)count, dim);
-    return all_are_channels_last(pieces, count) ? with_channels_last(builder, whole) : whole;
+static Tensor *join(Request *request, Tensor *const *pieces, size_t count, int dim) {
+    if (!all_are_channels_last(pieces, count)) {
+        return build_cat(request->builder, pieces, (int)count, dim);
+    }
+    int rank = pieces[0]->layout.rank;
+    int inward[MAX_RANK] = {0};
+    int back[MAX_RANK] = {0};
+    for (int i = 1; i < rank; i++) {
+        inward[i] = i + 1 < rank ? i + 1 : 1;
+        back[inward[i]] = i;
+    }
+    Tensor **turned = ARENA_ARRAY(request->arena, Tensor *, count);
+    for (size_t i = 0; i < count; i++) {
+        turned[i] = view_permute(request->builder, pieces[i], inward);
+    }
+    return view_permute(request->builder,
+                        build_cat(request->builder, turned, (int)count, back[dim]), back);
 }
 
 static Tensor *cat(Request *request) {
@@ -220,7 +234,7 @@ static Tensor *cat(Request *request) {
                    dim, shape_text(request, model), i, shape_text(request, layout));
         }
     }
-    return join(builder, pieces, count, dim);
+    return join(request, pieces, count, dim);
 }
 
 static Tensor *stack(Request *request) {
@@ -245,12 +259,12 @@ static Tensor *stack(Request *request) {
     if (dim < model->rank && all_are_channels_last(pieces, count)) {
         Layout shape = view_unsqueeze(builder, pieces[0], dim)->layout;
         shape.sizes[dim] = (Size)count;
-        return view_reshape(builder, join(builder, pieces, count, dim), shape.rank, shape.sizes);
+        return view_reshape(builder, join(request, pieces, count, dim), shape.rank, shape.sizes);
     }
     for (size_t i = 0; i < count; i++) {
         pieces[i] = view_unsqueeze(builder, pieces[i], dim);
     }
-    return join(builder, pieces, count, dim);
+    return join(request, pieces, count, dim);
 }
 
 static const Definition definitions[] = {

@@ -30,9 +30,13 @@ static Tensor *uniform(Builder *builder, Stream stream, DType dtype) {
                  stream.position);
 }
 
+Tensor *random_chances(Builder *builder, const Layout *like) {
+    return uniform(builder, open_stream(builder, like), like->dtype);
+}
+
 /* A half type gets only as many bits as it holds, since rounding could give 1. */
 static Tensor *draw_uniform(Builder *builder, const Layout *layout) {
-    Tensor *values = uniform(builder, open_stream(builder, layout), layout->dtype);
+    Tensor *values = random_chances(builder, layout);
     if (!dtype_is_half(layout->dtype)) {
         return values;
     }
@@ -126,7 +130,7 @@ Tensor *random_dropout(Request *request, Tensor *input, Scalar probability, bool
         return input;
     }
     check_dtype(request, input->layout.dtype, TAKES_FLOAT);
-    Tensor *chance = uniform(builder, open_stream(builder, &input->layout), input->layout.dtype);
+    Tensor *chance = random_chances(builder, &input->layout);
     Scalar kept = scalar_compute(ARITHMETIC_SUB, scalar_float(1), probability);
     Tensor *scale =
         emit_scalar(builder, scalar_compute(ARITHMETIC_DIV, scalar_float(1), kept), chance);

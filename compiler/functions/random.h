@@ -6,3 +6,6 @@
 
 /* Returns the input itself when it drops nothing. */
 Tensor *random_dropout(Request *request, Tensor *input, Scalar probability, bool training);
+
+/* Numbers in [0, 1), with the shape, the device and the widened dtype of `like`. */
+Tensor *random_chances(Builder *builder, const Layout *like);

@@ -34,6 +34,7 @@ void graph_builder_destroy(GraphBuilder *builder) {
 Tensor *graph_builder_wrap(GraphBuilder *builder, Node *node) {
     Tensor *tensor = tensor_on(NULL, node->layout);
     tensor->storage = storage_new(NULL, 0, NULL);
+    tensor->storage->holds_input = node->base->op == &op_input;
     tensor->node = node;
     return builder_keep(&builder->builder, tensor);
 }

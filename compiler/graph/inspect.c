@@ -1,5 +1,6 @@
 #include "compiler/graph/inspect.h"
 
+#include "compiler/ops/contraction.h"
 #include "compiler/ops/external.h"
 #include "compiler/ops/view.h"
 
@@ -30,8 +31,13 @@ static void print_attributes(const Graph *graph, const Node *node, Text *out) {
         text_append(out, graph->store->input_names.items[attributes->input_name - 1]);
     } else if (node->op == &op_constant) {
         scalar_print(attributes->scalar, out);
-    } else if (node->op == &op_external_result) {
+    } else if (node->op == &op_external_result || node->op == &op_side_result) {
         text_format(out, ", %d", attributes->result_index);
+    } else if (node->op->kind == OP_FETCH) {
+        text_append(out, ", strides=");
+        print_sizes(attributes->strides, node->layout->rank, out);
+        text_append(out, ", offset=");
+        scalar_print(attributes->scalar, out);
     } else if (node->op == &op_permute) {
         text_append(out, ", order=");
         print_sizes(attributes->order, attributes->rank, out);

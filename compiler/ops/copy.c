@@ -19,6 +19,8 @@ static void derive_copy(Derivation *derivation) {
 const Op op_copy = {"copy", OP_POINTWISE, .infer = infer_copy, .derive = derive_copy,
                     .saves_nothing = true};
 
+const Op op_pin = {"pin", OP_OTHER, .infer = infer_copy};
+
 Attributes copy_attributes(const Layout *like) {
     int order[MAX_RANK] = {0};
     layout_order(&like, 1, order);

@@ -8,6 +8,7 @@
 #include "compiler/ops/op.h"
 
 typedef struct External {
+    const char *name;
     int operand_count;     /* without the token */
     const Layout *results; /* dense */
     int result_count;

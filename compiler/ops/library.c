@@ -46,6 +46,7 @@ const Op op_matmul = {
     .which = LIBRARY_MATMUL,
     .infer = infer_matmul,
     .derive = derive_matmul,
+    .wants_contiguous = 1U << 2,
 };
 
 /* ---- cumsum and argsort ---- */
@@ -78,7 +79,7 @@ const Op op_argsort = {
     .infer = infer_argsort,
 };
 
-/* ---- gather and scatter-add ---- */
+/* ---- gather and scatter ---- */
 
 static void infer_gather(const Attributes *attributes, const Layout *const *inputs, int count,
                          Layout *result) {
@@ -96,7 +97,7 @@ static void derive_gather(Derivation *derivation) {
 
     Tensor *index = saved_input(derivation, 1);
     Tensor *values = emit_widen(builder, derivation->gradient);
-    Tensor *totals = BUILD(builder, &op_scatter_add, &attributes, values, index);
+    Tensor *totals = BUILD(builder, &op_scatter, &attributes, values, index);
     derivation->gradients[0] = emit_cast(builder, totals, source->dtype);
 }
 
@@ -112,18 +113,18 @@ Tensor *emit_gather(Builder *builder, Tensor *source, int dim, Tensor *index) {
     return BUILD(builder, &op_gather, &(Attributes){.dim = dim}, source, index);
 }
 
-static void infer_scatter_add(const Attributes *attributes, const Layout *const *inputs, int count,
-                              Layout *result) {
+static void infer_scatter(const Attributes *attributes, const Layout *const *inputs, int count,
+                          Layout *result) {
     (void)count;
     *result =
         layout_contiguous(inputs[0]->dtype, inputs[0]->device, attributes->rank, attributes->sizes);
 }
 
-const Op op_scatter_add = {
-    .name = "scatter_add",
+const Op op_scatter = {
+    .name = "scatter",
     .kind = OP_LIBRARY,
-    .which = LIBRARY_SCATTER_ADD,
-    .infer = infer_scatter_add,
+    .which = LIBRARY_SCATTER,
+    .infer = infer_scatter,
 };
 
 /* ---- transfer ---- */

@@ -9,11 +9,19 @@ typedef enum {
     LIBRARY_CUMSUM,
     LIBRARY_ARGSORT,
     LIBRARY_GATHER,
-    LIBRARY_SCATTER_ADD,
+    LIBRARY_SCATTER,
     LIBRARY_TRANSFER,
+
+    /* See contraction.h. */
+    LIBRARY_ATTENTION,
+    LIBRARY_ATTENTION_BACKWARD,
+    LIBRARY_CONVOLUTION,
+    LIBRARY_CONVOLUTION_INPUT,
+    LIBRARY_CONVOLUTION_WEIGHTS,
 } LibraryCall;
 
-/* [batch, rows, depth] x [batch, depth, columns], contiguous. */
+/* [batch, rows, depth] x [batch, depth, columns], contiguous. Where nothing is differentiated, the
+ * CPU takes a third operand: a row of the widened dtype, which is added before rounding. */
 extern const Op op_matmul;
 
 /* These two work along `dim`, from the far end or in falling order if `reversed` is set. Their
@@ -25,8 +33,10 @@ extern const Op op_argsort;
 /* (source, index): as torch.gather along `dim`, with an int64 index. Contiguous. */
 extern const Op op_gather;
 
-/* (values, index): the adjoint of op_gather, for floats. `rank` and `sizes` describe the result. */
-extern const Op op_scatter_add;
+/* (values, index): the `reduction` of the values that the index sends to each place along `dim`.
+ * `rank` and `sizes` describe the result. Eager runs and CUDA have only the sum of floats, which is
+ * the adjoint of op_gather. */
+extern const Op op_scatter;
 
 /* A dense copy on `device`. */
 extern const Op op_transfer;

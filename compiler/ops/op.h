@@ -20,6 +20,7 @@ typedef enum {
     OP_POINTWISE, /* operands of one shape; the result is dense, in their order of strides */
     OP_REDUCTION, /* over `dims`, which stay with size 1; the result is contiguous */
     OP_VIEW,      /* shares the memory of its one operand */
+    OP_FETCH,     /* reads anywhere in its last operand; see lookup.h */
     OP_LIBRARY,   /* never fused; see library.h */
     OP_EXTERNAL,  /* see external.h */
     OP_OTHER,     /* cat, and composites with a shape rule of their own */
@@ -67,6 +68,10 @@ struct Op {
 
     /* Whether `derive` reads no forward value, so that the tape need keep none. Views never do. */
     bool saves_nothing;
+
+    /* A compiled library call is given a copy of each operand i that does not lie as bit i asks. */
+    unsigned wants_contiguous;
+    unsigned wants_contiguous_rows;
 };
 
 void op_infer(const Op *op, const Attributes *attributes, const Layout *const *inputs, int count,

@@ -15,6 +15,10 @@ extern const Op op_detach;
 /* Dense, with the dimensions in `order`, outermost first. */
 extern const Op op_copy;
 
+/* The same, for a reader that counts on those very strides, which passes may otherwise change. It
+ * ends as a copy only if the operand lies differently. Only a graph can hold it. */
+extern const Op op_pin;
+
 /* Along `dim`, contiguous. The operands agree in dtype and in every other dimension. */
 extern const Op op_cat;
 

@@ -60,3 +60,12 @@ void graph_replace(Graph **graph, Graph *next) {
     graph_free(*graph);
     *graph = next;
 }
+
+bool node_is_kept_unfused(const Context *context, const Node *node) {
+    for (const Origins *link = node->origins; link; link = link->next) {
+        if (context_disables(context, "fuse", link->origin->name)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -29,3 +29,6 @@ bool pass_review(Pass *pass, const char *title, const Graph *graph, Error *error
 
 /* Frees the graph, and puts the next in its place. */
 void graph_replace(Graph **graph, Graph *next);
+
+/* Whether FUSEC_DISABLE keeps the node out of kernels. */
+bool node_is_kept_unfused(const Context *context, const Node *node);

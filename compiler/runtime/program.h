@@ -15,6 +15,11 @@ typedef struct {
     const char *function;
     Location where;
     bool cuda_graphs; /* mode="reduce-overhead" */
+
+    /* For a host's reports; see fusec.h. The calls are only borrowed while compiling. */
+    bool is_backward;
+    const char *const *host_calls;
+    size_t host_call_count;
 } ProgramOptions;
 
 /* Freezes the tracer's symbols, runs the passes, compiles the forward kernels, and sends the

@@ -15,8 +15,12 @@ enum {
 static json_t *operations_json(const Origin *const *origins, size_t count) {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(list, json_pack("{s:s, s:i}", "name", origins[i]->name, "line",
-                                              stack_location(origins[i]->stack).line));
+        json_t *operation = json_pack("{s:s, s:i}", "name", origins[i]->name, "line",
+                                      stack_location(origins[i]->stack).line);
+        if (origins[i]->tag) {
+            json_object_set_new(operation, "tag", json_integer(origins[i]->tag));
+        }
+        json_array_append_new(list, operation);
     }
     return list;
 }
@@ -95,16 +99,21 @@ static json_t *trace_reads(const Plan *plan, const Step *step, int index, Writer
         for (int buffer = step->result; buffer <= last_result(step); buffer++) {
             ARRAY_PUSH(&writers[buffer], index);
         }
+        for (int i = 0; step->side_results && i < MAX_SIDE_RESULTS; i++) {
+            if (step->side_results[i].buffer != NO_BUFFER) {
+                ARRAY_PUSH(&writers[step->side_results[i].buffer], index);
+            }
+        }
         return reads;
     }
     const Kernel *kernel = &plan->kernels.items[step->kernel].kernel;
     FOR_EACH(instruction, &kernel->code) {
-        if (instruction->opcode != LOOP_LOAD && instruction->opcode != LOOP_STORE) {
+        if (!instruction_uses_memory(instruction)) {
             continue;
         }
         Writers *own = &writers[step->buffers[kernel->accesses.items[instruction->which].buffer]];
         bool wrote_it = own->count && ARRAY_LAST(own) == index;
-        if (!wrote_it && instruction->opcode == LOOP_LOAD) {
+        if (!wrote_it && instruction->opcode != LOOP_STORE) {
             add_reads(reads, &(Writers){own->items,
                                         own->count < MAX_WRITERS ? own->count : MAX_WRITERS, 0});
         } else if (!wrote_it) {
@@ -140,6 +149,9 @@ static json_t *step_json(Summary *summary, const Part *part, const Plan *plan, c
     if (belongs_to_group(summary, part->differentiable, step)) {
         json_object_set_new(json, "group", json_integer(part->differentiable->index));
     }
+    if (step->kind == STEP_EXTERNAL) {
+        json_object_set_new(json, "external", json_string(step->attributes->external->name));
+    }
     if (step->kind != STEP_KERNEL) {
         return json;
     }
@@ -164,6 +176,10 @@ static void describe_step(Summary *summary, const Plan *plan, const Step *step) 
                     "\n  %s call: ", step->kind == STEP_EXTERNAL ? "external" : "library");
     }
     print_operations(step->origins, step->origin_count, &summary->lines);
+    const char *callee = step->kind == STEP_EXTERNAL ? step->attributes->external->name : NULL;
+    if (callee && !string_equal(callee, step->origins[0]->name)) {
+        text_format(&summary->lines, " (%s)", callee);
+    }
 }
 
 static void log_sources(const Summary *summary, const Plan *plan) {
@@ -288,8 +304,13 @@ void report_forward(const Program *program) {
         }
     }
     Summary summary;
-    if (!begin(&summary, program, "forward")) {
+    const ProgramOptions *options = &program->options;
+    if (!begin(&summary, program, options->is_backward ? "backward" : "forward")) {
         return;
+    }
+    for (size_t i = 0; i < options->host_call_count; i++) {
+        summary.call_count++;
+        text_format(&summary.lines, "\n  external call: %s", options->host_calls[i]);
     }
     json_t *groups = json_array();
     FOR_EACH(part, &program->parts) {

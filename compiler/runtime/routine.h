@@ -19,6 +19,9 @@ typedef struct Routine {
     /* Carries out an external step, whose operands and results all have memory. */
     bool (*call_external)(struct Routine *routine, const Step *step, Error *error);
 
+    /* Optional: told of an input that no later step uses. */
+    void (*spend_input)(struct Routine *routine, size_t input);
+
     /* Scratch space, so that a run allocates nothing but tensors' memory. */
     Memory *buffers;
     void **pointers;

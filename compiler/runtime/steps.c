@@ -1,8 +1,8 @@
 /* Running a routine's steps. */
 #include "compiler/runtime/routine.h"
 
-#include "compiler/eager/compute.h"
 #include "compiler/ops/external.h"
+#include "compiler/runtime/library_step.h"
 
 typedef struct {
     Routine *routine;
@@ -62,7 +62,7 @@ static bool allocate_operands(const Run *run, const Step *step, Error *error) {
     return true;
 }
 
-static bool call_eagerly(const Run *run, const Step *step, Error *error) {
+static bool call_library(const Run *run, const Step *step, Error *error) {
     if (!allocate_operands(run, step, error) || !allocate(run, step->result, error)) {
         return false;
     }
@@ -75,7 +75,19 @@ static bool call_eagerly(const Run *run, const Step *step, Error *error) {
     Tensor result = routine_borrow(routine, whole, run->slots);
     Attributes attributes = attributes_evaluate(step->attributes, run->slots);
     Call call = {step->op, routine->operand_list, step->operand_count, &attributes};
-    return eager_compute(run->context, &call, &result, error);
+    Tensor sides[MAX_SIDE_RESULTS];
+    Tensor *results[1 + MAX_SIDE_RESULTS] = {&result};
+    for (int i = 0; step->side_results && i < MAX_SIDE_RESULTS; i++) {
+        PlanTensor side = step->side_results[i];
+        if (side.buffer != NO_BUFFER) {
+            if (!allocate(run, side.buffer, error)) {
+                return false;
+            }
+            sides[i] = routine_borrow(routine, side, run->slots);
+            results[1 + i] = &sides[i];
+        }
+    }
+    return library_step_run(run->context, &call, results, error);
 }
 
 static bool call_external(const Run *run, const Step *step, Error *error) {
@@ -96,7 +108,7 @@ static bool carry_out(const Run *run, const Step *step, Error *error) {
         return launch(run, step, error);
     case STEP_LIBRARY:
     case STEP_SOURCE:
-        return call_eagerly(run, step, error);
+        return call_library(run, step, error);
     case STEP_EXTERNAL:
         return call_external(run, step, error);
     }
@@ -112,9 +124,14 @@ static bool run_step(const Run *run, const Step *step, Error *error) {
     if (!carry_out(run, step, error)) {
         return false;
     }
-    const PlanBuffer *buffers = run->routine->plan->buffers.items;
+    Routine *routine = run->routine;
+    const PlanBuffer *buffers = routine->plan->buffers.items;
     for (int dead = step->first_release; dead != NO_BUFFER; dead = buffers[dead].next_release) {
-        release(run->routine, (size_t)dead);
+        if ((size_t)dead >= routine->plan->input_count) {
+            release(routine, (size_t)dead);
+        } else if (routine->spend_input) {
+            routine->spend_input(routine, (size_t)dead);
+        }
     }
     return true;
 }

@@ -20,10 +20,13 @@ void attributes_canonicalize(const Attributes *attributes, Attributes *key) {
     key->dims = attributes->dims;
     key->rank = attributes->rank;
     key->rounding = attributes->rounding;
+    key->reduction = attributes->reduction;
     key->input_name = attributes->input_name;
     key->reversed = attributes->reversed;
+    key->is_causal = attributes->is_causal;
     key->is_short = attributes->is_short;
     key->overwrites_input = attributes->overwrites_input;
+    key->window = attributes->window;
     key->external = attributes->external;
     for (int i = 0; i < MAX_RANK; i++) {
         key->sizes[i] = size_resolve(attributes->sizes[i]);

@@ -18,18 +18,22 @@ typedef struct {
     DimSet dims;
     int rank;
     Rounding rounding;
+    Reduction reduction; /* of a scatter */
     union {
         int input_name;   /* one more than the place of an input's name in its store, or 0 */
-        int result_index; /* among the results of `external` */
+        int result_index; /* among the results of `external`, or the side results of a call */
     };
     bool reversed;         /* a cumsum starts from the far end, or a sort falls */
+    bool is_causal;        /* of attention */
     bool is_short;         /* a guard holds an iota's length within SHORT_IOTA_LIMIT */
     bool overwrites_input; /* a store into an input, which must wait for every read of it */
+    Window window;
 
-    /* Code that treats all operations alike sees the other two as `sizes`. */
+    /* Code that treats all operations alike sees the others as `sizes`. */
     union {
         Size sizes[MAX_RANK];
         Size order[MAX_RANK]; /* of dimensions */
+        Size strides[MAX_RANK];
         struct {
             Size start;
             Size length;

@@ -1,6 +1,8 @@
 /* Where in the user's program something came from. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 
@@ -16,6 +18,7 @@ typedef struct Stack {
 typedef struct {
     const char *name; /* as the user wrote it, such as "softmax", or "mul" for `*` */
     const Stack *stack;
+    int64_t tag;     /* a host's own number for it, or 0 */
     int index;       /* its place among the operations of its graph */
     bool tape_only;  /* only the tape differentiates it, so it ends a differentiable group */
     bool reads_item; /* the program asked for its result as a Python number */

@@ -45,6 +45,13 @@ void storage_release(Storage *storage) {
     free(storage);
 }
 
+void *storage_give_away(Storage *storage) {
+    void *data = storage->data;
+    storage->device->live_bytes -= storage->bytes;
+    free(storage);
+    return data;
+}
+
 Tensor *tensor_on(Storage *storage, const Layout *layout) {
     Tensor *tensor = memory_resize(NULL, 1, sizeof *tensor);
     *tensor = (Tensor){.references = 1, .layout = *layout, .storage = storage_retain(storage)};

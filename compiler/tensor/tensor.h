@@ -86,6 +86,9 @@ Storage *storage_for(Context *context, const Layout *layout, Error *error);
 Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
 
+/* Ends a storage that has one reference, and returns its memory, which the caller now owns. */
+void *storage_give_away(Storage *storage);
+
 /* The first element, in the memory of the tensor's device. */
 static inline void *tensor_data(const Tensor *tensor) {
     return (char *)tensor->storage->data + tensor->layout.offset * dtype_size(tensor->layout.dtype);

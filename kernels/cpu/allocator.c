@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
-#define LARGEST_BLOCK ((size_t)1 << 46)
-
 /* Kept blocks may take this much, plus twice the most that was ever in use. */
 #define KEPT_ALLOWANCE ((size_t)64 << 20)
 
@@ -17,15 +14,6 @@ enum {
     COLOUR_STEP = 4096 + 256,
     COLOUR_ROOM = 128 << 10,
 };
-
-/* AddressSanitizer sees misuse only if every block has its exact size and really is freed. */
-#if defined(__SANITIZE_ADDRESS__)
-#define KEEPS_BLOCKS 0
-#elif defined(__has_feature)
-#define KEEPS_BLOCKS !__has_feature(address_sanitizer)
-#else
-#define KEEPS_BLOCKS 1
-#endif
 
 struct FreeBlock {
     FreeBlock *next;

@@ -6,6 +6,18 @@
 
 #include "kernels/host.h"
 
+#define HUGE_PAGE ((size_t)2 << 20)
+#define LARGEST_BLOCK ((size_t)1 << 46)
+
+/* AddressSanitizer sees misuse only if every block has its exact size and really is freed. */
+#if defined(__SANITIZE_ADDRESS__)
+#define KEEPS_BLOCKS 0
+#elif defined(__has_feature)
+#define KEEPS_BLOCKS !__has_feature(address_sanitizer)
+#else
+#define KEEPS_BLOCKS 1
+#endif
+
 enum {
     ALLOCATOR_ALIGNMENT = 64,
     ALLOCATOR_CLASS_COUNT = 256,

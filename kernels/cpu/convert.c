@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "kernels/cpu/transpose.h"
+
 enum {
     ELEMENTS_PER_TASK = 1 << 15,
+    LEAST_ROWS = 64, /* of a task, so that transposing reads several cache lines at a time */
     LANES = 8,
 };
 
@@ -43,49 +46,71 @@ static int64_t narrow_to_bfloat_vectors(uint16_t *to, const float *from, int64_t
     return done;
 }
 
-static void convert_row(const Conversion *conversion, int64_t row) {
-    const Matrices *matrices = &conversion->from;
-    int64_t offset = row / conversion->rows * matrices->batch_stride +
-                     row % conversion->rows * matrices->row_stride;
-    const void *from =
-        (char *)matrices->data + offset * (int64_t)dtype_size(conversion->from_dtype);
-    void *to = (char *)conversion->to +
-               row * conversion->columns * (int64_t)dtype_size(conversion->to_dtype);
-    int64_t column = 0;
-    if (dtype_is_half(conversion->from_dtype) && matrices->column_stride == 1) {
-        column = widen_vectors(conversion->from_dtype, to, from, conversion->columns);
-    } else if (conversion->to_dtype == DTYPE_BFLOAT16 && matrices->column_stride == 1) {
-        column = narrow_to_bfloat_vectors(to, from, conversion->columns);
-    }
-    if (dtype_is_half(conversion->to_dtype)) {
-        uint16_t (*narrow)(float) =
-            conversion->to_dtype == DTYPE_FLOAT16 ? half_from_float : bfloat_from_float;
-        for (; column < conversion->columns; column++) {
-            ((uint16_t *)to)[column] =
-                narrow(((const float *)from)[column * matrices->column_stride]);
-        }
-    }
-    for (; column < conversion->columns; column++) {
-        dtype_store(conversion->to_dtype, to, column,
-                    dtype_load(conversion->from_dtype, from, column * matrices->column_stride));
+void narrow_floats(DType dtype, uint16_t *to, const float *from, int64_t count) {
+    bool is_bfloat = dtype == DTYPE_BFLOAT16;
+    for (int64_t i = is_bfloat ? narrow_to_bfloat_vectors(to, from, count) : 0; i < count; i++) {
+        to[i] = is_bfloat ? bfloat_from_float(from[i]) : half_from_float(from[i]);
     }
 }
 
-static int64_t rows_per_task(const Conversion *conversion) {
-    return ELEMENTS_PER_TASK / conversion->columns + 1;
+static void convert_row(const Conversion *conversion, void *to, const void *from) {
+    int64_t stride = conversion->from.column_stride;
+    int64_t column = 0;
+    if (conversion->from_dtype != conversion->to_dtype && stride == 1) {
+        column = widen_vectors(conversion->from_dtype, to, from, conversion->columns);
+    }
+    for (; column < conversion->columns; column++) {
+        dtype_store(conversion->to_dtype, to, column,
+                    dtype_load(conversion->from_dtype, from, column * stride));
+    }
+}
+
+typedef struct {
+    const Workshop *workshop;
+    Conversion conversion;
+    int64_t rows_per_task;
+} Converting;
+
+static void transpose_rows(const Converting *job, void *to, const void *from, int64_t rows) {
+    const Conversion *conversion = &job->conversion;
+    int64_t stride = conversion->from.column_stride;
+    if (dtype_is_half(conversion->to_dtype)) {
+        transpose(&(Transposition){to, conversion->columns, from, stride, conversion->columns, rows,
+                                   sizeof(uint16_t), true});
+        return;
+    }
+    const ProductKernels *kernels =
+        conversion->to_dtype == DTYPE_FLOAT32 ? job->workshop->float32 : job->workshop->float64;
+    kernels->pack_columns(&(Packing){from, stride, rows, conversion->columns,
+                                     .to = panels_of_matrix(kernels, to, conversion->columns)});
 }
 
 static void convert_rows(void *context, int64_t task, int thread) {
     (void)thread;
-    const Conversion *conversion = context;
-    int64_t end = (task + 1) * rows_per_task(conversion);
-    for (int64_t row = task * rows_per_task(conversion);
-         row < end && row < conversion->batch * conversion->rows; row++) {
-        convert_row(conversion, row);
+    const Converting *job = context;
+    const Conversion *conversion = &job->conversion;
+    const Matrices *matrices = &conversion->from;
+    int64_t tasks_per_matrix = divide_up(conversion->rows, job->rows_per_task);
+    int64_t batch = task / tasks_per_matrix;
+    int64_t first = task % tasks_per_matrix * job->rows_per_task;
+    int64_t rows = smaller(job->rows_per_task, conversion->rows - first);
+    int64_t from_size = (int64_t)dtype_size(conversion->from_dtype);
+    int64_t to_pitch = conversion->columns * (int64_t)dtype_size(conversion->to_dtype);
+    const char *from = (char *)matrices->data +
+                       (batch * matrices->batch_stride + first * matrices->row_stride) * from_size;
+    char *to = (char *)conversion->to + (batch * conversion->rows + first) * to_pitch;
+    if (matrices->row_stride == 1 && conversion->from_dtype == conversion->to_dtype) {
+        transpose_rows(job, to, from, rows);
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        convert_row(conversion, to + row * to_pitch, from + row * matrices->row_stride * from_size);
     }
 }
 
-void convert_matrices(Conversion conversion, Pool *pool, int thread_count) {
-    int64_t task_count = (conversion.batch * conversion.rows - 1) / rows_per_task(&conversion) + 1;
-    pool_run(pool, &(Job){convert_rows, &conversion, task_count, thread_count});
+void convert_matrices(const Workshop *workshop, Conversion conversion) {
+    Converting job = {workshop, conversion,
+                      round_up(divide_up(ELEMENTS_PER_TASK, conversion.columns), LEAST_ROWS)};
+    int64_t task_count = conversion.batch * divide_up(conversion.rows, job.rows_per_task);
+    pool_run(workshop->pool, &(Job){convert_rows, &job, task_count, workshop->thread_count});
 }

@@ -1,17 +1,21 @@
-/* Copies a batch of matrices into contiguous rows, on the way to BLAS or back. */
+/* Copies a batch of matrices into contiguous rows, for a product that cannot read them as they lie.
+ */
 #pragma once
 
-#include "kernels/cpu/pool.h"
+#include "kernels/cpu/workshop.h"
 #include "kernels/device.h"
 
 typedef struct {
     Matrices from;
     DType from_dtype;
     void *to;
-    DType to_dtype; /* the same, or one is a half type and the other float32 */
+    DType to_dtype; /* the same, or float32 for a half type */
     int64_t batch;
     int64_t rows;
     int64_t columns;
 } Conversion;
 
-void convert_matrices(Conversion conversion, Pool *pool, int thread_count);
+void convert_matrices(const Workshop *workshop, Conversion conversion);
+
+/* Rounds to a half type. */
+void narrow_floats(DType dtype, uint16_t *to, const float *from, int64_t count);

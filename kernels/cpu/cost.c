@@ -7,6 +7,7 @@ enum {
 
     COST_OF_MATHS = 18,
     COST_OF_LANE_LOOP = 60,
+    COST_OF_MASKED_LOAD = 3,
     COST_OF_PACKING = 8,
     COST_OF_GATHER = 12,
     COST_OF_SCATTER = 16,
@@ -18,7 +19,7 @@ enum {
 
 int instruction_cost(const Instruction *instruction) {
     if (instruction->opcode != LOOP_APPLY) {
-        return 1;
+        return instruction->opcode == LOOP_FETCH ? COST_OF_MASKED_LOAD : 1;
     }
     int rounding = dtype_is_narrow(instruction->dtype) ? 3 : 0;
     switch (primitive_info[instruction->which].effort) {
@@ -78,6 +79,14 @@ int packing_axis(const Kernel *kernel, const Access *access, int axis) {
 
 static int access_cost(const Kernel *kernel, const Instruction *instruction, int axis) {
     const Access *access = &kernel->accesses.items[instruction->which];
+    if (instruction->opcode == LOOP_FETCH) {
+        bool is_indexed = axis_in(kernel->code.items[instruction->operands[0]].varies, axis);
+        if (!is_indexed && quantity_is(access->strides[axis], 1)) {
+            return COST_OF_MASKED_LOAD;
+        }
+        return 2 * COST_OF_GATHER +
+               (lanes_lie_apart(kernel, access, axis) ? COST_OF_CACHE_MISSES : 0);
+    }
     if (quantity_is(access->strides[axis], 1)) {
         return 1;
     }
@@ -100,7 +109,7 @@ static double cost_along(const Kernel *kernel, const Residence *residences, int 
         }
         double each_run = instruction_cost(instruction);
         if (axis_in(domain, axis)) {
-            bool moves = instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE;
+            bool moves = instruction_uses_memory(instruction);
             each_run =
                 (double)vectors * (moves ? access_cost(kernel, instruction, axis) : each_run);
             each_run += instruction->opcode == LOOP_STORE ? COST_OF_LOOP : 0;

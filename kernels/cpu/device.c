@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernels/cpu/attend.h"
+#include "kernels/cpu/bundles.h"
 #include "kernels/cpu/catalogue.h"
+#include "kernels/cpu/convolve.h"
 #include "kernels/cpu/launch.h"
 #include "kernels/cpu/multiply.h"
 #include "kernels/cpu/target.h"
@@ -12,7 +15,7 @@ typedef struct {
     Device device;
     Allocator allocator;
     Pool *pool;
-    Multiplier multiplier;
+    Workshop workshop;
     Catalogue catalogue;
     Launcher launcher;
 } CpuDevice;
@@ -64,9 +67,32 @@ static bool cpu_launch(Device *device, const Executable *executable, const Launc
     return launcher_run(launcher, (const Pipeline *)executable, launch, error);
 }
 
+/* NULL after an error. */
+static Workshop *workshop_of(Device *device, Error *error) {
+    Workshop *workshop = &((CpuDevice *)device)->workshop;
+    workshop->thread_count = usable_threads(device);
+    return workshop_open(workshop, error) ? workshop : NULL;
+}
+
 static bool cpu_multiply(Device *device, const MatrixProduct *product, Error *error) {
-    CpuDevice *cpu = (CpuDevice *)device;
-    return multiplier_run(&cpu->multiplier, product, usable_threads(device), error);
+    Workshop *workshop = workshop_of(device, error);
+    return workshop && multiply_matrices(workshop, product, error);
+}
+
+static bool cpu_run_lines(Device *device, const LineTask *task, Error *error) {
+    Workshop *workshop = workshop_of(device, error);
+    return workshop && bundles_run(workshop, task, error);
+}
+
+static bool cpu_attend(Device *device, const Attention *attention, Error *error) {
+    Workshop *workshop = workshop_of(device, error);
+    return workshop &&
+           (attention->expectations.data ? attend_backward : attend)(workshop, attention, error);
+}
+
+static bool cpu_convolve(Device *device, const Convolution *convolution, Error *error) {
+    Workshop *workshop = workshop_of(device, error);
+    return workshop && convolve(workshop, convolution, error);
 }
 
 static bool cpu_synchronize(Device *device, Error *error) {
@@ -78,6 +104,7 @@ static bool cpu_synchronize(Device *device, Error *error) {
 static void cpu_close(Device *device) {
     CpuDevice *cpu = (CpuDevice *)device;
     pool_free(cpu->pool);
+    workshop_close(&cpu->workshop);
     catalogue_free(&cpu->catalogue);
     allocator_trim(&cpu->allocator);
     free(cpu);
@@ -93,6 +120,9 @@ Device *cpu_device_open(const Host *host) {
         .compile = cpu_compile,
         .launch = cpu_launch,
         .multiply = cpu_multiply,
+        .run_lines = cpu_run_lines,
+        .attend = cpu_attend,
+        .convolve = cpu_convolve,
         .synchronize = cpu_synchronize,
         .close = cpu_close,
     };
@@ -106,7 +136,7 @@ Device *cpu_device_open(const Host *host) {
         cpu->allocator.host = host->cpu_memory;
         pool_use_host(cpu->pool, host->threads);
     }
-    cpu->multiplier = (Multiplier){.allocator = &cpu->allocator, .pool = cpu->pool};
+    cpu->workshop = (Workshop){.allocator = &cpu->allocator, .pool = cpu->pool};
     cpu->launcher =
         (Launcher){&cpu->allocator, cpu->pool, .streaming_bytes = target_streaming_bytes()};
     return &cpu->device;

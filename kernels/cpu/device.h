@@ -3,6 +3,6 @@
 
 #include "kernels/device.h"
 
-/* This is cheap: threads, the C compiler and BLAS are found when first needed. `host` may be NULL.
+/* This is cheap: threads and the C compiler are found when first needed. `host` may be NULL.
  */
 Device *cpu_device_open(const Host *host);

@@ -252,8 +252,7 @@ static void declare_buffers(Emitter *emitter) {
     bool *used = NEW_ARRAY(bool, kernel->buffers.count);
     for (size_t i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &emitter->code[i];
-        if (emitter->stage->residences[i].needed &&
-            (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_STORE)) {
+        if (emitter->stage->residences[i].needed && instruction_uses_memory(instruction)) {
             used[kernel->accesses.items[instruction->which].buffer] = true;
         }
     }

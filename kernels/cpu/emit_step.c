@@ -29,6 +29,11 @@ static Transfer transfer_of(Emitter *emitter, int index, int copy) {
     };
 }
 
+static const char *decoded(Emitter *emitter, int index, const char *lanes) {
+    const char *coded = encoding_name(emitter->code[index].dtype);
+    return coded ? FORMAT("decode_%s%c(%s)", coded, width_of(emitter, index), lanes) : lanes;
+}
+
 static const char *load_text(Emitter *emitter, int index, int copy) {
     const Instruction *instruction = &emitter->code[index];
     char width = width_of(emitter, index);
@@ -44,8 +49,41 @@ static const char *load_text(Emitter *emitter, int index, int copy) {
         loaded = FORMAT("splat_%s%c(*(%s))", memory_type(instruction->dtype), width,
                         buffer_address(emitter, instruction, 0));
     }
-    const char *coded = encoding_name(instruction->dtype);
-    return coded ? FORMAT("decode_%s%c(%s)", coded, width, loaded) : loaded;
+    return decoded(emitter, index, loaded);
+}
+
+/* The lanes of a fetch, as they are in memory. An operand that is the same in all lanes is used as
+ * a scalar, which leaves an ordinary load where only the row is looked up. */
+static const char *fetched_lanes(Emitter *emitter, int index, int copy) {
+    const Instruction *fetch = &emitter->code[index];
+    char width = width_of(emitter, index);
+    const char *type = FORMAT("%s%c", memory_type(fetch->dtype), width);
+    const char *address = buffer_address(emitter, fetch, copy);
+    const char *one_mask = FORMAT("%s[0]", value_name(emitter, fetch->operands[1], copy));
+    const char *displaced =
+        FORMAT("%s + %s[0]", address, value_name(emitter, fetch->operands[0], copy));
+    if (!is_along_vector(emitter, index)) {
+        return FORMAT("splat_%s(%s ? *(%s) : 0)", type, one_mask, displaced);
+    }
+    Quantity stride =
+        emitter->kernel->accesses.items[fetch->which].strides[emitter->stage->vector_axis];
+    bool is_run = quantity_is(stride, 1) && !is_along_vector(emitter, fetch->operands[0]);
+    if (is_run && !is_along_vector(emitter, fetch->operands[1])) {
+        Transfer transfer = transfer_of(emitter, index, copy);
+        return FORMAT("(%s ? load%s(%s%s) : splat_%s(0))", one_mask, transfer.suffix, displaced,
+                      transfer.count, type);
+    }
+    const char *mask = operand_text(emitter, index, 1, copy);
+    mask = emitter->partial ? FORMAT("%s & live_bool%c(count)", mask, width) : mask;
+    if (is_run) {
+        return FORMAT("load_where_%s(%s, %s)", type, displaced, mask);
+    }
+    const char *step = quantity_text(emitter, stride);
+    if (!is_along_vector(emitter, fetch->operands[0])) {
+        return FORMAT("gather_where_%s(%s, %s, %s)", type, displaced, step, mask);
+    }
+    return FORMAT("fetch_%s(%s, %s, %s, %s)", type, address, step,
+                  operand_text(emitter, index, 0, copy), mask);
 }
 
 /* Encoding rounds, so a cast from float32 that is computed beside its store need not. */
@@ -189,7 +227,7 @@ static const char *number_text(Emitter *emitter, int index) {
  * is needed. */
 static const char *narrowing(const Emitter *emitter, int index) {
     const Instruction *instruction = &emitter->code[index];
-    if (!dtype_is_narrow(instruction->dtype) || instruction->opcode == LOOP_LOAD) {
+    if (!dtype_is_narrow(instruction->dtype) || instruction_uses_memory(instruction)) {
         return NULL;
     }
     if (instruction->opcode == LOOP_APPLY && dtype_is_half(instruction->dtype) &&
@@ -203,6 +241,8 @@ static const char *value_text(Emitter *emitter, int index, int copy) {
     switch (emitter->code[index].opcode) {
     case LOOP_LOAD:
         return load_text(emitter, index, copy);
+    case LOOP_FETCH:
+        return decoded(emitter, index, fetched_lanes(emitter, index, copy));
     case LOOP_INDEX:
         return index_value_text(emitter, index, copy);
     case LOOP_APPLY:

@@ -1,260 +1,292 @@
 #include "kernels/cpu/multiply.h"
 
-#include <limits.h>
-#include <string.h>
-
 #include "kernels/cpu/convert.h"
 
-/* Work is counted in multiplications. */
 enum {
-    TINY_WORK = 256,
-    WORK_PER_THREAD = 1 << 17,
-    SLICE_MULTIPLE = 8,
+    /* Words of depth that a tile sums before it adds to the result. */
+    MOST_DEPTH = 768,
+
+    /* With up to this many rows, the right operand is read in place. */
+    FEW_ROWS = 4 * TILE_ROWS,
+
+    /* Then each pass takes this many of its rows, which a prefetcher can follow. */
+    STREAMED_DEPTH = 16,
+
+    /* Of a half result, a block waits in float32 until it is complete. */
+    MOST_WIDE_ROWS = 256,
 };
 
-/* One matrix of a batch, or a slice of one. */
-typedef struct {
-    void *data;
-    int64_t rows;
-    int64_t columns;
-    int64_t row_stride;
-    int64_t column_stride;
-} Matrix;
+/* ---- Integers ---- */
 
-static Matrix transposed(Matrix matrix) {
-    return (Matrix){matrix.data, matrix.columns, matrix.rows, matrix.column_stride,
-                    matrix.row_stride};
-}
-
-/* The leading dimension with which BLAS can read the matrix by rows, or 0 if it cannot. */
-static int leading(Matrix matrix) {
-    int64_t step = matrix.rows == 1 ? matrix.columns : matrix.row_stride;
-    bool dense = matrix.columns == 1 || matrix.column_stride == 1;
-    return dense && step >= matrix.columns && step <= INT_MAX ? (int)step : 0;
-}
-
-typedef struct {
-    int order;
-    int leading;
-} MatrixOrder;
-
-static MatrixOrder layout_of(Matrix matrix) {
-    if (leading(matrix)) {
-        return (MatrixOrder){CBLAS_PLAIN, leading(matrix)};
+static void multiply_integer_row(void *context, int64_t task, int thread) {
+    (void)thread;
+    const MatrixProduct *product = context;
+    const Matrices *left = &product->left;
+    const Matrices *right = &product->right;
+    int64_t batch = task / product->rows;
+    int64_t row_start = batch * left->batch_stride + task % product->rows * left->row_stride;
+    for (int64_t column = 0; column < product->columns; column++) {
+        int64_t column_start = batch * right->batch_stride + column * right->column_stride;
+        uint64_t sum = 0;
+        for (int64_t k = 0; k < product->depth; k++) {
+            Number a = dtype_load(product->dtype, left->data, row_start + k * left->column_stride);
+            Number b =
+                dtype_load(product->dtype, right->data, column_start + k * right->row_stride);
+            sum += (uint64_t)a.integer * (uint64_t)b.integer;
+        }
+        dtype_store(product->dtype, product->out, task * product->columns + column,
+                    (Number){.integer = (int64_t)sum});
     }
-    return (MatrixOrder){CBLAS_TRANSPOSED, leading(transposed(matrix))};
 }
 
-static void multiply_by_loops(DType dtype, Matrix left, Matrix right, Matrix out) {
-    bool floating = dtype_is_floating(dtype);
-    for (int64_t row = 0; row < out.rows; row++) {
-        for (int64_t column = 0; column < out.columns; column++) {
-            Number sum = {0};
-            for (int64_t k = 0; k < left.columns; k++) {
-                Number a =
-                    dtype_load(dtype, left.data, row * left.row_stride + k * left.column_stride);
-                Number b = dtype_load(dtype, right.data,
-                                      k * right.row_stride + column * right.column_stride);
-                if (floating) {
-                    sum.real += a.real * b.real;
-                } else {
-                    sum.integer = (int64_t)((uint64_t)sum.integer +
-                                            (uint64_t)a.integer * (uint64_t)b.integer);
-                }
-            }
-            dtype_store(dtype, out.data, row * out.row_stride + column, sum);
+/* ---- One block of a floating result ---- */
+
+typedef struct {
+    Workshop *workshop;
+    const ProductKernels *kernels;
+    MatrixProduct product;
+    DType read_as;    /* the dtype of the operands by the time that tasks run */
+    int64_t per_word; /* elements */
+    int64_t depth;    /* in words, as is the next */
+    int64_t block_depth;
+    bool reads_in_place;
+    Blocking blocking;
+    size_t panel_bytes;
+} Multiplication;
+
+/* A block, and where its operands and its sums begin. */
+typedef struct {
+    Block block;
+    const char *left;
+    const char *right;
+    const char *bias;
+    char *sums;
+    int64_t sums_pitch; /* in words */
+    void *panels;
+} BlockWork;
+
+static void multiply_by_dots(const Multiplication *job, const BlockWork *work) {
+    const MatrixProduct *product = &job->product;
+    job->kernels->dots(&(Dots){.left = work->left,
+                               .right = work->right,
+                               .out = work->sums,
+                               .bias = work->bias,
+                               .left_stride = product->left.row_stride / job->per_word,
+                               .right_stride = product->right.column_stride / job->per_word,
+                               .out_stride = work->sums_pitch,
+                               .rows = work->block.rows,
+                               .depth = job->depth,
+                               .columns = work->block.columns});
+}
+
+/* Some depth of the block's right operand, from the word `first` on. */
+static Panels right_panels(const Multiplication *job, const BlockWork *work, int64_t first,
+                           int64_t depth) {
+    const ProductKernels *kernels = job->kernels;
+    const Matrices *right = &job->product.right;
+    Packing packing = {.from = work->right + first * right->row_stride * kernels->word_size,
+                       .stride = right->row_stride,
+                       .depth = depth,
+                       .columns = work->block.columns,
+                       .to = panels_in(kernels, work->panels, depth),
+                       .pads = true};
+    if (right->row_stride == 1) {
+        packing.stride = right->column_stride / job->per_word;
+        kernels->pack_columns(&packing);
+    } else if (job->reads_in_place && job->per_word == 1 && right->row_stride > 0 &&
+               packing.columns % kernels->lanes == 0) {
+        return panels_of_matrix(kernels, (void *)packing.from, right->row_stride);
+    } else {
+        kernels->pack_rows(&packing);
+    }
+    return packing.to;
+}
+
+static void multiply_by_tiles(const Multiplication *job, const BlockWork *work) {
+    const ProductKernels *kernels = job->kernels;
+    const Block *block = &work->block;
+    int64_t left_pitch = job->product.left.row_stride * (int64_t)dtype_size(job->read_as);
+    int64_t sums_pitch = work->sums_pitch * kernels->word_size;
+    int64_t strips = divide_up(block->columns, kernels->panel_columns);
+    for (int64_t first = 0; first < job->depth; first += job->block_depth) {
+        int64_t depth = smaller(job->block_depth, job->depth - first);
+        Tile tile = tile_of_depth(depth, right_panels(job, work, first, depth), block->columns);
+        tile.accumulates = first > 0;
+        tile.bias = first == 0 ? work->bias : NULL;
+        bool rows_adjoin = left_pitch == depth * kernels->word_size;
+        tile.ahead_step = rows_adjoin ? divide_up(TILE_ROWS * kernels->word_size, strips) : 0;
+        for (int64_t row = 0; row < block->rows; row += TILE_ROWS) {
+            const char *left = work->left + row * left_pitch + first * kernels->word_size;
+            tile_aim(&tile, block->rows - row, left, left_pitch, work->sums + row * sums_pitch,
+                     sums_pitch);
+            tile.ahead = left + tile.rows * left_pitch;
+            kernels->multiply(&tile);
         }
     }
 }
 
-/* `vector` has one column, and `out` is contiguous. */
-static void multiply_by_vector(const Blas *blas, DType dtype, Matrix matrix, Matrix vector,
-                               void *out) {
-    MatrixOrder layout = layout_of(matrix);
-    Matrix stored = layout.order == CBLAS_PLAIN ? matrix : transposed(matrix);
-    int step = vector.rows == 1 ? 1 : (int)vector.row_stride;
-    if (dtype == DTYPE_FLOAT32) {
-        blas->sgemv(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1, matrix.data,
-                    layout.leading, vector.data, step, 0, out, 1);
+static BlockWork locate_block(const Multiplication *job, int64_t task, int thread) {
+    const MatrixProduct *product = &job->product;
+    const Matrices *left = &product->left;
+    const Matrices *right = &product->right;
+    Block block = blocking_block(&job->blocking, task);
+    int64_t size = (int64_t)dtype_size(job->read_as);
+    int64_t left_start = block.batch * left->batch_stride + block.row * left->row_stride;
+    int64_t right_start = block.batch * right->batch_stride + block.column * right->column_stride;
+    const char *bias = product->bias;
+    return (BlockWork){.block = block,
+                       .left = (char *)left->data + left_start * size,
+                       .right = (char *)right->data + right_start * size,
+                       .bias = bias ? bias + block.column * job->kernels->word_size : NULL,
+                       .panels = workshop_scratch(job->workshop, thread)};
+}
+
+static void multiply_block(void *context, int64_t task, int thread) {
+    const Multiplication *job = context;
+    const MatrixProduct *product = &job->product;
+    BlockWork work = locate_block(job, task, thread);
+    const Block *block = &work.block;
+    int64_t size = (int64_t)dtype_size(product->dtype);
+    int64_t first_row = block->batch * product->rows + block->row;
+    char *out = (char *)product->out + (first_row * product->columns + block->column) * size;
+    bool narrows = dtype_is_half(product->dtype);
+    work.sums = narrows ? (char *)work.panels + job->panel_bytes : out;
+    work.sums_pitch = narrows ? block->columns : product->columns;
+
+    if (job->reads_in_place && product->right.row_stride == 1) {
+        multiply_by_dots(job, &work);
     } else {
-        blas->dgemv(CBLAS_ROW_MAJOR, layout.order, stored.rows, stored.columns, 1, matrix.data,
-                    layout.leading, vector.data, step, 0, out, 1);
+        multiply_by_tiles(job, &work);
+    }
+    for (int64_t row = 0; narrows && row < block->rows; row++) {
+        narrow_floats(product->dtype, (uint16_t *)out + row * product->columns,
+                      (const float *)work.sums + row * work.sums_pitch, block->columns);
     }
 }
 
-static void multiply_by_blas(const Blas *blas, DType dtype, Matrix left, Matrix right, Matrix out) {
-    if (out.rows == 1 || out.row_stride == 1) {
-        /* Some releases scale the old contents by zero, which would keep a stray NaN. */
-        memset(out.data, 0, (size_t)(out.rows * out.columns) * dtype_size(dtype));
-        bool by_column = out.row_stride == 1;
-        multiply_by_vector(blas, dtype, by_column ? left : transposed(right),
-                           by_column ? right : transposed(left), out.data);
-        return;
+/* ---- Preparing the operands ---- */
+
+static Matrices transposed(Matrices matrices) {
+    return (Matrices){matrices.data, matrices.batch_stride, matrices.column_stride,
+                      matrices.row_stride};
+}
+
+/* One column lies in memory as one row does, and few rows are the faster case. No step is taken
+ * along a dimension of size 1, so it may as well be the contiguous one. */
+static MatrixProduct normalized(MatrixProduct product) {
+    if (product.columns == 1 && !product.bias) {
+        Matrices left = product.left;
+        product.left = transposed(product.right);
+        product.right = transposed(left);
+        product.columns = product.rows;
+        product.rows = 1;
     }
-    MatrixOrder a = layout_of(left);
-    MatrixOrder b = layout_of(right);
-    if (dtype == DTYPE_FLOAT32) {
-        blas->sgemm(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns, left.columns, 1,
-                    left.data, a.leading, right.data, b.leading, 0, out.data, out.row_stride);
-    } else {
-        blas->dgemm(CBLAS_ROW_MAJOR, a.order, b.order, out.rows, out.columns, left.columns, 1,
-                    left.data, a.leading, right.data, b.leading, 0, out.data, out.row_stride);
+    product.left.row_stride = product.rows == 1 ? 0 : product.left.row_stride;
+    product.left.column_stride = product.depth == 1 ? 1 : product.left.column_stride;
+    if (product.columns == 1) {
+        product.right.column_stride = product.right.row_stride != 1;
     }
+    return product;
 }
 
-typedef struct {
-    const Blas *blas; /* NULL for plain loops */
-    const MatrixProduct *product;
-    int64_t slice_size; /* along the longer side of the result */
-    int64_t slice_count;
-} Slicing;
-
-static Matrix matrix_at(DType dtype, Matrices matrices, int64_t batch, int64_t row,
-                        int64_t column) {
-    int64_t offset =
-        batch * matrices.batch_stride + row * matrices.row_stride + column * matrices.column_stride;
-    return (Matrix){.data = (char *)matrices.data + offset * (int64_t)dtype_size(dtype),
-                    .row_stride = matrices.row_stride,
-                    .column_stride = matrices.column_stride};
+/* Whether each pair of neighbours along the depth can be read as one word. */
+static bool pairs_up(const MatrixProduct *product) {
+    return product->depth % 2 == 0 &&
+           (product->left.column_stride != 1 || product->left.row_stride % 2 == 0) &&
+           (product->right.row_stride != 1 || product->right.column_stride % 2 == 0);
 }
 
-static Matrices contiguous(void *data, int64_t rows, int64_t columns) {
-    return (Matrices){data, rows * columns, columns, 1};
+static void choose_kernels(Multiplication *job) {
+    const Workshop *workshop = job->workshop;
+    DType dtype = job->product.dtype;
+    bool takes_pairs = dtype == DTYPE_BFLOAT16 && workshop->bfloat16 && pairs_up(&job->product);
+    job->read_as = takes_pairs ? dtype : dtype_info[dtype].computed_in;
+    job->per_word = takes_pairs ? 2 : 1;
+    job->depth = job->product.depth / job->per_word;
+    job->kernels = takes_pairs              ? workshop->bfloat16
+                   : dtype == DTYPE_FLOAT64 ? workshop->float64
+                                            : workshop->float32;
 }
 
-static void multiply_slice(void *context, int64_t task, int thread) {
-    (void)thread;
-    const Slicing *slicing = context;
-    const MatrixProduct *product = slicing->product;
-    DType dtype = product->dtype;
-    int64_t batch = task / slicing->slice_count;
-    int64_t first = task % slicing->slice_count * slicing->slice_size;
-    bool by_rows = product->rows >= product->columns;
-    int64_t row = by_rows ? first : 0;
-    int64_t column = by_rows ? 0 : first;
-    int64_t rest = (by_rows ? product->rows : product->columns) - first;
-    int64_t size = rest < slicing->slice_size ? rest : slicing->slice_size;
-
-    Matrix left = matrix_at(dtype, product->left, batch, row, 0);
-    Matrix right = matrix_at(dtype, product->right, batch, 0, column);
-    Matrix out = matrix_at(dtype, contiguous(product->out, product->rows, product->columns), batch,
-                           row, column);
-    out.rows = left.rows = by_rows ? size : product->rows;
-    out.columns = right.columns = by_rows ? product->columns : size;
-    left.columns = right.rows = product->depth;
-    if (slicing->blas) {
-        multiply_by_blas(slicing->blas, dtype, left, right, out);
-    } else {
-        multiply_by_loops(dtype, left, right, out);
-    }
-}
-
-static double work_of(const MatrixProduct *product) {
-    return (double)product->batch * product->rows * product->depth * product->columns;
-}
-
-static void multiply_in_slices(const Multiplier *multiplier, const MatrixProduct *product,
-                               bool use_blas, int thread_count) {
-    if (use_blas && thread_count > multiplier->blas.max_threads) {
-        thread_count = multiplier->blas.max_threads;
-    }
-    double worthwhile = 1 + work_of(product) / WORK_PER_THREAD;
-    int threads = worthwhile < thread_count ? (int)worthwhile : thread_count;
-    int64_t side = product->rows >= product->columns ? product->rows : product->columns;
-    int64_t slices = product->batch % threads == 0 || product->batch > 4 * threads ? 1 : threads;
-    int64_t size = ((side - 1) / slices / SLICE_MULTIPLE + 1) * SLICE_MULTIPLE;
-    Slicing slicing = {use_blas ? &multiplier->blas : NULL, product, size, (side - 1) / size + 1};
-    pool_run(multiplier->pool,
-             &(Job){multiply_slice, &slicing, product->batch * slicing.slice_count, threads});
-}
-
-/* A contiguous copy of an operand or of the result, in the dtype that BLAS computes in. */
 typedef struct {
     void *data;
     size_t bytes;
 } Copy;
 
-static bool copy_reserve(Multiplier *multiplier, Copy *copy, DType dtype, int64_t count,
-                         Error *error) {
-    copy->bytes = (size_t)count * dtype_size(dtype);
-    copy->data = allocator_take(multiplier->allocator, copy->bytes, error);
-    return copy->data != NULL;
-}
-
-static DType blas_dtype(DType dtype) {
-    return dtype_is_half(dtype) ? DTYPE_FLOAT32 : dtype;
-}
-
-static bool make_readable(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
-                          Matrices *operand, int64_t rows, int64_t columns, Copy *copy,
-                          Error *error) {
-    DType dtype = product->dtype;
-    DType wide = blas_dtype(dtype);
-    Matrix shape = {NULL, rows, columns, operand->row_stride, operand->column_stride};
-    if (wide == dtype && layout_of(shape).leading) {
+/* Replaces the matrices by a copy whose rows are contiguous, unless they already suit. */
+static bool make_rows_readable(const Multiplication *job, Matrices *matrices, int64_t rows,
+                               int64_t columns, Copy *copy, Error *error) {
+    const MatrixProduct *product = &job->product;
+    if (matrices->column_stride == 1 && job->read_as == product->dtype) {
         return true;
     }
-    int64_t batches = operand->batch_stride ? product->batch : 1;
-    if (!copy_reserve(multiplier, copy, wide, batches * rows * columns, error)) {
+    int64_t batch = matrices->batch_stride ? product->batch : 1;
+    copy->bytes = (size_t)(batch * rows * columns) * dtype_size(job->read_as);
+    copy->data = allocator_take(job->workshop->allocator, copy->bytes, error);
+    if (!copy->data) {
         return false;
     }
-    /* A matrix that lies by columns stays so, as BLAS reads either way. */
-    bool by_columns = operand->row_stride == 1 && operand->column_stride != 1;
-    Conversion conversion = {*operand, dtype, copy->data, wide, batches, rows, columns};
-    *operand = contiguous(copy->data, rows, columns);
-    if (by_columns) {
-        conversion.from.row_stride = shape.column_stride;
-        conversion.from.column_stride = 1;
-        conversion.rows = columns;
-        conversion.columns = rows;
-        operand->row_stride = 1;
-        operand->column_stride = rows;
-    }
-    convert_matrices(conversion, multiplier->pool, thread_count);
-    operand->batch_stride *= batches > 1;
+    convert_matrices(job->workshop, (Conversion){*matrices, product->dtype, copy->data,
+                                                 job->read_as, batch, rows, columns});
+    *matrices = (Matrices){copy->data, batch > 1 ? rows * columns : 0, columns, 1};
     return true;
 }
 
-static bool multiply_floats(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
-                            Error *error) {
-    MatrixProduct wide = *product;
-    wide.dtype = blas_dtype(product->dtype);
-    int64_t count = product->batch * product->rows * product->columns;
-    Copy left = {0};
-    Copy right = {0};
-    Copy out = {0};
-    bool ok =
-        make_readable(multiplier, product, thread_count, &wide.left, wide.rows, wide.depth, &left,
-                      error) &&
-        make_readable(multiplier, product, thread_count, &wide.right, wide.depth, wide.columns,
-                      &right, error) &&
-        (wide.dtype == product->dtype || copy_reserve(multiplier, &out, wide.dtype, count, error));
-    if (ok) {
-        wide.out = out.data ? out.data : product->out;
-        blas_enter(&multiplier->blas);
-        multiply_in_slices(multiplier, &wide, true, thread_count);
-        blas_leave();
+/* Packing reads a matrix that lies by columns as well as one that lies by rows. */
+static bool make_right_readable(Multiplication *job, Copy *copy, Error *error) {
+    MatrixProduct *product = &job->product;
+    if (product->right.row_stride != 1 && product->columns > 1) {
+        return make_rows_readable(job, &product->right, product->depth, product->columns, copy,
+                                  error);
     }
-    if (ok && out.data) {
-        convert_matrices((Conversion){contiguous(out.data, wide.rows, wide.columns), wide.dtype,
-                                      product->out, product->dtype, wide.batch, wide.rows,
-                                      wide.columns},
-                         multiplier->pool, thread_count);
-    }
-    allocator_give(multiplier->allocator, left.data, left.bytes);
-    allocator_give(multiplier->allocator, right.data, right.bytes);
-    allocator_give(multiplier->allocator, out.data, out.bytes);
+    Matrices columns = transposed(product->right);
+    bool ok = make_rows_readable(job, &columns, product->columns, product->depth, copy, error);
+    product->right = transposed(columns);
     return ok;
 }
 
-bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
-                    Error *error) {
-    bool fits =
-        product->rows <= INT_MAX && product->depth <= INT_MAX && product->columns <= INT_MAX;
-    if (!dtype_is_floating(product->dtype) || work_of(product) <= TINY_WORK || !fits) {
-        multiply_in_slices(multiplier, product, false, thread_count);
+static bool run_blocks(Multiplication *job, int thread_count, Error *error) {
+    const MatrixProduct *product = &job->product;
+    const ProductKernels *kernels = job->kernels;
+    int64_t block_words = job->workshop->block_bytes / kernels->word_size;
+    bool narrows = dtype_is_half(product->dtype);
+    job->reads_in_place = product->rows <= FEW_ROWS;
+    job->block_depth = job->reads_in_place && job->depth * product->columns > 1 << 16
+                           ? STREAMED_DEPTH
+                           : round_up(even_piece(job->depth, MOST_DEPTH), MOST_LANES);
+    job->block_depth = smaller(job->block_depth, job->depth);
+    Blocking *blocking = &job->blocking;
+    *blocking = (Blocking){product->batch, product->rows, product->columns,
+                           narrows ? MOST_WIDE_ROWS : product->rows,
+                           block_words / (job->block_depth + (narrows ? MOST_WIDE_ROWS / 2 : 0))};
+    blocking_choose(blocking, kernels, thread_count);
+
+    job->panel_bytes = (size_t)(panels_size(kernels, job->block_depth, blocking->block_columns) *
+                                kernels->word_size);
+    size_t sums_bytes =
+        narrows ? (size_t)(blocking->block_rows * blocking->block_columns) * sizeof(float) : 0;
+    Job tasks = {multiply_block, job, blocking_task_count(blocking), thread_count};
+    return workshop_run(job->workshop, &tasks, job->panel_bytes + sums_bytes, error);
+}
+
+bool multiply_matrices(Workshop *workshop, const MatrixProduct *product, Error *error) {
+    Multiplication job = {workshop, .product = normalized(*product)};
+    MatrixProduct *own = &job.product;
+
+    /* Reading an element of the right operand takes as long as several multiplications by it. */
+    double work = (double)own->batch * (double)(own->rows + 4) * own->depth * own->columns;
+    int thread_count = workshop_threads(workshop, work);
+    if (!dtype_is_floating(own->dtype)) {
+        pool_run(workshop->pool,
+                 &(Job){multiply_integer_row, own, own->batch * own->rows, thread_count});
         return true;
     }
-    return (multiplier->blas.library || blas_load(&multiplier->blas, thread_count, error)) &&
-           multiply_floats(multiplier, product, thread_count, error);
+    choose_kernels(&job);
+    Copy left = {0};
+    Copy right = {0};
+    bool ok = make_rows_readable(&job, &own->left, own->rows, own->depth, &left, error) &&
+              make_right_readable(&job, &right, error) && run_blocks(&job, thread_count, error);
+    allocator_give(workshop->allocator, left.data, left.bytes);
+    allocator_give(workshop->allocator, right.data, right.bytes);
+    return ok;
 }

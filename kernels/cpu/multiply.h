@@ -1,20 +1,11 @@
 /* Matrix products on the CPU.
  *
- * Floating products go to OpenBLAS, which is loaded when first needed and kept to one thread: our
- * own pool runs it on slices, so that two sets of spinning threads never compete for the cores.
- * Half types are multiplied in float32 and rounded once. Integers and tiny products are loops. */
+ * The left operand is read in place. Each task packs a block of the right one, unless there are so
+ * few rows that reading it is all the work. Half types are summed in float32 and rounded once.
+ * Integers are plain loops. */
 #pragma once
 
-#include "kernels/cpu/allocator.h"
-#include "kernels/cpu/blas.h"
-#include "kernels/cpu/pool.h"
+#include "kernels/cpu/workshop.h"
 #include "kernels/device.h"
 
-typedef struct {
-    Allocator *allocator;
-    Pool *pool;
-    Blas blas;
-} Multiplier;
-
-bool multiplier_run(Multiplier *multiplier, const MatrixProduct *product, int thread_count,
-                    Error *error);
+bool multiply_matrices(Workshop *workshop, const MatrixProduct *product, Error *error);

@@ -60,6 +60,7 @@ bool target_find(Target *target, Error *error) {
         target->flags[count] = common_flags[count];
     }
     for (InstructionSet set = 0; set < ISA_COUNT; set++) {
+        target->set = set <= target_supported_set() ? set : target->set;
         for (size_t i = 0; set <= target_supported_set() && i < COUNT(instruction_sets[set].flags);
              i++) {
             if (instruction_sets[set].flags[i]) {
@@ -73,6 +74,15 @@ bool target_find(Target *target, Error *error) {
     return !limit || !*limit ||
            error_raise(error, "ValueError",
                        "FUSEC_CPU_ISA is '%s', but must be baseline, avx2 or avx512", limit);
+}
+
+bool target_multiplies_bfloat16(const Target *target) {
+#if defined(__x86_64__)
+    return target->set == ISA_AVX512 && __builtin_cpu_supports("avx512bf16");
+#else
+    (void)target;
+    return false;
+#endif
 }
 
 /* The system's word is taken, as cpuid counts the caches of a whole socket on some processors. */

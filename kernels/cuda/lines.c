@@ -162,7 +162,7 @@ bool lines_run(Lines *lines, const LineTask *task, Error *error) {
     case LINE_GATHER:
         return launch(lines, task->dtype, "gather", &arguments, arguments.length, error) &&
                queue_check_fault(lines->queue, error);
-    case LINE_SCATTER_ADD:
+    case LINE_SCATTER:
         return scatter_add(lines, task->dtype, arguments, error) &&
                queue_check_fault(lines->queue, error);
     }

@@ -229,6 +229,16 @@ static Number reduce_here(Interpreter *interpreter, const Instruction *instructi
                                                            : pair[0];
 }
 
+static Number fetch_here(Interpreter *interpreter, const Instruction *fetch) {
+    const Access *access = &interpreter->kernel->accesses.items[fetch->which];
+    if (!value_here(interpreter, fetch->operands[1])->integer) {
+        return (Number){0};
+    }
+    int64_t displacement = value_here(interpreter, fetch->operands[0])->integer;
+    return dtype_load(fetch->dtype, interpreter->launch->buffers[access->buffer],
+                      address_here(interpreter, access) + displacement);
+}
+
 static Number evaluate_here(Interpreter *interpreter, const Instruction *instruction) {
     const Kernel *kernel = interpreter->kernel;
     if (instruction->opcode == LOOP_LOAD || instruction->opcode == LOOP_INDEX) {
@@ -238,6 +248,9 @@ static Number evaluate_here(Interpreter *interpreter, const Instruction *instruc
                    ? (Number){.integer = address}
                    : dtype_load(instruction->dtype, interpreter->launch->buffers[access->buffer],
                                 address);
+    }
+    if (instruction->opcode == LOOP_FETCH) {
+        return fetch_here(interpreter, instruction);
     }
     if (instruction->opcode == LOOP_REDUCE) {
         return reduce_here(interpreter, instruction);

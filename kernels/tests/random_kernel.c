@@ -123,6 +123,26 @@ static int add_index(Generator *generator) {
                       (Instruction){LOOP_INDEX, dtype, .which = (int)kernel->accesses.count - 1});
 }
 
+/* Where the mask is false, the displacement may point far outside the buffer. */
+static int add_fetch(Generator *generator) {
+    Sample *sample = &generator->sample;
+    DType dtype = some_dtype(generator);
+    Access access = some_access(generator, some_axes(generator));
+    access.offset = (Quantity){.value = 3};
+    int which = sample_buffer(sample, dtype, access);
+    int mask = as_dtype(generator, some_value(generator), DTYPE_BOOL);
+    int displacement = sample_constant(sample, DTYPE_INT64, -2);
+    if (!generator->narrow && one_in(generator, 2)) {
+        int bits = as_dtype(generator, some_value(generator), DTYPE_INT64);
+        bits =
+            sample_apply(sample, PRIMITIVE_OR, bits, sample_constant(sample, DTYPE_INT64, -3), 0);
+        displacement = sample_apply(sample, PRIMITIVE_WHERE, mask, bits,
+                                    sample_constant(sample, DTYPE_INT64, 1e13));
+    }
+    return kernel_add(&sample->kernel,
+                      (Instruction){LOOP_FETCH, dtype, which, .operands = {displacement, mask}});
+}
+
 static Primitive some_primitive(Generator *generator, DType dtype) {
     for (;;) {
         Primitive primitive = one_in(generator, 3) ? below(generator, PRIMITIVE_DIV)
@@ -210,7 +230,7 @@ static void add_something(Generator *generator, bool reduces) {
     if (choice < 6) {
         value = add_apply(generator);
     } else if (choice < 8) {
-        value = add_load(generator);
+        value = one_in(generator, 3) ? add_fetch(generator) : add_load(generator);
     } else if (choice < 10) {
         value = choice == 8 ? add_number(generator) : add_index(generator);
     } else if (choice < 12) {

@@ -172,10 +172,11 @@ static bool does_work(const Node *node) {
 }
 
 static bool is_fusible(const Fuser *fuser, const Node *node) {
-    if (node->op->kind != OP_POINTWISE && node->op->kind != OP_REDUCTION) {
-        return false;
+    if (node->op == &op_place || node->op->kind == OP_FETCH) {
+        return true;
     }
-    return node->op == &op_place || !node_is_kept_unfused(fuser->pass->context, node);
+    return (node->op->kind == OP_POINTWISE || node->op->kind == OP_REDUCTION) &&
+           !node_is_kept_unfused(fuser->pass->context, node);
 }
 
 /* By node, whether other work reads it. The caller frees it. */
@@ -292,7 +293,7 @@ static void fuse_horizontally(Fuser *fuser) {
         if (!member->group || member->group->kind != GROUP_KERNEL) {
             continue;
         }
-        for (int i = 0; i < node->input_count; i++) {
+        for (int i = 0; i < node->input_count - (node->op->kind == OP_FETCH); i++) {
             const Node *operand = node->inputs[i];
             if (group_of(fuser, operand) != member->group && is_worth_sharing(operand)) {
                 meet_siblings(fuser, readers_of(fuser, &known, operand), member);

@@ -8,7 +8,7 @@ bool node_only_moves(const Node *node) {
 }
 
 int member_read_count(const Node *node) {
-    return node->op == &op_place ? 1 : node->input_count;
+    return node->input_count - (node->op == &op_place || node->op->kind == OP_FETCH);
 }
 
 void fusion_free(Fusion *fusion) {

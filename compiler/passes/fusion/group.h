@@ -64,5 +64,6 @@ static inline const Layout *member_shape(const Node *node) {
 /* Whether the node's value is just that of its first operand. */
 bool node_only_moves(const Node *node);
 
-/* The operands whose values a member of a kernel reads: a destination is not one. */
+/* The operands whose values a member of a kernel reads in its own loop. A destination is not
+ * one, nor is the source of a fetch. */
 int member_read_count(const Node *node);

@@ -33,15 +33,6 @@ bool node_overwrites_input(const Node *node) {
     return node->op == &op_place && node->attributes->overwrites_input;
 }
 
-bool node_is_kept_unfused(const Context *context, const Node *node) {
-    for (const Origins *link = node->origins; link; link = link->next) {
-        if (context_disables(context, "fuse", link->origin->name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static Node *add_buffer(Graph *graph, const Layout *like) {
     Attributes attributes = constant_attributes(scalar_int(0), like->dtype, like);
     return graph_add(graph, &op_buffer, NULL, 0, &attributes, NULL);
@@ -104,10 +95,46 @@ static Node *place_scatter(const Placing *placing, Graph *graph, const Node *sca
     return graph_add(graph, &op_assemble, (Node *[]){buffer, part}, 2, NULL, NULL);
 }
 
+static Node *place_pin(Graph *graph, const Node *pin, Node *operand) {
+    return !node_is_generated(operand->base) && layout_same_strides(operand->layout, pin->layout)
+               ? operand
+               : graph_add(graph, &op_copy, &operand, 1, pin->attributes, pin->origins);
+}
+
+static Node *readable_operand(Graph *graph, const Node *call, int index, Node *operand) {
+    const Layout *layout = operand->layout;
+    Layout plain = *layout;
+    layout_make_dense(&plain, NULL);
+    int last = layout->rank - 1;
+    bool suits = true;
+    if (call->op->wants_contiguous >> index & 1) {
+        suits = layout_same_strides(layout, &plain);
+    } else if (call->op->wants_contiguous_rows >> index & 1) {
+        suits = layout->sizes[last] == 1 || layout->strides[last] == 1;
+    }
+    return suits ? operand : graph_add_copy(graph, operand, &plain, call->origins);
+}
+
+static Node *place_library_call(Graph *graph, const Node *call, Node *const *inputs) {
+    Nodes operands = {0};
+    for (int i = 0; i < call->input_count; i++) {
+        ARRAY_PUSH(&operands, readable_operand(graph, call, i, inputs[i]));
+    }
+    Node *placed = graph_add_like(graph, call, operands.items);
+    ARRAY_FREE(&operands);
+    return placed;
+}
+
 static Node *place_node(void *state, Graph *graph, const Node *node, Node *const *inputs) {
     const Placing *placing = state;
     if (layout_is_empty(node->layout)) {
         return add_buffer(graph, node->layout);
+    }
+    if (node->op == &op_pin) {
+        return place_pin(graph, node, inputs[0]);
+    }
+    if (node->op->kind == OP_LIBRARY) {
+        return place_library_call(graph, node, inputs);
     }
     bool joins = node->op == &op_cat || node->op == &op_slice_scatter;
     if (!joins || node_is_kept_unfused(placing->pass->context, node)) {

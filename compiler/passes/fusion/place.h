@@ -29,6 +29,3 @@ bool place(Context *context, Graph **graph, const Placement *placements, Error *
 
 /* Whether it is a store into an input, which must wait for every read of the old value. */
 bool node_overwrites_input(const Node *node);
-
-/* Whether FUSEC_DISABLE keeps the node out of kernels. */
-bool node_is_kept_unfused(const Context *context, const Node *node);

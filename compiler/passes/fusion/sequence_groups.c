@@ -93,7 +93,8 @@ static void find_last_reads(const Fusion *fusion, LastRead *reads) {
                 if (!read->member || read->member->group != *group) {
                     *read = (LastRead){member, false};
                 }
-                read->irregular |= operand != operand->base || !same_axes(read->member, member);
+                read->irregular |= operand != operand->base || member->node->op->kind == OP_FETCH ||
+                                   !same_axes(read->member, member);
             }
         }
     }

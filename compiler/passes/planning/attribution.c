@@ -58,8 +58,9 @@ void attribute_group(const Group *group, OriginList *origins) {
     }
     for (const Member *member = group->first; member && group->kind == GROUP_KERNEL;
          member = member->next) {
-        for (int i = 0; i < member_read_count(member->node); i++) {
-            add_views(member->node->inputs[i], origins);
+        const Node *node = member->node;
+        for (int i = 0; i < member_read_count(node) + (node->op->kind == OP_FETCH); i++) {
+            add_views(node->inputs[i], origins);
         }
     }
     sort_unique(origins);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "compiler/ops/lookup.h"
 #include "compiler/passes/fusion/place.h"
 #include "compiler/passes/planning/loop_order.h"
 #include "compiler/passes/simplify/rounding.h"
@@ -88,9 +89,10 @@ static void find_dims(const Member *member, int *dims) {
     }
 }
 
-/* How the member's loop walks the memory of `node`, which has its shape, or its reduced shape. */
-static GroupAccess access_to(Lowering *lowering, const Member *member, const Node *node) {
-    const Layout *layout = node->layout;
+/* How the member's loop walks the memory of `node`. The layout has the member's shape, or its
+ * reduced shape. */
+static GroupAccess access_to(Lowering *lowering, const Member *member, const Node *node,
+                             const Layout *layout) {
     GroupAccess access = {.offset = layout->offset};
     if (node->base->op != &op_iota) {
         access.buffer = buffer_of(lowering, node);
@@ -114,12 +116,12 @@ static int add_access(Lowering *lowering, GroupAccess access, Instruction instru
     instruction.which = (int)lowering->accesses.count;
     int value = add(lowering, instruction);
     ARRAY_PUSH(&lowering->accesses, access);
-    ARRAY_PUSH(&lowering->access_values, instruction.opcode == LOOP_STORE ? -1 : value);
+    ARRAY_PUSH(&lowering->access_values, instruction_operand_count(&instruction) ? -1 : value);
     return value;
 }
 
 static int load(Lowering *lowering, const Member *member, const Node *operand) {
-    GroupAccess access = access_to(lowering, member, operand);
+    GroupAccess access = access_to(lowering, member, operand, operand->layout);
     Instruction instruction = {.opcode = access.weight ? LOOP_LOAD : LOOP_INDEX,
                                .dtype = operand->layout->dtype};
     for (size_t i = 0; i < lowering->accesses.count; i++) {
@@ -211,7 +213,20 @@ static int add_widened(Lowering *lowering, const Node *node, Instruction instruc
     return add(lowering, instruction);
 }
 
-static void lower_member(Lowering *lowering, const Member *member) {
+static int fetch(Lowering *lowering, const Member *member) {
+    const Node *node = member->node;
+    const Node *source = node->inputs[FETCH_SOURCE];
+    Layout walked = *node->layout;
+    memcpy(walked.strides, node->attributes->strides, sizeof walked.strides);
+    walked.offset = size_add(source->layout->offset, scalar_to_size(node->attributes->scalar));
+    Instruction instruction = {.opcode = LOOP_FETCH, .dtype = walked.dtype};
+    for (int i = 0; i < FETCH_SOURCE; i++) {
+        instruction.operands[i] = operand_value(lowering, member, node->inputs[i]);
+    }
+    return add_access(lowering, access_to(lowering, member, source, &walked), instruction);
+}
+
+static int compute(Lowering *lowering, const Member *member) {
     const Node *node = member->node;
     Instruction instruction = {
         .opcode = LOOP_APPLY, .dtype = node->layout->dtype, .which = node->op->which};
@@ -231,16 +246,15 @@ static void lower_member(Lowering *lowering, const Member *member) {
     int value = node_only_moves(node) ? instruction.operands[0]
                 : is_wide             ? add_widened(lowering, node, instruction)
                                       : add(lowering, instruction);
-    Lowerable *state = &lowering->nodes[node->id];
-    state->value_group = lowering->group;
-    state->value = stays_wide ? value : convert(lowering, value, node->layout->dtype);
+    return stays_wide ? value : convert(lowering, value, node->layout->dtype);
 }
 
 static void store(Lowering *lowering, const Member *member) {
     Instruction instruction = {.opcode = LOOP_STORE,
                                .dtype = member->node->layout->dtype,
                                .operands = {lowering->nodes[member->node->id].value}};
-    add_access(lowering, access_to(lowering, member, member->node), instruction);
+    add_access(lowering, access_to(lowering, member, member->node, member->node->layout),
+               instruction);
 }
 
 static Quantity parameter(Lowered *lowered, Size size, int64_t typical) {
@@ -329,7 +343,9 @@ static void start(Lowering *lowering, const Group *group) {
 const Lowered *lower_group(Lowering *lowering, const Group *group) {
     start(lowering, group);
     for (const Member *member = group->first; member; member = member->next) {
-        lower_member(lowering, member);
+        Lowerable *state = &lowering->nodes[member->node->id];
+        state->value = (member->node->op->kind == OP_FETCH ? fetch : compute)(lowering, member);
+        state->value_group = group;
         if (member->stored) {
             store(lowering, member);
         }

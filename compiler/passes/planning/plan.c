@@ -12,6 +12,8 @@ typedef struct {
     Lowering *lowering;
     int *buffer_numbers;      /* by the id of the node that owns the memory, plus one */
     ARRAY(size_t) last_steps; /* by buffer; SIZE_MAX if it must outlive the plan */
+    Map side_results;         /* for each call that has some in use, an array of their nodes */
+    Arena scratch;
     Map kernel_numbers;
     Text key;
     OriginList origins;
@@ -66,6 +68,32 @@ static void name_external_result(Planner *planner, const Node *result) {
         step_external_buffer(&call, result->attributes->result_index) + 1;
 }
 
+static void find_side_results(Planner *planner, const Fusion *fusion) {
+    FOR_EACH(group, &fusion->groups) {
+        const Node *node = (*group)->first->node;
+        if (node->op == &op_side_result) {
+            const Node **nodes = map_get_pointer(&planner->side_results, node->inputs[0]);
+            if (!nodes) {
+                nodes = ARENA_ARRAY(&planner->scratch, const Node *, MAX_SIDE_RESULTS);
+                map_put_pointer(&planner->side_results, node->inputs[0], nodes);
+            }
+            nodes[node->attributes->result_index] = node;
+        }
+    }
+}
+
+static const PlanTensor *use_side_results(Planner *planner, const Node *call) {
+    const Node **nodes = map_get_pointer(&planner->side_results, call);
+    if (!nodes) {
+        return NULL;
+    }
+    PlanTensor *results = ARENA_ARRAY(&planner->plan->arena, PlanTensor, MAX_SIDE_RESULTS);
+    for (int i = 0; i < MAX_SIDE_RESULTS; i++) {
+        results[i] = nodes[i] ? use(planner, nodes[i]) : (PlanTensor){NO_BUFFER, NULL};
+    }
+    return results;
+}
+
 static void plan_library_call(Planner *planner, const Group *group) {
     const Node *node = group->first->node;
     PlanTensor *operands = ARENA_ARRAY(&planner->plan->arena, PlanTensor, node->input_count);
@@ -84,6 +112,7 @@ static void plan_library_call(Planner *planner, const Group *group) {
                  .operands = operands,
                  .operand_count = node->input_count,
                  .result = use(planner, node).buffer};
+    step.side_results = use_side_results(planner, node);
     if (node->op == &op_external) {
         step.kind = STEP_EXTERNAL;
         add_external_buffers(planner, node->attributes->external);
@@ -146,11 +175,13 @@ static void plan_outputs(Planner *planner, const Graph *graph) {
 
 static void plan_releases(const Planner *planner) {
     Plan *plan = planner->plan;
-    for (size_t buffer = plan->input_count; buffer < plan->buffers.count; buffer++) {
+    for (size_t buffer = 0; buffer < plan->buffers.count; buffer++) {
         size_t last = planner->last_steps.items[buffer];
-        if (last != SIZE_MAX) {
+        if (last != SIZE_MAX && buffer >= plan->input_count) {
             pass_note(planner->pass, DUMP_DEBUG, NULL, "buffer %zu is freed after step %zu", buffer,
                       last);
+        }
+        if (last != SIZE_MAX) {
             plan->buffers.items[buffer].next_release = plan->steps.items[last].first_release;
             plan->steps.items[last].first_release = (int)buffer;
         }
@@ -185,12 +216,14 @@ Plan *plan_build(Context *context, const Graph *graph, const Fusion *fusion, Err
     FOR_EACH(input, &graph->inputs) {
         add_buffer(&planner, *input);
     }
+    find_side_results(&planner, fusion);
     FOR_EACH(group, &fusion->groups) {
+        const Node *first = (*group)->first->node;
         if ((*group)->kind == GROUP_KERNEL) {
             plan_launch(&planner, *group);
-        } else if ((*group)->first->node->op == &op_external_result) {
-            name_external_result(&planner, (*group)->first->node);
-        } else if ((*group)->kind == GROUP_LIBRARY) {
+        } else if (first->op == &op_external_result) {
+            name_external_result(&planner, first);
+        } else if ((*group)->kind == GROUP_LIBRARY && first->op != &op_side_result) {
             plan_library_call(&planner, *group);
         }
         pass.phase.work += (*group)->size;
@@ -204,6 +237,8 @@ Plan *plan_build(Context *context, const Graph *graph, const Fusion *fusion, Err
     free(planner.buffer_numbers);
     ARRAY_FREE(&planner.last_steps);
     ARRAY_FREE(&planner.origins);
+    map_free(&planner.side_results);
+    arena_release(&planner.scratch);
     map_free(&planner.kernel_numbers);
     text_free(&planner.key);
     if (!review_kernels(&pass, plan, error)) {

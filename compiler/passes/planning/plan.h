@@ -1,10 +1,11 @@
 /* A plan: the launches and library calls that compute one graph, over numbered buffers.
  *
  * It holds no pointer into the graph, only into the graph's store. A buffer is allocated when a
- * step first needs it, and released after the last one. The first buffers are the graph's inputs.
- */
+ * step first needs it, and released after the last one. The first buffers are the graph's inputs,
+ * which are only borrowed. */
 #pragma once
 
+#include "compiler/ops/contraction.h"
 #include "compiler/passes/fusion/group.h"
 
 enum {
@@ -45,6 +46,7 @@ typedef struct {
     const PlanTensor *operands;
     int operand_count;
     int result;
+    const PlanTensor *side_results; /* NULL, or MAX_SIDE_RESULTS, with NO_BUFFER for those unused */
 
     const Origin *const *origins; /* in the program's order */
     size_t origin_count;

@@ -4,6 +4,7 @@
 #include "compiler/ops/view.h"
 #include "compiler/passes/simplify/fold.h"
 #include "compiler/passes/simplify/fold_view.h"
+#include "compiler/passes/simplify/mask.h"
 
 enum {
     ALL_DIMS = (1 << MAX_RANK) - 1,
@@ -48,7 +49,8 @@ static const Node *cat_to_split_by(const Distribution *distribution, const Node 
     for (int i = 0; i < node->input_count; i++) {
         const Node *cat = inputs[i];
         if (cat->op == &op_cat && cat->input_count <= MAX_PIECES &&
-            !(distribution->whole[node->id] & (1U << cat->attributes->dim))) {
+            !(distribution->whole[node->id] & (1U << cat->attributes->dim)) &&
+            !(cat_is_uneven(cat) && cat_can_be_masked(distribution->pass->context, cat))) {
             return cat;
         }
     }

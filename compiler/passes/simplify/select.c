@@ -26,8 +26,13 @@ static Node *apply(Graph *graph, Primitive primitive, Node *first, Node *second)
     return graph_add(graph, op_primitive(primitive), (Node *[]){first, second}, 2, NULL, NULL);
 }
 
-static Node *positions_in(Graph *graph, const Attributes *slice, const Layout *whole) {
-    Size extent = whole->sizes[slice->dim];
+Node *repeat_along(Graph *graph, Node *node, const Layout *whole, int dim) {
+    Attributes first = {.dim = dim, .slice = {0, 1, 1}};
+    return broadcast(graph, fold_slice(graph, node, &first, NULL), whole);
+}
+
+Node *positions_along(Graph *graph, const Layout *whole, int dim) {
+    Size extent = whole->sizes[dim];
     bool is_short = !size_is_symbolic(extent) && extent <= INT32_MAX;
     Attributes range = {.dtype = is_short ? DTYPE_INT32 : DTYPE_INT64,
                         .device = whole->device,
@@ -36,13 +41,13 @@ static Node *positions_in(Graph *graph, const Attributes *slice, const Layout *w
     Node *index = graph_add(graph, &op_iota, NULL, 0, &range, NULL);
 
     Attributes along = {.rank = whole->rank};
-    for (int dim = 0; dim < whole->rank; dim++) {
-        along.sizes[dim] = dim == slice->dim ? extent : 1;
+    for (int i = 0; i < whole->rank; i++) {
+        along.sizes[i] = i == dim ? extent : 1;
     }
-    index = broadcast(graph, graph_add(graph, &op_reshape, &index, 1, &along, NULL), whole);
+    return broadcast(graph, graph_add(graph, &op_reshape, &index, 1, &along, NULL), whole);
+}
 
-    Size start = slice->slice.start;
-    Size end = size_add(start, slice->slice.length);
+Node *positions_between(Graph *graph, Node *index, Size start, Size end) {
     Node *low = graph_add_constant(graph, scalar_from_size(start), index->layout);
     Node *high = graph_add_constant(graph, scalar_from_size(end), index->layout);
     return apply(graph, PRIMITIVE_AND, apply(graph, PRIMITIVE_LE, low, index),
@@ -56,9 +61,10 @@ Node *scatter_as_choice(Graph *graph, const Node *model, Node *base, Node *value
     if (!is_repeated || slice->slice.step != 1 || !is_worth_a_pass(base)) {
         return NULL;
     }
-    Attributes first = {.dim = slice->dim, .slice = {0, 1, 1}};
-    Node *operands[] = {positions_in(graph, slice, base->layout),
-                        broadcast(graph, fold_slice(graph, value, &first, NULL), base->layout),
+    Node *repeated = repeat_along(graph, value, base->layout, slice->dim);
+    Node *index = positions_along(graph, base->layout, slice->dim);
+    Size start = slice->slice.start;
+    Node *operands[] = {positions_between(graph, index, start, size_add(start, length)), repeated,
                         base};
     return graph_add(graph, op_primitive(PRIMITIVE_WHERE), operands, 3, NULL, model->origins);
 }

@@ -193,6 +193,43 @@ BULKY void store_part_$N($S *to, $T x, i64 count) {
 #endif
 }
 
+//: gather_where = f32 f64 i32 i64 u8 u16
+/* Here and below, a lane whose mask is false is 0, and touches no memory. */
+BULKY $T gather_where_$N(const $S *from, i64 stride, bool$W mask) {
+    $S lanes[$L];
+    for (int lane = 0; lane < $L; lane++) {
+        lanes[lane] = mask[lane] ? from[lane * stride] : 0;
+    }
+    return load_$N(lanes);
+}
+
+//: fetch = f32 f64 i32 i64 u8 u16
+BULKY $T fetch_$N(const $S *from, i64 stride, i64h displacement, boolh mask) {
+#define LANE(lane) (mask[lane] ? from[(lane) * stride + displacement[lane]] : 0)
+    return ($T){EACH_h(LANE)};
+#undef LANE
+}
+
+//: load_where = f32 f64 i32 i64
+SMALL $T load_where_$N(const $S *from, bool$W mask) {
+#if $L == 16
+    return ($T)__builtin_ia32_loadups512_mask((const f32 *)from, ($F){0},
+                                              __builtin_ia32_cvtd2mask512(mask));
+#elif __AVX2__
+    return ($T)__builtin_ia32_maskload$X((const $F *)from, CONVERT(mask, $I));
+#else
+    return gather_where_$N(from, 1, mask);
+#endif
+}
+
+//: load_where = u8 u16
+SMALL $T load_where_$N(const $S *from, bool$W mask) {
+    if (!any_bool$W(~mask)) {
+        return load_$N(from);
+    }
+    return any_bool$W(mask) ? gather_where_$N(from, 1, mask) : splat_$N(0);
+}
+
 //: decode = bool
 SMALL $T decode_$N(i32$W bits) {
     return CONVERT(bits, $T) > 0;

@@ -130,6 +130,16 @@ static const char *loaded_pack(Writer *writer, int index) {
     return PHRASE(writer, "in%d%s", index, swept ? "[step]" : "");
 }
 
+static const char *fetch_expression(Writer *writer, const Instruction *fetch) {
+    const Access *access = access_of(writer, fetch);
+    const char *element =
+        PHRASE(writer, "LOAD(%s, a.b%" PRId64 " + (%s + %s))", scalar_stored_type(fetch->dtype),
+               access->buffer, position(writer, access, true, true),
+               writer_value(writer, fetch->operands[0]));
+    return PHRASE(writer, "%s ? %s : 0", writer_value(writer, fetch->operands[1]),
+                  scalar_from_stored(&writer->arena, fetch->dtype, element));
+}
+
 const char *writer_expression(Writer *writer, int index) {
     const Instruction *instruction = &writer->kernel->code.items[index];
     Arena *arena = &writer->arena;
@@ -139,6 +149,8 @@ const char *writer_expression(Writer *writer, int index) {
         return scalar_from_stored(
             arena, dtype,
             PHRASE(writer, "%s.at[%s]", loaded_pack(writer, index), lane_of(writer, instruction)));
+    case LOOP_FETCH:
+        return fetch_expression(writer, instruction);
     case LOOP_CONSTANT:
         return scalar_literal(arena, dtype, instruction->constant);
     case LOOP_SCALAR:

@@ -138,17 +138,17 @@ static double expected(LineTaskKind kind, bool reversed, const Mirror *mirrors, 
     const Number *index = mirrors[1].host;
     double total = 0;
     for (int64_t i = 0; i < LENGTH; i++) {
-        bool counts = kind == LINE_GATHER        ? i == index[place].integer
-                      : kind == LINE_SCATTER_ADD ? index[i].integer == place
-                      : reversed                 ? i >= place
-                                                 : i <= place;
+        bool counts = kind == LINE_GATHER    ? i == index[place].integer
+                      : kind == LINE_SCATTER ? index[i].integer == place
+                      : reversed             ? i >= place
+                                             : i <= place;
         total += counts ? value_at(mirrors, line, i) : 0;
     }
     return total;
 }
 
 static void sums_and_indexing_along_lines(void **state) {
-    static const LineTaskKind kinds[] = {LINE_CUMSUM, LINE_CUMSUM, LINE_GATHER, LINE_SCATTER_ADD};
+    static const LineTaskKind kinds[] = {LINE_CUMSUM, LINE_CUMSUM, LINE_GATHER, LINE_SCATTER};
     Device *device = *state;
     Mirror mirrors[3] = {0};
     Error error;

@@ -1,0 +1,126 @@
+#include "compiler/runtime/library_step.h"
+
+#include "compiler/eager/compute.h"
+#include "compiler/eager/offload.h"
+#include "compiler/ops/library.h"
+
+/* ---- Attention ---- */
+
+/* A side result has its positions before its heads. */
+static Strided by_heads(const Tensor *side_result) {
+    Strided tensor = strided(side_result);
+    int64_t position_stride = tensor.strides[1];
+    tensor.strides[1] = tensor.strides[2];
+    tensor.strides[2] = position_stride;
+    return tensor;
+}
+
+static Attention attention_of(const Call *call, int mask_index) {
+    const Size *query = call->inputs[0]->layout.sizes;
+    const Size *key = call->inputs[1]->layout.sizes;
+    return (Attention){
+        .batch = query[0],
+        .heads = query[1],
+        .key_heads = key[1],
+        .queries = query[2],
+        .keys = key[2],
+        .features = query[3],
+        .scale = (float)scalar_real(call->attributes->scalar),
+        .is_causal = call->attributes->is_causal,
+        .query = strided(call->inputs[0]),
+        .key = strided(call->inputs[1]),
+        .value = strided(call->inputs[2]),
+        .mask = strided(call->input_count > mask_index ? call->inputs[mask_index] : NULL)};
+}
+
+static bool attend(Device *device, const Call *call, Tensor *const *results, Error *error) {
+    Attention attention = attention_of(call, 3);
+    attention.out = strided(results[0]);
+    attention.log_totals = by_heads(results[1]);
+    return device->methods->attend(device, &attention, error);
+}
+
+static bool attend_backward(Device *device, const Call *call, Tensor *const *results,
+                            Error *error) {
+    Attention attention = attention_of(call, 6);
+    attention.out = strided(call->inputs[3]);
+    attention.log_totals = strided(call->inputs[4]);
+    attention.expectations = strided(call->inputs[5]);
+    attention.query_gradient = strided(results[0]);
+    attention.key_gradient = by_heads(results[1]);
+    attention.value_gradient = by_heads(results[2]);
+    return device->methods->attend(device, &attention, error);
+}
+
+/* ---- Convolution ---- */
+
+/* Dimensions of size 1 in front bring any space up to SPACE_DIMS. */
+static Images images_of(const Tensor *tensor) {
+    const Layout *layout = &tensor->layout;
+    Images images = {{tensor_data(tensor), {layout->strides[0], layout->strides[1]}},
+                     layout->sizes[1],
+                     {1, 1, 1}};
+    int missing = 2 + SPACE_DIMS - layout->rank;
+    for (int dim = 2; dim < layout->rank; dim++) {
+        images.sizes[dim - 2 + missing] = layout->sizes[dim];
+        images.tensor.strides[dim + missing] = layout->strides[dim];
+    }
+    return images;
+}
+
+static bool convolve(Unknown unknown, const Window *window, const Tensor *input,
+                     const Tensor *weights, const Tensor *output, Error *error) {
+    Images kernel = images_of(weights);
+    Convolution convolution = {unknown,
+                               .batch = input->layout.sizes[0],
+                               .groups = input->layout.sizes[1] / kernel.channels,
+                               .kernel = {kernel.sizes[0], kernel.sizes[1], kernel.sizes[2]},
+                               .window = *window,
+                               .input = images_of(input),
+                               .output = images_of(output),
+                               .weights = kernel.tensor.data};
+    Device *device = output->storage->device;
+    return device->methods->convolve(device, &convolution, error);
+}
+
+/* ---- Any call ---- */
+
+/* The CPU's routine fills only the lines that the index has. */
+static bool spans_its_result(const Call *scatter, const Tensor *result) {
+    Layout box = scatter->inputs[1]->layout;
+    box.sizes[scatter->attributes->dim] = result->layout.sizes[scatter->attributes->dim];
+    return layout_same_shape(&box, &result->layout) &&
+           !layout_is_empty(&scatter->inputs[1]->layout);
+}
+
+bool library_step_run(Context *context, const Call *call, Tensor *const *results, Error *error) {
+    Tensor *result = results[0];
+    if (call->op->kind != OP_LIBRARY || is_offloaded(result)) {
+        return eager_compute(context, call, result, error);
+    }
+    Tensor *const *inputs = call->inputs;
+    const Window *window = &call->attributes->window;
+    switch ((LibraryCall)call->op->which) {
+    case LIBRARY_CUMSUM:
+        return offload_lines(LINE_CUMSUM, call, result, error);
+    case LIBRARY_SCATTER:
+        return spans_its_result(call, result) ? offload_lines(LINE_SCATTER, call, result, error)
+                                              : eager_compute(context, call, result, error);
+    case LIBRARY_ATTENTION:
+        return attend(result->storage->device, call, results, error);
+    case LIBRARY_ATTENTION_BACKWARD:
+        return attend_backward(result->storage->device, call, results, error);
+    case LIBRARY_CONVOLUTION:
+        return convolve(UNKNOWN_OUTPUT, window, inputs[0], inputs[1], result, error);
+    case LIBRARY_CONVOLUTION_INPUT:
+        return convolve(UNKNOWN_INPUT, window, result, inputs[1], inputs[0], error);
+    case LIBRARY_CONVOLUTION_WEIGHTS:
+        return convolve(UNKNOWN_WEIGHTS, window, inputs[1], result, inputs[0], error);
+    case LIBRARY_MATMUL:
+    case LIBRARY_ARGSORT:
+    case LIBRARY_GATHER:
+    case LIBRARY_TRANSFER:
+        return eager_compute(context, call, result, error);
+    }
+    UNREACHABLE();
+}

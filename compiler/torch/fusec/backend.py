@@ -1,0 +1,77 @@
+"""The entry point: has AOTAutograd make ATen graphs, and gives it a runner for each."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch._guards import CompileContext
+from torch.fx import GraphModule, Node
+
+from fusec import nodes
+from fusec.decompositions import decompositions
+from fusec.piece import GraphFacts
+from fusec.runner import Runner
+from fusec.schedule import SAVED_ONLY, Schedule
+from fusec.settings import settings
+
+
+def _counts_on_strides(node: Node) -> bool:
+    """Whether the node may need a saved tensor to lie as it did when it was traced."""
+    if nodes.packet_of(node) in nodes.READS_STORAGE or nodes.is_view(node):
+        is_saved = nodes.root_of(node.args[0]).op == "placeholder"
+        is_plain = nodes.is_view(node) and all(map(nodes.is_plain_tensor, nodes.results_of(node)))
+        return is_saved and (nodes.packet_of(node) in nodes.READS_STORAGE or not is_plain)
+    return bool(getattr(node.target, "namespace", "aten") not in ("aten", "prims"))
+
+
+def _partition(joint: GraphModule, *more: Any, num_fwd_outputs: int, **keywords: Any) -> Any:
+    forward, backward = min_cut_rematerialization_partition(
+        joint, *more, num_fwd_outputs=num_fwd_outputs, **keywords
+    )
+    if not any(map(_counts_on_strides, backward.graph.nodes)):
+        outputs = forward.graph.output_node().args[0]
+        for node in set(outputs[num_fwd_outputs:]) - set(outputs[:num_fwd_outputs]):
+            node.meta = node.meta | {SAVED_ONLY: True}
+    return forward, backward
+
+
+def _compile(facts: GraphFacts, module: GraphModule, _examples: Sequence[Any]) -> Runner:
+    """libfusec is called when the graph first is, since it wants the real tensors' strides."""
+    return Runner(Schedule(module, facts), facts)
+
+
+def _place_of(module: GraphModule) -> nodes.Place:
+    frames = next(filter(None, map(nodes.frames_of, module.graph.nodes)), None)
+    return frames[0] if frames else nodes.Place("?", 0, "graph")
+
+
+def compile_graph(
+    module: GraphModule,
+    examples: Sequence[Any],
+    *,
+    mode: str | None = None,
+    options: dict[str, Any] | None = None,
+) -> Any:
+    """Every `mode` is the same to fusec."""
+    if options:
+        raise ValueError(f"fusec takes no options, but was given {', '.join(options)}")
+    facts = functools.partial(
+        GraphFacts,
+        str(CompileContext.current_compile_id() or "0/0"),
+        _place_of(module),
+        eager_random=settings.eager_random,
+    )
+    # On another device PyTorch runs every operator, and is faster with whole ones.
+    is_on_cpu = all(given.is_cpu for given in examples if isinstance(given, torch.Tensor))
+    return aot_autograd(
+        fw_compiler=functools.partial(_compile, facts(is_backward=False)),
+        bw_compiler=functools.partial(_compile, facts(is_backward=True)),
+        partition_fn=_partition,
+        decompositions=decompositions() if is_on_cpu else {},
+        keep_inference_input_mutations=True,
+    )(module, examples)

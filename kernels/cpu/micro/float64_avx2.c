@@ -1,0 +1,4 @@
+#define WORD_BITS 64
+#define PRODUCTS float64_avx2
+
+#include "kernels/cpu/micro/products.h"

@@ -1,0 +1,191 @@
+#include "kernels/cpu/sweep.h"
+
+enum {
+    LAST = PIXEL_DIMS - 1,
+
+    /* Products that a tile sums before it adds to the result. */
+    MOST_DEPTH = 1152,
+};
+
+int sweep_threads(const Workshop *workshop, const Sweep *sweep) {
+    double channels = (double)(sweep->groups * sweep->source_channels * (sweep->out_channels + 3));
+    return workshop_threads(workshop,
+                            channels * (double)(sweep_pixel_count(sweep) * sweep->tap_count));
+}
+
+/* ---- Each channel a group ---- */
+
+typedef struct {
+    const RowKernels *kernels;
+    const Sweep *sweep;
+    float *weights;
+    int64_t pitch;
+} Depthwise;
+
+Stencil sweep_stencil(const Sweep *sweep, int64_t row) {
+    int64_t first = row * sweep->extents[LAST];
+    return (Stencil){
+        .source = sweep->source.origin + pixel_offset(sweep->extents, sweep->source.steps, first),
+        .source_step = sweep->source.steps[LAST],
+        .taps = sweep->taps,
+        .tap_count = sweep->tap_count,
+        .out = sweep->out.origin + pixel_offset(sweep->extents, sweep->out.steps, first),
+        .out_step = sweep->out.steps[LAST],
+        .pixels = sweep->extents[LAST],
+        .channels = sweep->groups};
+}
+
+static void sweep_row(void *context, int64_t row, int thread) {
+    (void)thread;
+    const Depthwise *job = context;
+    Stencil stencil = sweep_stencil(job->sweep, row);
+    stencil.weights = job->weights;
+    stencil.weight_pitch = job->pitch;
+    job->kernels->apply_stencil(&stencil);
+}
+
+static bool sweep_depthwise(Workshop *workshop, const Sweep *sweep, Error *error) {
+    Depthwise job = {workshop->rows, sweep, .pitch = round_up(sweep->groups, MOST_LANES)};
+    size_t bytes = (size_t)(sweep->window * job.pitch) * sizeof(float);
+    job.weights = allocator_take(workshop->allocator, bytes, error);
+    if (!job.weights) {
+        return false;
+    }
+    workshop->float32->pack_columns(
+        &(Packing){sweep->weights, sweep->window, sweep->window, sweep->groups,
+                   panels_of_matrix(workshop->float32, job.weights, job.pitch), sweep->tap_places,
+                   .pads = true});
+    int64_t rows = sweep_pixel_count(sweep) / sweep->extents[LAST];
+    pool_run(workshop->pool, &(Job){sweep_row, &job, rows, sweep_threads(workshop, sweep)});
+    allocator_give(workshop->allocator, job.weights, bytes);
+    return true;
+}
+
+/* ---- As a product ---- */
+
+typedef struct {
+    Workshop *workshop;
+    const Sweep *sweep;
+    Blocking blocking;
+    int64_t block_channels; /* of the source, that one tile sums */
+    int64_t panel_floats;
+} Sweeping;
+
+/* The depth of the panels runs through the channels of each tap in turn. `places` is scratch. */
+static Panels pack_weights(const Sweeping *job, const Block *block, int64_t first, int64_t channels,
+                           float *room, int32_t *places) {
+    const Sweep *sweep = job->sweep;
+    const ProductKernels *kernels = job->workshop->float32;
+    int64_t window = sweep->window;
+    for (int64_t channel = 0; channel < channels; channel++) {
+        for (int64_t tap = 0; tap < window; tap++) {
+            int32_t place = sweep->tap_places[tap];
+            places[channel * window + tap] = place < 0 ? -1 : (int32_t)(place * channels + channel);
+        }
+    }
+    const float *group =
+        sweep->weights + block->batch * sweep->out_channels * sweep->source_channels * window;
+    Packing packing = {.columns = block->columns,
+                       .to = panels_in(kernels, room, channels * sweep->tap_count),
+                       .places = places,
+                       .pads = true};
+    if (!sweep->is_swapped) {
+        packing.stride = sweep->source_channels * window;
+        packing.from = group + block->column * packing.stride + first * window;
+        packing.depth = channels * window;
+        kernels->pack_columns(&packing);
+        return packing.to;
+    }
+    packing.stride = window;
+    packing.depth = window;
+    for (int64_t channel = 0; channel < channels; channel++, packing.places += window) {
+        packing.from = group + ((first + channel) * sweep->out_channels + block->column) * window;
+        (window == 1 ? kernels->pack_rows : kernels->pack_columns)(&packing);
+    }
+    return packing.to;
+}
+
+/* Taps whose channels follow one another in memory make one run, which matters if they are few. */
+static void find_runs(const Sweep *sweep, int64_t channels, int64_t *runs, Tile *tile) {
+    int64_t joined = 1;
+    while (joined < sweep->tap_count && sweep->taps[joined] == sweep->taps[0] + joined * channels) {
+        joined++;
+    }
+    bool all_join = sweep->tap_count % joined == 0;
+    for (int64_t tap = 0; tap < sweep->tap_count; tap++) {
+        all_join &= sweep->taps[tap] == sweep->taps[tap - tap % joined] + tap % joined * channels;
+    }
+    joined = all_join ? joined : 1;
+    tile->runs = runs;
+    tile->run_count = sweep->tap_count / joined;
+    tile->depth = channels * joined;
+    for (int64_t run = 0; run < tile->run_count; run++) {
+        runs[run] = sweep->taps[run * joined];
+    }
+}
+
+static void sweep_pixels(const Sweeping *job, const Block *block, int64_t first_channel,
+                         Tile *tile) {
+    const Sweep *sweep = job->sweep;
+    const float *source =
+        sweep->source.origin + block->batch * sweep->source_channels + first_channel;
+    float *out = sweep->out.origin + block->batch * sweep->out_channels + block->column;
+    int64_t source_offset = 0;
+    int64_t out_offset = 0;
+    int64_t left_in_row = 0;
+    int64_t end = block->row + block->rows;
+    tile->rows = 0;
+    for (int64_t pixel = block->row; pixel < end; pixel++, left_in_row--) {
+        source_offset += sweep->source.steps[LAST];
+        out_offset += sweep->out.steps[LAST];
+        if (left_in_row == 0) {
+            source_offset = pixel_offset(sweep->extents, sweep->source.steps, pixel);
+            out_offset = pixel_offset(sweep->extents, sweep->out.steps, pixel);
+            left_in_row = sweep->extents[LAST] - pixel % sweep->extents[LAST];
+        }
+        tile->left[tile->rows] = source + source_offset;
+        tile->out[tile->rows++] = out + out_offset;
+        if (tile->rows == TILE_ROWS || pixel + 1 == end) {
+            job->workshop->float32->multiply(tile);
+            tile->rows = 0;
+        }
+    }
+}
+
+static void sweep_block(void *context, int64_t task, int thread) {
+    const Sweeping *job = context;
+    const Sweep *sweep = job->sweep;
+    Block block = blocking_block(&job->blocking, task);
+    float *room = workshop_scratch(job->workshop, thread);
+    int64_t *runs = (int64_t *)(room + job->panel_floats);
+    int32_t *places = (int32_t *)(runs + sweep->window);
+    for (int64_t first = 0; first < sweep->source_channels; first += job->block_channels) {
+        int64_t channels = smaller(job->block_channels, sweep->source_channels - first);
+        Panels weights = pack_weights(job, &block, first, channels, room, places);
+        Tile tile = tile_of_depth(channels, weights, block.columns);
+        tile.accumulates = first > 0;
+        find_runs(sweep, channels, runs, &tile);
+        sweep_pixels(job, &block, first, &tile);
+    }
+}
+
+bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error) {
+    if (sweep_is_depthwise(sweep)) {
+        return sweep_depthwise(workshop, sweep, error);
+    }
+    int threads = sweep_threads(workshop, sweep);
+    int64_t pixels = sweep_pixel_count(sweep);
+    int64_t taps = sweep->tap_count ? sweep->tap_count : 1;
+    Sweeping job = {workshop, sweep,
+                    .block_channels = even_piece(sweep->source_channels, MOST_DEPTH / taps)};
+    int64_t depth = job.block_channels * taps;
+    job.blocking = (Blocking){sweep->groups, pixels, sweep->out_channels, pixels,
+                              workshop->block_bytes / (int64_t)sizeof(float) / depth};
+    blocking_choose(&job.blocking, workshop->float32, threads);
+    job.panel_floats = panels_size(workshop->float32, depth, job.blocking.block_columns);
+    size_t bytes = (size_t)job.panel_floats * sizeof(float) +
+                   (size_t)sweep->window * (sizeof(int64_t) + job.block_channels * sizeof(int32_t));
+    return workshop_run(workshop,
+                        &(Job){sweep_block, &job, blocking_task_count(&job.blocking), threads},
+                        bytes, error);
+}

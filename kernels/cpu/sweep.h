@@ -1,0 +1,42 @@
+/* A sweep: each pixel of a box is a weighted sum of the source pixels that its taps reach.
+ *
+ * A convolution is one sweep. The gradient of its input is one for each phase of the stride. Rows
+ * of a product are pixels, and its depth runs through the taps, so no window is ever copied. */
+#pragma once
+
+#include "kernels/cpu/image.h"
+
+typedef struct {
+    int64_t extents[PIXEL_DIMS];
+    Pixels source; /* its steps include the stride */
+    Pixels out;
+    int64_t groups;
+    int64_t source_channels; /* of one group, as is the next */
+    int64_t out_channels;
+
+    /* The taps that count, as distances in the source, and for each tap of the weights its place
+     * among them, or -1. */
+    const int64_t *taps;
+    int64_t tap_count;
+    const int32_t *tap_places;
+    int64_t window; /* all the taps of the weights */
+
+    /* By group, out channel, source channel and tap, or with the two channels swapped. */
+    float *weights;
+    bool is_swapped;
+} Sweep;
+
+static inline int64_t sweep_pixel_count(const Sweep *sweep) {
+    return sweep->extents[0] * sweep->extents[1] * sweep->extents[2] * sweep->extents[3];
+}
+
+static inline bool sweep_is_depthwise(const Sweep *sweep) {
+    return sweep->source_channels == 1 && sweep->out_channels == 1 && sweep->groups > 1;
+}
+
+int sweep_threads(const Workshop *workshop, const Sweep *sweep);
+
+/* One row of pixels of a depthwise sweep, less its weights. */
+Stencil sweep_stencil(const Sweep *sweep, int64_t row);
+
+bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error);
