@@ -31,6 +31,11 @@ int64_t stored_tensor_count(const StoredTensor *tensor);
 /* As element.h counts them: two for each complex element. */
 int64_t stored_tensor_parts(const StoredTensor *tensor);
 
+/* The part at this index, of those that stored_tensor_parts counts. */
+static inline double stored_tensor_load(const StoredTensor *tensor, int64_t index) {
+    return element_load(tensor->type, tensor->data, index);
+}
+
 /* Returns false if a size is negative, or the product too large to count. */
 bool stored_tensor_bytes(const StoredTensor *tensor, size_t *bytes);
 

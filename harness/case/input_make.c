@@ -177,7 +177,7 @@ static bool convert_stored(const Input *input, const StoredTensor *stored, Store
     int64_t count = stored_tensor_parts(stored);
     bool ok = true;
     for (int64_t i = 0; ok && i < count; i++) {
-        double value = element_load(stored->type, stored->data, i);
+        double value = stored_tensor_load(stored, i);
         ok = is_complex(stored->type) ? store_part(tensor, i, value, input->where, error)
                                       : store_real(tensor, i, value, input->where, error);
     }

@@ -265,6 +265,7 @@ size_t assessments_end_of_call(const Assessments *assessments, size_t first) {
 }
 
 void assessments_measure(Assessments *assessments, Evidence *evidence) {
+    gap_measure(evidence);
     settle_close_ones(assessments, evidence);
     for (size_t first = 0, end = 0; !evidence->nudges.count && first < assessments->count;
          first = end) {

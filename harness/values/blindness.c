@@ -7,7 +7,7 @@ typedef LIST(const Assessment) CallAssessments;
 
 static bool any_element(const StoredTensor *tensor, bool (*holds)(double value)) {
     for (int64_t i = 0; element_is_floating(tensor->type) && i < stored_tensor_parts(tensor); i++) {
-        if (holds(element_load(tensor->type, tensor->data, i))) {
+        if (holds(stored_tensor_load(tensor, i))) {
             return true;
         }
     }

@@ -114,7 +114,7 @@ static double typical_size(const StoredTensor *tensor) {
     double logarithms = 0;
     int64_t used = 0;
     for (int64_t i = 0; i < taken; i++) {
-        double size = fabs(element_load(tensor->type, tensor->data, i * count / taken));
+        double size = fabs(stored_tensor_load(tensor, i * count / taken));
         if (isnormal(size)) {
             logarithms += log(size);
             used++;

@@ -36,7 +36,8 @@ typedef struct {
     bool has_tried_sway;
     bool distrusts_exact; /* it computes something else than eager does, so noise is the pair's */
     Setting setting;
-    Strings wanted; /* the values that the next runs for noise need to give */
+    double gap_limit; /* what a script may find between compiled code and eager; see gap.h */
+    Strings wanted;   /* the values that the next runs for noise need to give */
 } Evidence;
 
 /* Runs the case with the evidence's nudges and then `more`, which is optional. */

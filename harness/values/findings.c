@@ -91,10 +91,10 @@ static void describe_worst(const Samples *samples, int64_t index, Text *out) {
     }
     int digits = element_info(found->type)->part == ELEMENT_FLOAT64 ? 17 : 9;
     text_format(out, ": expected %.*g, found %.*g", digits, samples_right_value(samples, index),
-                digits, element_load(found->type, found->data, index));
+                digits, stored_tensor_load(found, index));
     const StoredTensor *before = samples->eager_before;
     if (before) {
-        text_format(out, ", from %.*g", digits, element_load(before->type, before->data, index));
+        text_format(out, ", from %.*g", digits, stored_tensor_load(before, index));
     }
 }
 

@@ -67,8 +67,8 @@ static void compare_roughly(Findings *findings, const Subject *subject, const St
     double distance = 0;
     double size = 0;
     for (int64_t i = 0; i < stored_tensor_parts(wanted); i++) {
-        double right = element_load(wanted->type, wanted->data, i);
-        double error = element_load(found->type, found->data, i) - right;
+        double right = stored_tensor_load(wanted, i);
+        double error = stored_tensor_load(found, i) - right;
         if (isfinite(error)) {
             distance += error * error;
             size += right * right;

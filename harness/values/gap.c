@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+/* The script rounds its own sums too. */
+static const double GAP_FACTOR = 2;
+
 static double distance_at(const Samples *samples, int64_t index) {
-    ElementType type = samples->eager->type;
-    return fabs(element_load(type, samples->found->data, index) -
-                element_load(type, samples->eager->data, index));
+    return fabs(stored_tensor_load(samples->found, index) -
+                stored_tensor_load(samples->eager, index));
 }
 
 static double total_distance(const Samples *samples) {
@@ -17,7 +19,7 @@ static double total_distance(const Samples *samples) {
     return sum;
 }
 
-double gap_between_runs(const Evidence *evidence) {
+void gap_measure(Evidence *evidence) {
     double gap = 0;
     FOR_EACH(value, &evidence->eager.values.all) {
         Subject subject;
@@ -30,7 +32,8 @@ double gap_between_runs(const Evidence *evidence) {
             gap += total_distance(&samples);
         }
     }
-    return gap;
+    evidence->gap_limit = GAP_FACTOR * gap;
+    evidence_rest(evidence);
 }
 
 bool gap_explains(const Evidence *evidence, const Subject *subject, const Samples *samples) {
@@ -39,10 +42,9 @@ bool gap_explains(const Evidence *evidence, const Subject *subject, const Sample
         !tensor_is_all_zero(samples->eager)) {
         return false;
     }
-    double limit = 2 * gap_between_runs(evidence); /* the script rounds its sums too */
     bool is_within = true;
     for (int64_t i = 0; is_within && i < stored_tensor_parts(samples->eager); i++) {
-        is_within = distance_at(samples, i) <= limit;
+        is_within = distance_at(samples, i) <= evidence->gap_limit;
     }
     return is_within;
 }

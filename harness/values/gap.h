@@ -7,9 +7,9 @@
 
 #include "harness/values/evidence.h"
 
-/* The sum of the distances between the runs, over the top level's compiled results and gradients.
- */
-double gap_between_runs(const Evidence *evidence);
+/* Sets `gap_limit` by the distances between the runs' compiled results and gradients at the top
+ * level. */
+void gap_measure(Evidence *evidence);
 
 /* Whether the value could be such a difference, and is no larger. */
 bool gap_explains(const Evidence *evidence, const Subject *subject, const Samples *samples);

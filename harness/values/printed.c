@@ -8,7 +8,6 @@
 
 #include "base/memory.h"
 #include "harness/case/encoding.h"
-#include "harness/values/gap.h"
 #include "harness/values/tolerance.h"
 
 enum {
@@ -61,7 +60,7 @@ typedef struct {
     Tolerance tolerance;
     Reals noise; /* for each real number that eager printed */
     size_t next;
-    double gap;         /* what may stand where eager printed 0 */
+    double gap_limit;   /* what may stand where eager printed 0 */
     bool may_end_early; /* the compiled run raised */
 } Leeway;
 
@@ -103,7 +102,7 @@ static bool numbers_agree(Printed found, Printed wanted, Leeway *leeway) {
     if (wanted.last_digit != 0 && leeway->next < leeway->noise.count) {
         tolerance.atol += NOISE_FACTOR * leeway->noise.items[leeway->next++];
     }
-    tolerance.atol += wanted.value == 0 ? 2 * leeway->gap : 0;
+    tolerance.atol += wanted.value == 0 ? leeway->gap_limit : 0;
     tolerance.atol += 1.001 * fmin(found.last_digit, wanted.last_digit);
     return tolerance_holds(tolerance, found.value, wanted.value);
 }
@@ -174,9 +173,7 @@ void printed_compare(const Evidence *evidence) {
         scrubbed_output(evidence, &evidence->eager, &wanted, &error)) {
         Leeway leeway = {.tolerance = tolerance_for_type(stated, ELEMENT_FLOAT32),
                          .noise = stated.where.line ? (Reals){0} : measure_noise(evidence, &wanted),
-                         .gap = string_equal(text_string(&found), text_string(&wanted))
-                                    ? 0
-                                    : gap_between_runs(evidence),
+                         .gap_limit = evidence->gap_limit,
                          .may_end_early = observation_error(evidence->compiled) != NULL};
         compare_lines(inquiry, text_string(&found), text_string(&wanted), &leeway);
         ARRAY_FREE(&leeway.noise);

@@ -145,27 +145,25 @@ bool samples_next(const Samples *samples, Stretch *stretch) {
     return true;
 }
 
-static double load_one(const StoredTensor *tensor, int64_t index) {
-    return element_load(tensor->type, tensor->data, index);
-}
-
 double samples_right_value(const Samples *samples, int64_t index) {
-    return choose_right(load_one(samples->found, index), load_one(samples->eager, index),
-                        load_one(samples->exact ? samples->exact : samples->eager, index),
+    return choose_right(stored_tensor_load(samples->found, index),
+                        stored_tensor_load(samples->eager, index),
+                        stored_tensor_load(samples->exact ? samples->exact : samples->eager, index),
                         samples->pair[0] != NULL);
 }
 
 bool samples_eager_is_exact(const Samples *samples) {
     bool is_exact = samples->exact != NULL;
     for (int64_t i = 0; is_exact && i < stored_tensor_parts(samples->eager); i++) {
-        is_exact = is_same(load_one(samples->eager, i), load_one(samples->exact, i));
+        is_exact =
+            is_same(stored_tensor_load(samples->eager, i), stored_tensor_load(samples->exact, i));
     }
     return is_exact;
 }
 
 bool tensor_is_all_zero(const StoredTensor *tensor) {
     for (int64_t i = 0; i < stored_tensor_parts(tensor); i++) {
-        if (element_load(tensor->type, tensor->data, i) != 0) {
+        if (stored_tensor_load(tensor, i) != 0) {
             return false;
         }
     }

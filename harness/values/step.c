@@ -19,18 +19,15 @@ typedef struct {
     double along;                   /* the sum of the two runs' steps, multiplied */
 } Steps;
 
-static double value_at(const StoredTensor *tensor, int64_t index) {
-    return element_load(tensor->type, tensor->data, index);
-}
-
 static Steps sum_steps(const Samples *samples) {
     const StoredTensor *exact = samples->exact ? samples->exact : samples->eager;
     Steps steps = {0};
     for (int64_t i = 0; i < stored_tensor_parts(samples->eager); i++) {
-        double eager = value_at(samples->eager, i);
-        double step = eager - value_at(samples->eager_before, i);
-        double found_step = value_at(samples->found, i) - value_at(samples->found_before, i);
-        double error = eager - rounded_to(samples->eager->type, value_at(exact, i));
+        double eager = stored_tensor_load(samples->eager, i);
+        double step = eager - stored_tensor_load(samples->eager_before, i);
+        double found_step =
+            stored_tensor_load(samples->found, i) - stored_tensor_load(samples->found_before, i);
+        double error = eager - rounded_to(samples->eager->type, stored_tensor_load(exact, i));
         if (isfinite(step + found_step + error)) {
             steps.moved += step != 0;
             steps.eager_step += step * step;

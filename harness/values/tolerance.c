@@ -70,7 +70,7 @@ static double atol_growth(const StoredTensor *tensor) {
     int64_t count = stored_tensor_parts(tensor);
     int64_t taken = count < MAGNITUDE_SAMPLES ? count : MAGNITUDE_SAMPLES;
     for (int64_t i = 0; i < taken; i++) {
-        samples[kept] = fabs(element_load(tensor->type, tensor->data, i * count / taken));
+        samples[kept] = fabs(stored_tensor_load(tensor, i * count / taken));
         kept += samples[kept] < HUGE_MAGNITUDE;
     }
     qsort(samples, kept, sizeof *samples, compare_reals);
