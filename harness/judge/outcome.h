@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "harness/case/case.h"
+#include "harness/judge/imprint.h"
 
 typedef enum {
     VERDICT_PASS,
@@ -58,6 +59,7 @@ typedef struct {
     const char *signature; /* tells whether a baseline had it too; set by triage_sign */
     const char *subject;   /* which value is wrong, if one is */
     double extent;         /* and how wrong; it can be compared only with that of the same value */
+    Imprints imprints;     /* and in what way, if its numbers are wrong */
     bool is_consequence; /* of the first finding, as a golden is that a failing command cut short */
 } Finding;
 

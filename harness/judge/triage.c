@@ -144,10 +144,12 @@ static Known known_of(const Outcome *before) {
     return has_failed ? (Known){before, NEW_ARRAY(bool, before->findings.count)} : (Known){0};
 }
 
+/* A baseline need not have imprints, and then the extent is all that it knows. */
 static bool is_same_failure(const Finding *old, const Finding *finding) {
     return old->signature && finding->signature &&
            string_equal(old->signature, finding->signature) &&
-           finding->extent <= SAME_EXTENT_FACTOR * old->extent;
+           finding->extent <= SAME_EXTENT_FACTOR * old->extent &&
+           (!old->imprints.count || imprints_match(old->imprints, finding->imprints));
 }
 
 /* A crash ends the run, so whatever else is wrong would be hidden behind it. */

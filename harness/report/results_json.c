@@ -31,6 +31,20 @@ static void set_place(json_t *object, Location where) {
     }
 }
 
+/* Each is its blur and then its sums, and a blank one is empty. */
+static json_t *imprints_to_json(Imprints imprints) {
+    json_t *list = json_array();
+    FOR_EACH(imprint, &imprints) {
+        json_t *numbers = json_array();
+        int count = imprint_is_blank(imprint) ? 0 : 1 + IMPRINT_SIZE;
+        for (int i = 0; i < count; i++) {
+            json_array_append_new(numbers, json_real(i ? imprint->sums[i - 1] : imprint->blur));
+        }
+        json_array_append_new(list, numbers);
+    }
+    return list;
+}
+
 static json_t *outcome_to_json(const Outcome *outcome) {
     json_t *json = json_object();
     set_text(json, "name", outcome->name);
@@ -52,6 +66,9 @@ static json_t *outcome_to_json(const Outcome *outcome) {
             set_text(item, "kind", finding_kind_name(finding->kind));
             if (finding->kind == FINDING_VALUES) {
                 json_object_set_new(item, "extent", json_real(finding->extent));
+            }
+            if (finding->imprints.count) {
+                json_object_set_new(item, "imprints", imprints_to_json(finding->imprints));
             }
             json_array_append_new(findings, item);
         }
@@ -133,6 +150,21 @@ static bool has_word(json_t *object, const char *key, const char *word) {
     return text && string_equal(text, word);
 }
 
+static Imprints get_imprints(json_t *item, Outcome *owner) {
+    json_t *list = json_object_get(item, "imprints");
+    Imprints imprints;
+    LIST_RESERVE(&imprints, &owner->arena, json_array_size(list));
+    while (imprints.count < json_array_size(list)) {
+        json_t *numbers = json_array_get(list, imprints.count);
+        Imprint *imprint = LIST_ADD(&imprints);
+        imprint->blur = json_number_value(json_array_get(numbers, 0));
+        for (size_t i = 0; i < IMPRINT_SIZE; i++) {
+            imprint->sums[i] = json_number_value(json_array_get(numbers, 1 + i));
+        }
+    }
+    return imprints;
+}
+
 static void read_findings(json_t *findings, Outcome *outcome) {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         json_t *item = json_array_get(findings, i);
@@ -142,7 +174,8 @@ static void read_findings(json_t *findings, Outcome *outcome) {
                            .cause = cause ? cause : "",
                            .detail = detail ? detail : "",
                            .signature = get_text(item, "signature", outcome),
-                           .extent = json_number_value(json_object_get(item, "extent"))};
+                           .extent = json_number_value(json_object_get(item, "extent")),
+                           .imprints = get_imprints(item, outcome)};
         for (FindingKind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
             finding.kind = has_word(item, "kind", finding_kind_name(kind)) ? kind : finding.kind;
         }

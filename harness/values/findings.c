@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "harness/values/imprinting.h"
 #include "harness/values/tolerance.h"
 
 enum {
@@ -14,6 +15,12 @@ enum {
 
 /* What a wrong NaN weighs, against an error as large as the signal. */
 static const double NOT_FINITE_EXTENT = 1e6;
+
+/* How the numbers of one value, or of several, are wrong. */
+typedef struct {
+    double extent;
+    Imprints imprints;
+} Wrongness;
 
 Findings findings_begin(const Evidence *evidence) {
     return (Findings){.evidence = evidence, .first = evidence->inquiry->outcome->findings.count};
@@ -25,28 +32,35 @@ static void describe(const Findings *findings, const Subject *subject, Text *out
                      run_values_find(&evidence->eager.values, subject->name), out);
 }
 
-static void mark_last(Outcome *outcome, const char *subject, double extent) {
+static void mark_last(Outcome *outcome, const char *subject, Wrongness wrongness) {
     Finding *finding = &ARRAY_LAST(&outcome->findings);
     finding->kind = FINDING_VALUES;
     finding->subject = outcome_keep(outcome, subject);
-    finding->extent = fmin(extent, NOT_FINITE_EXTENT * NOT_FINITE_EXTENT);
+    finding->extent = fmin(wrongness.extent, NOT_FINITE_EXTENT * NOT_FINITE_EXTENT);
+    LIST_RESERVE(&finding->imprints, &outcome->arena, wrongness.imprints.count);
+    FOR_EACH(imprint, &wrongness.imprints) {
+        *LIST_ADD(&finding->imprints) = *imprint;
+    }
 }
 
 static void add_to_rest(Findings *findings, const Subject *subject, const char *fault,
-                        double extent) {
+                        Wrongness wrongness) {
     findings->rest_hash = XXH64(subject->name, strlen(subject->name), findings->rest_hash);
     findings->rest_hash = XXH64(fault, strlen(fault), findings->rest_hash);
-    findings->rest_extent += extent;
+    findings->rest_extent += wrongness.extent;
+    FOR_EACH(imprint, &wrongness.imprints) {
+        ARRAY_PUSH(&findings->rest_imprints, *imprint);
+    }
     if (findings->count <= MOST_NAMED) {
         describe(findings, subject, &findings->rest);
         text_format(&findings->rest, " %s\n", fault);
     }
 }
 
-void findings_add(Findings *findings, const Subject *subject, const char *fault, double extent,
-                  const char *detail_format, ...) {
+static void add(Findings *findings, const Subject *subject, const char *fault, Wrongness wrongness,
+                const char *particulars) {
     if (++findings->count > MOST_IN_FULL) {
-        add_to_rest(findings, subject, fault, extent);
+        add_to_rest(findings, subject, fault, wrongness);
         return;
     }
     const Inquiry *inquiry = findings->evidence->inquiry;
@@ -55,16 +69,32 @@ void findings_add(Findings *findings, const Subject *subject, const char *fault,
     text_format(&cause, "%s %s", subject_noun(subject), fault);
     describe(findings, subject, &detail);
     subject_describe_call(inquiry->test, subject, &detail);
-    text_format(&detail, ", against %s\n", inquiry->oracle_name);
+    text_format(&detail, ", against %s\n%s", inquiry->oracle_name, particulars);
+    outcome_add(inquiry->outcome, VERDICT_FAIL, subject_place(inquiry->test, subject), cause.bytes,
+                "%s", detail.bytes);
+    mark_last(inquiry->outcome, subject->name, wrongness);
+    text_free(&cause);
+    text_free(&detail);
+}
+
+void findings_add(Findings *findings, const Subject *subject, const char *fault,
+                  const char *detail_format, ...) {
+    Text detail = {0};
     va_list arguments;
     va_start(arguments, detail_format);
     text_vformat(&detail, detail_format, arguments);
     va_end(arguments);
-    outcome_add(inquiry->outcome, VERDICT_FAIL, subject_place(inquiry->test, subject), cause.bytes,
-                "%s", detail.bytes);
-    mark_last(inquiry->outcome, subject->name, extent);
-    text_free(&cause);
+    add(findings, subject, fault, (Wrongness){0}, text_string(&detail));
     text_free(&detail);
+}
+
+void findings_add_numbers(Findings *findings, const Subject *subject, const Samples *samples,
+                          double extent, const char *detail) {
+    Imprint imprints[IMPRINTS_OF_A_TENSOR];
+    imprints_take(samples, imprints);
+    evidence_rest(findings->evidence);
+    add(findings, subject, "has wrong values",
+        (Wrongness){extent, {imprints, IMPRINTS_OF_A_TENSOR}}, detail);
 }
 
 static void describe_position(const StoredTensor *tensor, int64_t part, Text *out) {
@@ -153,12 +183,12 @@ static double extent_of(const Measurement *measurement) {
 void findings_add_measured(Findings *findings, const Assessment *assessment) {
     Samples samples;
     Text detail = {0};
-    if (findings->count < MOST_IN_FULL &&
-        evidence_samples(findings->evidence, &assessment->subject, &samples)) {
+    evidence_samples(findings->evidence, &assessment->subject, &samples);
+    if (findings->count < MOST_IN_FULL) {
         describe_measured(findings->evidence, assessment, samples, &detail);
     }
-    findings_add(findings, &assessment->subject, "has wrong values",
-                 extent_of(&assessment->measurement), "%s", text_string(&detail));
+    findings_add_numbers(findings, &assessment->subject, &samples,
+                         extent_of(&assessment->measurement), text_string(&detail));
     text_free(&detail);
 }
 
@@ -175,8 +205,10 @@ void findings_end(Findings *findings) {
         outcome_add(outcome, VERDICT_FAIL, (Location){0}, "more tensors are wrong", "%s%s",
                     findings->rest.bytes, findings->count > MOST_NAMED ? "..." : "");
         mark_last(outcome, arena_format(arena, "%016" PRIx64, findings->rest_hash),
-                  findings->rest_extent);
+                  (Wrongness){findings->rest_extent,
+                              {findings->rest_imprints.items, findings->rest_imprints.count}});
         ARRAY_LAST(&outcome->findings).is_consequence = true;
     }
     text_free(&findings->rest);
+    ARRAY_FREE(&findings->rest_imprints);
 }

@@ -27,7 +27,7 @@ static int compare_structures(Findings *findings) {
          found++, wanted++, call++) {
         if (!string_equal(found->text, wanted->text)) {
             Subject subject = {SUBJECT_OUTPUT, call, found->text, "result"};
-            findings_add(findings, &subject, "has the wrong structure", 0,
+            findings_add(findings, &subject, "has the wrong structure",
                          "expected %.400s\nfound    %.400s", wanted->text, found->text);
             break;
         }
@@ -76,8 +76,11 @@ static void compare_roughly(Findings *findings, const Subject *subject, const St
     }
     double share = size > 0 ? sqrt(distance / size) : 0;
     if (share > GROSS_DISTANCE) {
-        findings_add(findings, subject, "has wrong values", share,
-                     "they are off by %.2g times their size", share);
+        Text detail = {0};
+        text_format(&detail, "they are off by %.2g times their size", share);
+        findings_add_numbers(findings, subject, &(Samples){.found = found, .eager = wanted}, share,
+                             detail.bytes);
+        text_free(&detail);
     }
 }
 
@@ -102,7 +105,7 @@ static bool compare_form(Findings *findings, const Subject *subject) {
                             : !wanted                      ? "should not exist"
                             : !shapes_equal(found, wanted) ? "has the wrong shape"
                                                            : "has the wrong dtype";
-        findings_add(findings, subject, fault, 0, "expected %s, found %s", wanted_form.bytes,
+        findings_add(findings, subject, fault, "expected %s, found %s", wanted_form.bytes,
                      found_form.bytes);
     }
     if (found && wanted && found->type != wanted->type && shapes_equal(found, wanted) &&
@@ -123,7 +126,7 @@ static void compare_earlier(Findings *findings, const Subject *subject) {
     const RunValue *found = run_values_find(&findings->evidence->compiled->values, subject->name);
     const RunValue *wanted = run_values_find(&findings->evidence->eager.values, subject->name);
     if (found && is_left_alone(wanted) && !is_left_alone(found)) {
-        findings_add(findings, subject, "is overwritten by a later call", 0, "%s",
+        findings_add(findings, subject, "is overwritten by a later call", "%s",
                      "eager leaves it as it was returned");
     }
 }

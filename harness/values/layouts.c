@@ -49,7 +49,7 @@ static void compare_strides(Findings *findings, const Placed *placed) {
         Text detail = {0};
         describe_strides("expected ", placed->values[WANTED], &detail);
         describe_strides(", found ", placed->values[FOUND], &detail);
-        findings_add(findings, placed->subject, "has the wrong strides", 0, "%s", detail.bytes);
+        findings_add(findings, placed->subject, "has the wrong strides", "%s", detail.bytes);
         text_free(&detail);
     }
 }
@@ -124,7 +124,7 @@ static void compare_sharing(Findings *findings, Placements *placements) {
             Text detail = {0};
             describe_sharing(test, placements, placed, WANTED, &detail);
             describe_sharing(test, placements, placed, FOUND, &detail);
-            findings_add(findings, placed->subject, "shares memory wrongly", 0, "%s", detail.bytes);
+            findings_add(findings, placed->subject, "shares memory wrongly", "%s", detail.bytes);
             text_free(&detail);
         }
     }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "harness/judge/imprint.h"
 #include "harness/values/discrete.h"
 
 enum {
@@ -35,9 +36,7 @@ typedef struct {
 typedef ARRAY(Doubt) Doubts;
 
 static void sketch_add(Sketch *sketch, int64_t index, double error) {
-    uint64_t mixed = (uint64_t)index * 0x9E3779B97F4A7C15U;
-    mixed = (mixed ^ (mixed >> 31)) * 0xBF58476D1CE4E5B9U;
-    sketch->sums[index % SKETCH_SIZE] += mixed >> 63 ? error : -error;
+    sketch->sums[index % SKETCH_SIZE] += index_scramble(index) >> 63 ? error : -error;
 }
 
 static Sketch sketch_errors(const Evidence *evidence, const Subject *subject) {

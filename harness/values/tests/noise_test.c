@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "harness/values/discrete.h"
+#include "harness/values/imprinting.h"
 #include "harness/values/tolerance.h"
 
 #include "base/tests/testing.h"
@@ -263,6 +264,64 @@ static void a_stated_tolerance_is_applied_as_written(void **state) {
     assert_true(half.rtol == 0 && half.atol == 1e-5 * 50);
 }
 
+typedef struct {
+    double factor;
+    size_t element; /* is off by `offset` */
+    double offset;
+} Fault;
+
+/* Each `machine` has noise of its own. */
+static void imprint_fault(Fault fault, double noise, uint64_t machine, Imprint *imprints) {
+    Runs *runs = make_runs(1, noise, 0);
+    for (size_t i = 0; i < ELEMENTS; i++) {
+        runs->found[i] = runs->exact[i] * fault.factor + 1.5 * noise * next_normal(&machine);
+    }
+    runs->found[fault.element] += fault.offset;
+    Arena arena = {0};
+    Samples samples = {.found = tensor_of(runs->found, ELEMENT_FLOAT32, &arena),
+                       .eager = tensor_of(runs->eager, ELEMENT_FLOAT32, &arena),
+                       .exact = tensor_of(runs->exact, ELEMENT_FLOAT64, &arena)};
+    imprints_take(&samples, imprints);
+    arena_release(&arena);
+    free(runs);
+}
+
+static bool look_alike(Fault a, Fault b, double noise, uint64_t machine) {
+    Imprint old[IMPRINTS_OF_A_TENSOR];
+    Imprint now[IMPRINTS_OF_A_TENSOR];
+    imprint_fault(a, noise, machine, old);
+    imprint_fault(b, noise, ~machine, now);
+    return imprints_match((Imprints){old, COUNT(old)}, (Imprints){now, COUNT(now)});
+}
+
+static void imprints_tell_faults_apart_and_not_machines(void **state) {
+    (void)state;
+    static const struct {
+        const char *rule;
+        double noise;
+        Fault known, other;
+    } rows[] = {
+        {"doubled or zeroed", 1e-7, {2, 0, 0}, {0, 0, 0}},
+        {"the same, when a third is noise", 0.33, {2, 0, 0}, {0, 0, 0}},
+        {"one element or another, in noise", 0.02, {1, 7, 1}, {1, 23, 1}},
+        {"one NaN or another", 1e-7, {1, 7, NAN}, {1, 23, NAN}},
+        {"a NaN or an infinity", 1e-7, {1, 7, NAN}, {1, 7, INFINITY}},
+        {"a small error beside a NaN", 1e-7, {1, 7, NAN}, {1.001, 7, NAN}},
+    };
+    enum {
+        MACHINES = 20
+    };
+    for (size_t i = 0; i < COUNT(rows) * MACHINES; i++) {
+        size_t row = i / MACHINES;
+        if (!look_alike(rows[row].known, rows[row].known, rows[row].noise, i + 2)) {
+            fail_msg("%s: the known fault looks new on machine %zu", rows[row].rule, i);
+        }
+        if (look_alike(rows[row].known, rows[row].other, rows[row].noise, i + 2)) {
+            fail_msg("%s: the other fault looks known on machine %zu", rows[row].rule, i);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_are_held_to_eagers_at_any_scale),
@@ -274,6 +333,7 @@ int main(void) {
         cmocka_unit_test(only_what_eager_shows_under_a_nudge_is_in_doubt),
         cmocka_unit_test(integers_are_exact_unless_eager_flips),
         cmocka_unit_test(a_stated_tolerance_is_applied_as_written),
+        cmocka_unit_test(imprints_tell_faults_apart_and_not_machines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
