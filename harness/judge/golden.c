@@ -158,6 +158,8 @@ static void render_event(const Case *test, const Observation *observation, const
     case EVENT_CALL:
     case EVENT_PHASE:
     case EVENT_TIMING:
+    case EVENT_PARTIAL_PASS:
+    case EVENT_NAN_CHOICE:
     case EVENT_DONE:
         break;
     default:

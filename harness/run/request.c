@@ -122,12 +122,13 @@ json_t *request_make(const Suite *suite, const Case *test, const RunOptions *opt
     json_t *bench =
         options->bench_seconds > 0 ? json_pack("{s:f}", "seconds", options->bench_seconds) : NULL;
     json_t *request = describe_program(suite, test, options->mode, &arena);
-    json_t *wishes = json_pack(
-        "{s:s*, s:s*, s:s, s:s, s:b, s:o*, s:s*, s:o*, s:o*, s:b}", "input_file", input_file,
-        "result_file", result_file, "logs", is_observed ? test->logs : "", "dump",
-        is_observed ? test->dump : "", "values_only", options->wants_values_only, "nudges",
-        describe_nudges(options->nudges), "probe", options->probe, "bench", bench, "only",
-        describe_names(options->only), "float32_will_do", options->float32_will_do);
+    json_t *wishes =
+        json_pack("{s:s*, s:s*, s:s, s:s, s:b, s:o*, s:s*, s:o*, s:o*, s:b, s:b}", "input_file",
+                  input_file, "result_file", result_file, "logs", is_observed ? test->logs : "",
+                  "dump", is_observed ? test->dump : "", "values_only", options->wants_values_only,
+                  "nudges", describe_nudges(options->nudges), "probe", options->probe, "bench",
+                  bench, "only", describe_names(options->only), "float32_will_do",
+                  options->float32_will_do, "expects_error", test->expect.error != NULL);
     arena_release(&arena);
     /* Jansson leaves out an optional text that is not UTF-8. */
     bool has_files = !input_file == !json_object_get(wishes, "input_file") &&

@@ -30,6 +30,7 @@ static bool read_value(json_t *facts, const Map *stored, RunValues *values, Erro
         .name = text_of(facts, "name", arena),
         .tensor = stored_under(facts, "data", stored),
         .is_optional = json_is_true(json_object_get(facts, "optional")),
+        .is_required = json_is_true(json_object_get(facts, "required")),
         .has_free_strides = json_is_true(json_object_get(facts, "free_strides")),
         .before = stored_under(facts, "before", stored),
         .form = text_of(facts, "form", arena),

@@ -11,6 +11,7 @@ typedef struct {
     const char *name; /* such as "call2.grad.x" */
     const StoredTensor *tensor;
     bool is_optional; /* another run of the case may lack it */
+    bool is_required; /* it is the program's own state, which no compiler may add */
 
     /* The rest is there only if the driver told it. */
     const StoredTensor *before; /* what it held before; `tensor` itself if it is unchanged */

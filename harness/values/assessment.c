@@ -69,8 +69,7 @@ static Measurement measure(const Evidence *evidence, const Assessment *assessmen
         return tolerance_measure(samples, tolerance_for(stated, samples->eager, inquiry->inputs));
     }
     Setting setting = evidence->setting;
-    setting.may_be_squared =
-        subject->kind == SUBJECT_STATE && !string_ends_with(subject->part, ".grad");
+    setting.may_be_squared = subject->kind == SUBJECT_STATE && !subject_is_gradient(subject);
     Measurement measurement = measure_with_ties(*samples, setting);
     step_judge(samples, setting, &measurement);
     if (measurement.standing != STANDING_RIGHT && gap_explains(evidence, subject, samples)) {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 typedef LIST(const Assessment) CallAssessments;
 
 static bool any_element(const StoredTensor *tensor, bool (*holds)(double value)) {
@@ -16,6 +18,10 @@ static bool any_element(const StoredTensor *tensor, bool (*holds)(double value))
 
 static bool is_number(double value) {
     return !isnan(value);
+}
+
+static bool is_ordinary(double value) {
+    return isfinite(value);
 }
 
 static bool is_special(double value) {
@@ -54,18 +60,26 @@ static bool is_a_result(const Subject *subject, const Samples *samples) {
            samples->eager != samples->eager_before && !is_mere_state;
 }
 
+/* Eager's value, or NULL unless it is floating and the call computed it. */
+static const StoredTensor *result_of(const Assessment *assessment, const Evidence *evidence) {
+    Samples samples;
+    return evidence_samples(evidence, &assessment->subject, &samples) &&
+                   is_a_result(&assessment->subject, &samples)
+               ? samples.eager
+               : NULL;
+}
+
 /* The result is the call's outputs or, failing those, the first other kind of value that it has. */
-static const Assessment *find_all_nan(CallAssessments assessments, const Evidence *evidence) {
+static const Assessment *find_all_special(CallAssessments assessments, const Evidence *evidence) {
     for (SubjectKind kind = 0; kind < SUBJECT_KIND_COUNT; kind++) {
         const Assessment *first = NULL;
         FOR_EACH(assessment, &assessments) {
-            Samples samples;
-            if (assessment->subject.kind != kind ||
-                !evidence_samples(evidence, &assessment->subject, &samples) ||
-                !is_a_result(&assessment->subject, &samples)) {
+            const StoredTensor *result =
+                assessment->subject.kind == kind ? result_of(assessment, evidence) : NULL;
+            if (!result) {
                 continue;
             }
-            if (any_element(samples.eager, is_number)) {
+            if (any_element(result, is_ordinary)) {
                 return NULL;
             }
             first = first ? first : assessment;
@@ -75,6 +89,48 @@ static const Assessment *find_all_nan(CallAssessments assessments, const Evidenc
         }
     }
     return NULL;
+}
+
+static bool is_returned(const Subject *subject) {
+    return subject->kind == SUBJECT_OUTPUT || subject->kind == SUBJECT_COMPILED;
+}
+
+static bool returns_any(CallAssessments assessments, const Evidence *evidence,
+                        bool (*holds)(double value)) {
+    FOR_EACH(assessment, &assessments) {
+        const StoredTensor *result =
+            is_returned(&assessment->subject) ? result_of(assessment, evidence) : NULL;
+        if (result && any_element(result, holds)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where the result itself shows NaN, its gradients are no surprise. */
+static const Assessment *find_nan_gradient(CallAssessments assessments, const Evidence *evidence) {
+    FOR_EACH(assessment, &assessments) {
+        const StoredTensor *gradient =
+            subject_is_gradient(&assessment->subject) ? result_of(assessment, evidence) : NULL;
+        if (gradient && !any_element(gradient, is_number)) {
+            return returns_any(assessments, evidence, is_nan) ? NULL : assessment;
+        }
+    }
+    return NULL;
+}
+
+/* Integers do not show that they were made of NaN. Only the exact run has seen that. */
+static const Assessment *find_nan_choice(CallAssessments assessments, const Evidence *evidence) {
+    const Assessment *first = assessments.items;
+    bool has_chosen = evidence->has_exact &&
+                      observation_count(&evidence->exact, EVENT_NAN_CHOICE, first->subject.call);
+    if (!has_chosen || returns_any(assessments, evidence, is_ordinary)) {
+        return NULL;
+    }
+    FOR_EACH(assessment, &assessments) {
+        first = assessment->subject.kind < first->subject.kind ? assessment : first;
+    }
+    return first;
 }
 
 static const Assessment *find_all_noise(CallAssessments assessments) {
@@ -91,28 +147,45 @@ static const Assessment *find_all_noise(CallAssessments assessments) {
     return noisy;
 }
 
-static void refuse(const Inquiry *inquiry, const Subject *subject, const char *why) {
+static void refuse(const Inquiry *inquiry, const Subject *subject, const char *why,
+                   const char *advice) {
     Text what = {0};
     Error error;
     subject_describe(inquiry->test, subject, NULL, &what);
     subject_describe_call(inquiry->test, subject, &what);
-    error_at(&error, subject_place(inquiry->test, subject), "the case checks nothing\n%s, %s",
-             what.bytes, why);
+    error_at(&error, subject_place(inquiry->test, subject), "the case checks nothing\n%s, %s\n%s",
+             what.bytes, why, advice);
     outcome_misuse(inquiry->outcome, &error);
     text_free(&what);
 }
 
+/* Returns whether it refused the call. */
+static bool refuse_nan(CallAssessments assessments, const Evidence *evidence) {
+    static const struct {
+        const Assessment *(*find)(CallAssessments assessments, const Evidence *evidence);
+        const char *why;
+    } signs[] = {
+        {find_all_special, "is all NaN or infinite in eager too"},
+        {find_nan_gradient, "is all NaN in eager too"},
+        {find_nan_choice, "comes of values that are all NaN in eager too"},
+    };
+    for (size_t i = 0; i < COUNT(signs); i++) {
+        const Assessment *blind = signs[i].find(assessments, evidence);
+        if (blind && !means_nan(evidence, blind->subject.call)) {
+            refuse(evidence->inquiry, &blind->subject, signs[i].why,
+                   "give the inputs a 'range' that suits the program or, if that is what it tests, "
+                   "expect 'nan: true'");
+            return true;
+        }
+    }
+    return false;
+}
+
 static void judge_call(CallAssessments assessments, const Evidence *evidence) {
-    const Assessment *nan = find_all_nan(assessments, evidence);
     const Assessment *noisy = find_all_noise(assessments);
-    if (nan && !means_nan(evidence, nan->subject.call)) {
-        refuse(
-            evidence->inquiry, &nan->subject,
-            "is all NaN in eager too\ngive the inputs a 'range' that suits the program or, if NaN "
-            "is what it tests, expect 'nan: true'");
-    } else if (noisy) {
+    if (!refuse_nan(assessments, evidence) && noisy) {
         refuse(evidence->inquiry, &noisy->subject,
-               "is lost in eager's own rounding, and so is all else that was computed\n"
+               "is lost in eager's own rounding, and so is all else that was computed",
                "return something that does not cancel, or state a 'tolerance'");
     }
 }

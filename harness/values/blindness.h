@@ -1,4 +1,5 @@
-/* Refuses a call whose values agreed only because they are all NaN, or all rounding noise. */
+/* Refuses a call whose values agreed only because they are NaN or infinite, or all rounding noise.
+ */
 #pragma once
 
 #include "harness/values/assessment.h"

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "harness/values/added_pass.h"
 #include "harness/values/findings.h"
 #include "harness/values/layouts.h"
 
@@ -47,18 +48,23 @@ static void describe_form(const StoredTensor *tensor, const RunValue *value, Tex
 }
 
 /* A compiler may keep things of its own among the state, and another kind of driver finds other
- * things there. A gradient that only the compiled run has is never such a thing. */
+ * things there. A gradient is never such a thing, nor is what the driver knows to be the program's.
+ */
 static bool may_be_unmatched(const Evidence *evidence, const Subject *subject,
                              const RunValue *found, const RunValue *wanted) {
     const Inquiry *inquiry = evidence->inquiry;
     if ((found && found->is_optional) || (wanted && wanted->is_optional)) {
         return true;
     }
+    if (subject->kind == SUBJECT_GRADIENT && added_pass_is_partial(evidence, subject->call)) {
+        return true;
+    }
     if (inquiry->is_foreign) {
         return !subject_input(inquiry->test, subject) &&
                (subject->kind != SUBJECT_OUTPUT || string_starts_with(subject->part, "result"));
     }
-    return !wanted && subject->kind == SUBJECT_STATE && !string_ends_with(subject->part, ".grad");
+    return !wanted && subject->kind == SUBJECT_STATE && !subject_is_gradient(subject) &&
+           !(found && found->is_required);
 }
 
 /* So that a wrong dtype which is known does not hide wrong numbers which are new. */

@@ -38,7 +38,7 @@ void gap_measure(Evidence *evidence) {
 
 bool gap_explains(const Evidence *evidence, const Subject *subject, const Samples *samples) {
     if (subject->call != CALL_TOP_LEVEL || subject->kind != SUBJECT_STATE ||
-        samples->eager_before || string_ends_with(subject->part, ".grad") ||
+        samples->eager_before || subject_is_gradient(subject) ||
         !tensor_is_all_zero(samples->eager)) {
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "harness/judge/ending.h"
+#include "harness/values/added_pass.h"
 #include "harness/values/blindness.h"
 #include "harness/values/culprit.h"
 #include "harness/values/findings.h"
@@ -71,6 +72,7 @@ static void compare(Evidence *evidence, bool seeks_culprit) {
     size_t findings_before = inquiry->outcome->findings.count;
     bool has_raised_unexpectedly = findings_before && observation_error(evidence->compiled);
     Assessments assessments = {0};
+    added_pass_compare(evidence);
     forms_compare(evidence, &assessments);
     assessments_measure(&assessments, evidence);
     trials_settle(&assessments, evidence);

@@ -40,12 +40,18 @@ bool subject_parse(const Case *test, const char *name, Subject *subject) {
     return false;
 }
 
+bool subject_is_gradient(const Subject *subject) {
+    return subject->kind == SUBJECT_GRADIENT ||
+           (subject->kind == SUBJECT_STATE && string_ends_with(subject->part, ".grad"));
+}
+
 const char *subject_noun(const Subject *subject) {
-    switch (subject->kind) {
-    case SUBJECT_GRADIENT:
+    if (subject_is_gradient(subject)) {
         return "a gradient";
+    }
+    switch (subject->kind) {
     case SUBJECT_STATE:
-        return string_ends_with(subject->part, ".grad") ? "a gradient" : "a mutated input";
+        return "a mutated input";
     case SUBJECT_EARLIER:
         return "an earlier output";
     default:

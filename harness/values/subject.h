@@ -26,6 +26,9 @@ typedef ARRAY(Subject) Subjects;
 /* Returns false for a name of another kind, or of a call that the case does not have. */
 bool subject_parse(const Case *test, const char *name, Subject *subject);
 
+/* Of a backward pass, or a `.grad` in the state. */
+bool subject_is_gradient(const Subject *subject);
+
 /* Such as "a gradient". */
 const char *subject_noun(const Subject *subject);
 

@@ -97,6 +97,18 @@ static const Scenario values[] = {
      "fusecheck run; echo 'expect: {nan: true}' >>cases/a.yaml; fusecheck run",
      0,
      {"is all NaN", "0 passed", "1 passed"}},
+    {"nor is one of infinities alone",
+     CALLED "program '  return (x * 1e4).exp().sum()'",
+     "fusecheck run",
+     2,
+     {"is all NaN or infinite"}},
+    {"nor is a gradient of NaN behind a finite loss",
+     SUITE "add 'calls: [f(x)]' 'inputs: {x: {shape: [8], grad: true}}'\n"
+           "program '  return (torch.where(x > 99, (x - 99).sqrt(), x) + w).sum()' \\\n"
+           "'w = torch.randn(8, requires_grad=True)'",
+     "fusecheck run; echo 'expect: {nan: true}' >>cases/a.yaml; fusecheck run",
+     0,
+     {"the gradient of x", "is all NaN", "0 passed", "1 passed"}},
     {"nor is one of noise alone",
      SUITE "add 'calls: [f(x).item()]' 'inputs: {x: {shape: [512]}}'\n"
            "program '  return (x - x.mean()).sum()'",
@@ -142,7 +154,29 @@ static const Scenario excuses[] = {
      "! FAULT=s/cos/sin/ quietly fusecheck run --baseline old.json",
      0,
      {"already broken on the baseline"}},
-    {"and so does merge",
+    {"nor other wrong values of the same size",
+     TWO_OUTPUTS "! with_one 2 quietly fusecheck run --json old.json\n"
+                 "! with_one 0 quietly fusecheck run --json new.json",
+     "with_one 2 fusecheck run --baseline old.json &&\n"
+     "! quietly fusecheck merge new.json --baseline old.json &&\n"
+     "with_one 0 fusecheck run --baseline old.json",
+     1,
+     {"already broken on the baseline", "FAIL    a"}},
+    {"nor those in one of many wrong tensors",
+     CALLED
+     "program '  return [x.detach() * (i + ONE) for i in range(40)], x.detach() * abs(ONE)'\n"
+     "! with_one 2 quietly fusecheck run --json old.json",
+     "with_one 2 fusecheck run --baseline old.json &&\n"
+     "FAULT='s/ONE = 1/ONE = 2/; s/abs(ONE)/0/' fusecheck run --baseline old.json",
+     1,
+     {"already broken on the baseline", "FAIL    a"}},
+    {"a baseline that has only the size of an error goes by that",
+     TWO_OUTPUTS "! with_one 2 quietly fusecheck run --json old.json\n"
+                 "sed -i s/imprints/unknown/g old.json",
+     "with_one 2 fusecheck run --baseline old.json && with_one 3 fusecheck run --baseline old.json",
+     1,
+     {"already broken on the baseline", "FAIL    a"}},
+    {"merge holds results to a baseline too",
      TWO_OUTPUTS "! with_one 1.01 quietly fusecheck run --json old.json\n"
                  "! with_one 1.5 quietly fusecheck run --json new.json",
      "quietly fusecheck merge old.json --baseline old.json && echo excused &&\n"

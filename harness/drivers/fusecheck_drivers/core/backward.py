@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 
-from fusecheck_drivers.core.patch import hidden_from_dynamo
+from fusecheck_drivers.core.patch import Function, hidden_from_dynamo, untraced
 from fusecheck_drivers.core.reach import in_steady_order
+
+_DIFFERENTIATED = "differentiated by the program"
 
 
 def _as_signed(number: int) -> int:
@@ -45,43 +47,90 @@ def _is_leaf_node(node: Any) -> bool:
     return bool(node.name() == "torch::autograd::AccumulateGrad")
 
 
+def _has_node(tensors: Iterable[Any], name: str) -> bool:
+    return any(node.name().endswith(name) for node in _nodes_behind(tensors))
+
+
+def lacks_a_derivative(outputs: Iterable[Any]) -> bool:
+    return _has_node(outputs, "NotImplemented")
+
+
+def needs_gradients(output: Any) -> bool:
+    return isinstance(output, torch.Tensor) and bool(output.requires_grad)
+
+
+def is_inside_a_pass() -> bool:
+    return bool(torch._C._current_graph_task_id() != -1)
+
+
 # It gets the roots of a pass that will fill `.grad`, and returns what to call after the pass.
 PassListener = Callable[[Sequence[Any]], Callable[[], None]]
 
 
-@contextmanager
-def own_passes_watched(listener: PassListener) -> Iterator[list[Any]]:
-    """Yields a list that collects the roots of the backward passes that the program runs."""
-    roots: list[Any] = []
-    run_backward = torch.autograd._engine_run_backward
+class OwnPasses:
+    """Watches the program's own backward passes, after which no other can be added."""
 
-    # The pass may be run from a compiled function, and Dynamo would then trace the listener.
-    untraced = torch._dynamo.disable
-    tell = untraced(lambda outputs: untraced(listener(outputs)))
+    def __init__(self) -> None:
+        self.roots: list[Any] = []  # Of those in this call that fill `.grad` or free the graph.
+        self._is_paused = False
 
-    @hidden_from_dynamo
-    def watch(
-        outputs: Any, seeds: Any, keep: bool, create: bool, *more: Any, **options: Any
-    ) -> Any:
-        if not create:
-            roots.extend(outputs)
-        is_outermost = torch._C._current_graph_task_id() == -1
-        afterwards = tell(outputs) if is_outermost and options.get("accumulate_grad") else None
-        result = run_backward(outputs, seeds, keep, create, *more, **options)
-        if afterwards:
-            afterwards()
-        return result
+    @contextmanager
+    def watched(self, listener: PassListener) -> Iterator[None]:
+        run_backward = torch.autograd._engine_run_backward
 
-    torch.autograd._engine_run_backward = watch
-    try:
-        yield roots
-    finally:
-        torch.autograd._engine_run_backward = run_backward
+        # The pass may be run from a compiled function, and Dynamo would then trace the listener.
+        tell = untraced(lambda outputs: untraced(listener(outputs)))
 
+        @hidden_from_dynamo
+        def watch(
+            outputs: Any, seeds: Any, keep: bool, create: bool, *more: Any, **options: Any
+        ) -> Any:
+            afterwards = None
+            if not self._is_paused:
+                fills_grad = options.get("accumulate_grad")
+                if not create and (fills_grad or not keep):
+                    self.roots.extend(outputs)
+                if fills_grad and not is_inside_a_pass():
+                    afterwards = tell(outputs)
+            result = run_backward(outputs, seeds, keep, create, *more, **options)
+            if afterwards:
+                afterwards()
+            return result
 
-def was_differentiated(outputs: Iterable[Any], own_roots: Iterable[Any]) -> bool:
-    """Whether the program's own passes went through these outputs' graph, and so used it up."""
-    return not all(map(_is_leaf_node, _nodes_behind(outputs) & _nodes_behind(own_roots)))
+        torch.autograd._engine_run_backward = watch
+        try:
+            yield
+        finally:
+            torch.autograd._engine_run_backward = run_backward
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._is_paused = True
+        try:
+            yield
+        finally:
+            self._is_paused = False
+
+    def _nodes(self) -> set[Any]:
+        return {node for node in _nodes_behind(self.roots) if not _is_leaf_node(node)}
+
+    def begin_call(self) -> None:
+        for node in self._nodes():
+            node.metadata[_DIFFERENTIATED] = True
+        self.roots.clear()
+
+    def untouched(self, outputs: Sequence[Any], indices: Iterable[int]) -> list[int]:
+        """Leaves out the outputs that share a graph with this call's passes, and those that an
+        earlier call differentiated."""
+        used = self._nodes()
+
+        def is_untouched(output: torch.Tensor) -> bool:
+            node = output.grad_fn
+            if node is not None and (node in used or _DIFFERENTIATED in node.metadata):
+                return False
+            return not used or used.isdisjoint(_nodes_behind([output]))
+
+        return [index for index in indices if is_untouched(outputs[index])]
 
 
 def gradient_targets(
@@ -95,7 +144,7 @@ def gradient_targets(
     ends = {tensor.grad_fn for tensor in named.values()}
     nodes = filter(_is_leaf_node, _nodes_behind(outputs, ends))
     leaves = {id(node.variable): node.variable for node in nodes}
-    leaves |= {id(output): output for output in outputs if getattr(output, "requires_grad", False)}
+    leaves |= {id(output): output for output in outputs if needs_gradients(output)}
     targets = {
         name: tensor
         for name, tensor in named.items()
@@ -108,14 +157,31 @@ def gradient_targets(
     return targets
 
 
-def _gradients(roots: Any, targets: Any, cotangents: Any, retain: bool) -> Any:
+def _by_accumulating(roots: Any, targets: Any, cotangents: Any, retain: bool) -> Any:
+    """Reentrant checkpointing allows only a pass that fills `.grad`, so that is put back."""
+    kept = [(target, target.grad) for target in targets if target.is_leaf]
     try:
-        return torch.autograd.grad(roots, targets, cotangents, retain, allow_unused=True)
+        for leaf, _ in kept:
+            leaf.grad = None
+        torch.autograd.backward(roots, cotangents, retain)
+        return [target.grad if target.is_leaf else None for target in targets]
+    finally:
+        for leaf, gradient in kept:
+            leaf.grad = gradient
+
+
+def _by_asking(roots: Any, targets: Any, cotangents: Any, retain: bool) -> Any:
+    return torch.autograd.grad(roots, targets, cotangents, retain, allow_unused=True)
+
+
+def _gradients(way: Function, roots: Any, targets: Any, cotangents: Any, retain: bool) -> Any:
+    try:
+        return way(roots, targets, cotangents, retain)
     except RuntimeError as error:
         # A backward graph that was compiled to reuse its saved tensors cannot be kept.
         if not retain or "donated buffers" not in str(error):
             raise
-    return torch.autograd.grad(roots, targets, cotangents, allow_unused=True)
+    return way(roots, targets, cotangents, False)
 
 
 class Backward:
@@ -125,6 +191,15 @@ class Backward:
         self._seed = seed
         self._call = call
         self._cotangents: dict[tuple[int, torch.Size], torch.Tensor] = {}
+        self._ways: dict[tuple[int, ...], Function] = {}
+
+    def _way_through(self, roots: Mapping[int, torch.Tensor]) -> Function:
+        """It looks once for each set of outputs, since a repeat is timed."""
+        key = tuple(roots)
+        if key not in self._ways:
+            is_reentrant = _has_node(roots.values(), "CheckpointFunctionBackward")
+            self._ways[key] = _by_accumulating if is_reentrant else _by_asking
+        return self._ways[key]
 
     def _cotangent(self, index: int, root: torch.Tensor) -> torch.Tensor:
         key = (index, root.shape)
@@ -136,13 +211,10 @@ class Backward:
         self, outputs: Sequence[Any], targets: Mapping[str, torch.Tensor], retain: bool = False
     ) -> dict[str, torch.Tensor]:
         """Returns the gradient of each of `targets` that has one."""
-        roots = {
-            index: output
-            for index, output in enumerate(outputs)
-            if isinstance(output, torch.Tensor) and output.requires_grad
-        }
+        roots = {index: output for index, output in enumerate(outputs) if needs_gradients(output)}
         if not roots or not targets:
             return {}
         cotangents = [self._cotangent(index, root) for index, root in roots.items()]
-        found = _gradients(list(roots.values()), list(targets.values()), cotangents, retain)
+        way = self._way_through(roots)
+        found = _gradients(way, list(roots.values()), list(targets.values()), cotangents, retain)
         return {name: found[i] for i, name in enumerate(targets) if found[i] is not None}

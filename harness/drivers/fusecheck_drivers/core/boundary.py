@@ -7,6 +7,7 @@ uncompiled code. It stays for good, because an installed package keeps what it c
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch._dynamo import eval_frame
 
 from fusecheck_drivers.core.patch import Function, hidden_from_dynamo
@@ -30,6 +32,7 @@ class Entry:
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
     is_part_of_eager: bool
+    has_foreign_backend: bool  # One that is not PyTorch's may keep tensors among the user's.
 
     @property
     def owner(self) -> Any:
@@ -69,7 +72,12 @@ def _enter(entry: Entry, run: Function) -> Any:
         _thread.is_inside = False
 
 
-def watched(plain: Function, compiled: Function, is_part_of_eager: bool = False) -> Function:
+def watched(
+    plain: Function,
+    compiled: Function,
+    is_part_of_eager: bool = False,
+    has_foreign_backend: bool = False,
+) -> Function:
     """Returns what to call in place of `compiled`, which is `plain` under a compiler."""
 
     @functools.wraps(compiled)
@@ -79,7 +87,7 @@ def watched(plain: Function, compiled: Function, is_part_of_eager: bool = False)
         # Inside compiled code, Dynamo would trace whatever else was called here.
         if _thread.is_inside or not _Door.listeners:
             return run(*arguments, **keywords)
-        return _enter(Entry(plain, arguments, keywords, is_part_of_eager), run)
+        return _enter(Entry(plain, arguments, keywords, is_part_of_eager, has_foreign_backend), run)
 
     vars(door)["_torchdynamo_wrapper_id"] = id(door)  # So Dynamo still knows it for its own.
     return door
@@ -97,6 +105,16 @@ def is_asked_for_by_eager() -> bool:
     return False
 
 
+def _has_foreign_backend(context: Any) -> bool:
+    backend = context.callback
+    while hasattr(backend, "_torchdynamo_orig_backend"):
+        backend = backend._torchdynamo_orig_backend
+    if isinstance(backend, torch._TorchCompileInductorWrapper):
+        return False
+    function = getattr(backend, "compiler_fn", backend)
+    return not (inspect.isfunction(function) and str(function.__module__).startswith("torch."))
+
+
 @functools.cache
 def _install() -> None:
     wrap = eval_frame.OptimizeContext.__call__
@@ -107,7 +125,8 @@ def _install() -> None:
         if "_torchdynamo_inline" not in getattr(compiled, "__dict__", ()):
             return compiled
         plain = compiled._torchdynamo_orig_callable
-        return watched(plain, compiled, context.export or is_asked_for_by_eager())
+        is_part_of_eager = context.export or is_asked_for_by_eager()
+        return watched(plain, compiled, is_part_of_eager, _has_foreign_backend(context))
 
     eval_frame.OptimizeContext.__call__ = wrap_and_watch
 

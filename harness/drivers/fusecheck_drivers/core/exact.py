@@ -6,13 +6,13 @@ float64 alone, so that is off too.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map
+from torch.utils._pytree import tree_leaves, tree_map
 
 from fusecheck_drivers.core import storages
 from fusecheck_drivers.core.patch import Function, intercepted
@@ -28,6 +28,7 @@ _WIDER = {
 _SHORTCUTS = {"bf16": torch.bfloat16, "tf32": torch.float16}  # Each has as many digits.
 # What these are asked for is a way to read bytes, and not a precision.
 _REINTERPRETING = (torch.ops.aten.view.dtype,)
+_TESTS_FOR_NAN = {"aten::isnan", "aten::eq", "aten::ne"}
 _finfo = torch.finfo
 _UNFILLED = {f"aten::{name}" for name in ("empty", "empty_like", "empty_strided", "new_empty")}
 _NEVER_WRITTEN = float.fromhex("0x1.5a5a5ap-100")  # See "Results" in docs/protocol.md.
@@ -66,9 +67,24 @@ def _writes(operator: Any) -> bool:
     return bool(operator._schema.is_mutable)
 
 
+def _is_floating(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and (value.is_floating_point() or value.is_complex())
+
+
+def _chooses_among_nan(operator: Any, source: Any, result: Any) -> bool:
+    """Whether it makes integers of nothing but NaN, as an `argmax` or a comparison may."""
+    tensors = (part for part in tree_leaves(result) if isinstance(part, torch.Tensor))
+    if not _is_floating(source) or all(map(_is_floating, tensors)):
+        return False
+    is_plain = source.layout == torch.strided and not (source.is_meta or source.is_nested)
+    is_a_test = operator._schema.name in _TESTS_FOR_NAN
+    return bool(is_plain and not is_a_test and source.numel() and source.isnan().all())
+
+
 class Widening(TorchDispatchMode):
-    def __init__(self) -> None:
+    def __init__(self, on_nan_choice: Callable[[], None]) -> None:
         super().__init__()
+        self._on_nan_choice = on_nan_choice
         self.coarsest = torch.float64  # Of the dtypes that the program would have computed in.
         # While a script builds its model, `model.bfloat16()` says what the weights are. Inside a
         # computation, a cast is only a loss of precision, which a compiler may leave out.
@@ -129,6 +145,8 @@ class Widening(TorchDispatchMode):
             return operator(*arguments, **keywords)
         result = operator(*tree_map(self._wide, arguments), **tree_map(self._wide, keywords))
         result = tree_map(self._wide, result)
+        if arguments and _chooses_among_nan(operator, arguments[0], result):
+            self._on_nan_choice()
         if operator._schema.name in _UNFILLED and result.dtype == torch.float64:
             result.fill_(_NEVER_WRITTEN)
         return result

@@ -15,9 +15,11 @@ from typing import Any
 import torch
 
 from fusecheck_drivers.core import backward, boundary, names, residue, settings, storages
+from fusecheck_drivers.core.added_pass import AddedPass, add_pass
 from fusecheck_drivers.core.channel import Events
 from fusecheck_drivers.core.exact import Widening, resolution_refused
 from fusecheck_drivers.core.failure import describe_failure
+from fusecheck_drivers.core.lazy import lazy_weights_drawn_apart
 from fusecheck_drivers.core.nudge import nudged
 from fusecheck_drivers.core.places import CALL_FILE, Places
 from fusecheck_drivers.core.probes import Probes
@@ -61,10 +63,13 @@ class _Execution:
         self._stack = stack
         self._namespace = vars(program.module)
         self._state = State(program)
-        self._widening = Widening() if request.exact else None
+        self._widening = Widening(self._note_nan_choice) if request.exact else None
         self._has_started = False
         self._recorder: Recorder | None = None
-        self._own_roots = stack.enter_context(backward.own_passes_watched(self._own_pass))
+        self._calls_with_nan_choices: set[int | None] = set()
+        self._own_passes = backward.OwnPasses()
+        stack.enter_context(self._own_passes.watched(self._own_pass))
+        stack.enter_context(lazy_weights_drawn_apart(request.seed))
         stack.callback(self._sum_up)
         if self._widening:
             stack.enter_context(self._widening.precision_watched())
@@ -73,6 +78,7 @@ class _Execution:
         request = self._request
         if file:
             self._recorder = Recorder(file, self._state, request.only)
+            self._recorder.script_results = None if request.calls else []
             self._stack.enter_context(boundary.listening(self._recorder.compiled_call))
             if request.probe:
                 self._stack.enter_context(Probes(file, self._report).placed(request.probe))
@@ -93,6 +99,11 @@ class _Execution:
         if self._widening:
             self._report.precision = str(self._widening.coarsest).removeprefix("torch.")
 
+    def _note_nan_choice(self) -> None:
+        if self._report.current_call not in self._calls_with_nan_choices:
+            self._calls_with_nan_choices.add(self._report.current_call)
+            self._report.send("nan_choice")
+
     def _start(self, *more: Any) -> None:
         """Sets the run apart from the others, at the last point where all have the same values."""
         self._has_started = True
@@ -108,12 +119,13 @@ class _Execution:
         if entry.is_part_of_eager:
             return call()
         arguments = arguments_of(entry)
-        self._state.witness(f"<{entry.name}>", entry.owner)
-        for name, value in arguments:
-            self._state.witness(f"<{entry.name}>.{name}", value)
+        given = [("", entry.owner), *((f".{name}", value) for name, value in arguments)]
+        newcomers = self._state.witness(entry.name, given)
         if not self._has_started and self._recorder:
             self._start(*arguments)
             self._recorder.start()
+        elif newcomers and self._recorder and threading.current_thread() is threading.main_thread():
+            self._recorder.meet(newcomers)
         if not self._widening:
             return call()
         self._widening.keeps_rounding = False
@@ -138,13 +150,38 @@ class _Execution:
                 raise
         self._report.random |= settings.drew_random_numbers()
         if self._recorder and self._has_started:
-            self._recorder.state(self._state.find())
+            state = self._state.find()
+            self._recorder.state(state)
+            self._differentiate_script(self._recorder, state)
         elif self._recorder:
             self._start()
         with unobserved():
             self._bind_inputs()
         if self._recorder and self._request.calls:
             self._recorder.start()
+
+    def _differentiate_script(self, recorder: Recorder, state: dict[str, Reached]) -> None:
+        results, recorder.script_results = recorder.script_results, None
+        if not results:
+            return
+        if self._widening:
+            self._widening.keeps_rounding = False
+        runner = backward.Backward(self._request.seed, 0)
+        with self._report.muted():
+            added = add_pass(runner, results, _leaves_of(state), self._own_passes)
+        # Long after a result was made, the script may well have written to what the compiler saved.
+        if self._request.compiled and "modified by an inplace operation" in str(added.error):
+            added.error = None
+        self._report_if_partial(added)
+        recorder.gradients(added.gradients, state)
+
+    def _report_if_partial(self, added: AddedPass) -> None:
+        report = self._report
+        if added.error:
+            failure = describe_failure(added.error, report.places, report.current_call)
+            report.send("partial_pass", **failure)
+        elif added.is_partial:
+            report.send("partial_pass")
 
     def _bind_inputs(self) -> None:
         stored = read_tensors(self._request.input_file) if self._request.input_file else {}
@@ -163,7 +200,8 @@ class _Execution:
             self._widening.widen(earlier.values())
         if self._recorder:
             self._recorder.moment = f"call{index}"
-        self._own_roots.clear()
+        self._own_passes.begin_call()
+        self._state.begin_call()
 
         start = time.perf_counter()
         result = eval(call.code, self._namespace)
@@ -184,14 +222,19 @@ class _Execution:
         roots = [*outputs, *(tensor for tensor in inner if not tensor.is_leaf)]
 
         state = self._state.find()
-        if not backward.was_differentiated(roots, self._own_roots):
-            call.targets = backward.gradient_targets(roots, earlier | _leaves_of(state))
+        named = earlier | _leaves_of(state)
+        retain = self._is_needed_later(call, state)
         start = time.perf_counter()
-        gradients = call.backward.run(roots, call.targets, self._is_needed_later(call, state))
+        added = add_pass(call.backward, roots, named, self._own_passes, retain)
         call.first_seconds += time.perf_counter() - start
+        call.targets = added.targets
+        # A timing without the pass would look like a gain.
+        if added.error and (self._request.expects_error or self._request.bench_seconds is not None):
+            raise added.error
+        self._report_if_partial(added)
         if self._recorder:
             self._recorder.outputs(outputs, within)
-            self._recorder.gradients(gradients, state)
+            self._recorder.gradients(added.gradients, state)
             self._recorder.state(state)
         return structure, len(outputs)
 
@@ -205,7 +248,7 @@ class _Execution:
         namespace = self._namespace
 
         def forward() -> Any:
-            self._own_roots.clear()
+            self._own_passes.roots.clear()
             return eval(call.code, namespace)
 
         def forward_and_backward() -> object:
@@ -213,7 +256,7 @@ class _Execution:
 
         # Taking a result apart costs as much as a small kernel, so only gradients pay for it.
         outputs = flatten(forward())[1]
-        trains = call.targets and any(getattr(each, "requires_grad", False) for each in outputs)
+        trains = call.targets and any(map(backward.needs_gradients, outputs))
         best = best_time(forward_and_backward if trains else forward, seconds)
         self._report.send(
             "timing", index=call.index, seconds=best, first_seconds=call.first_seconds

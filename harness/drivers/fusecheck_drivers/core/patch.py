@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import torch._dynamo
 from torch._dynamo.eval_frame import skip_code
 
 from fusecheck_drivers.core.request import SettingError
@@ -36,3 +37,9 @@ def hidden_from_dynamo(function: Function) -> Function:
     """Keeps Dynamo from compiling a hook's own frame. What the hook calls is not hidden."""
     skip_code(function.__code__)
     return function
+
+
+def untraced(function: Function) -> Function:
+    """Keeps Dynamo from compiling the function, and all that it calls."""
+    wrapper: Function = torch._dynamo.disable(function)
+    return wrapper

@@ -61,6 +61,10 @@ class Reached(NamedTuple):
 _Members = Iterator[tuple[Any, Any, Hold]]  # Each has its key first.
 
 
+def is_plain(value: Any) -> bool:
+    return type(value) in _PLAIN
+
+
 def is_array(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
     return bool(numpy and isinstance(value, numpy.ndarray | numpy.generic))
@@ -89,8 +93,12 @@ def _is_users(definition: Any) -> bool:
     return is_user_module(sys.modules.get(definition.__module__))
 
 
+def is_installed_by_dynamo(global_name: str) -> bool:
+    return bool(_INSTALLED_BY_DYNAMO.fullmatch(global_name))
+
+
 def globals_of(namespace: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    return (item for item in list(namespace.items()) if not _INSTALLED_BY_DYNAMO.fullmatch(item[0]))
+    return (item for item in list(namespace.items()) if not is_installed_by_dynamo(item[0]))
 
 
 def _function_members(function: types.FunctionType) -> _Members:
@@ -177,22 +185,23 @@ class _Walk:
         self._pending: deque[tuple[str, Any, Hold]] = deque()
         self._optimizers: list[tuple[str, Any, Hold]] = []
 
-    def run(self, roots: Iterable[tuple[str, Any]], hold: Hold) -> None:
-        for name, value in roots:
+    def run(self, roots: Iterable[tuple[str, Reached]]) -> None:
+        for name, (value, hold) in roots:
             self._meet(name, value, hold)
         while self._pending or self._optimizers:
             # An optimizer comes last, since its state goes by the names of the parameters.
             self._expand(*(self._pending.popleft() if self._pending else self._optimizers.pop(0)))
 
     def _meet(self, path: str, value: Any, hold: Hold) -> None:
-        if type(value) in _PLAIN:
+        if is_plain(value):
             return
+        value = _unwrap(value)
         if isinstance(value, torch.Tensor):
             self._add_tensor(path, value, hold)
         elif is_array(value) and value.dtype.kind != "O":
             if value.dtype.kind in "biufc":
                 self.found.setdefault(path, Reached(value, hold))
-        elif id(value := _unwrap(value)) not in self._seen:
+        elif id(value) not in self._seen:
             self._seen[id(value)] = value
             if isinstance(value, Module):
                 self.modules.append((path, value))
@@ -225,17 +234,17 @@ class _Walk:
 def reach(
     roots: Iterable[tuple[str, Any]],
     known: Mapping[int, str],
-    last_resorts: Iterable[tuple[str, Any]] = (),
+    last_resorts: Iterable[tuple[str, Reached]] = (),
 ) -> dict[str, Reached]:
     """`known` gives some tensors, by their ids, the names that they must keep. `last_resorts` are
-    optional roots, for what the others do not lead to."""
+    more roots, for what the others do not lead to."""
     walk = _Walk(known)
-    walk.run(roots, Hold.USERS)
-    walk.run(last_resorts, Hold.OPTIONAL)
+    walk.run((name, Reached(value)) for name, value in roots)
+    walk.run(last_resorts)
     return walk.found
 
 
 def modules_of(roots: Iterable[tuple[str, Any]]) -> list[tuple[str, Module]]:
     walk = _Walk({})
-    walk.run(roots, Hold.USERS)
+    walk.run((name, Reached(value)) for name, value in roots)
     return walk.modules

@@ -10,11 +10,12 @@ from typing import Any
 import torch
 from torch.utils._pytree import keystr, tree_flatten_with_path
 
+from fusecheck_drivers.core.backward import is_inside_a_pass
 from fusecheck_drivers.core.boundary import Entry
-from fusecheck_drivers.core.reach import Hold, Reached, is_array, reach
+from fusecheck_drivers.core.reach import Hold, Reached, is_array, modules_of, reach
 from fusecheck_drivers.core.result_file import ResultFile
 from fusecheck_drivers.core.results import Output, flatten
-from fusecheck_drivers.core.state import State
+from fusecheck_drivers.core.state import State, is_witnessed, tensors_of
 
 TOP_LEVEL = "top"
 _MOST_COMPILED_CALLS = 10_000  # Of one function, in one call of the case or at its top level.
@@ -49,15 +50,35 @@ def _first_rows(tensor: torch.Tensor) -> torch.Tensor:
     return tensor[: max(1, len(tensor) * _MOST_ELEMENTS_OF_A_PASS // tensor.numel())]
 
 
+def _differentiable_in(result: Any) -> list[torch.Tensor]:
+    held = (each for each, hold in reach([("", result)], {}).values() if hold is not Hold.OPTIONAL)
+    return [tensor for tensor in held if is_real(tensor) and not tensor.is_leaf]
+
+
+def _weights_of(roots: Sequence[tuple[str, Any]]) -> list[torch.Tensor]:
+    tensors = tensors_of(reach(roots, {})).values()
+    buffers = (each for _, module in modules_of(roots) for each in module.buffers(recurse=False))
+    weights = (
+        tensor
+        for tensor in tensors
+        if isinstance(tensor, torch.nn.Parameter) or (tensor.is_leaf and tensor.requires_grad)
+    )
+    return list(filter(is_real, (*weights, *buffers)))
+
+
 class Recorder:
     """With `only`, it records just the outputs and those results, and nothing of their past."""
 
     def __init__(self, file: ResultFile, state: State, only: Container[str] | None) -> None:
         self.moment = TOP_LEVEL
+        self.script_results: list[torch.Tensor] | None = None  # A list collects the first few.
         self._file = file
         self._state = state
         self._only = only
         self._before: dict[str, str | None] = {}
+        # By id, and with the tensor, so that the id stays its own.
+        self._noted: dict[int, tuple[Any, str | None]] = {}
+        self._has_foreign_backend = False
         self._entries: Counter[tuple[str, str]] = Counter()
         self._passes: Counter[str] = Counter()
         self._earlier: list[tuple[str, torch.Tensor, str]] = []
@@ -77,9 +98,17 @@ class Recorder:
         """Notes the state as it is, for later changes to start from."""
         for name, (value, _) in self._state.find().items() if self._only is None else ():
             self._before[name] = self._note(value)
+            self._noted[id(value)] = value, None
+
+    def meet(self, newcomers: Sequence[tuple[str, Any]]) -> None:
+        """Notes the weights of a model that was made since, as it first goes into compiled code."""
+        for tensor in _weights_of(newcomers) if self._only is None else ():
+            if id(tensor) not in self._noted:
+                self._noted[id(tensor)] = tensor, self._note(tensor)
 
     def compiled_call(self, entry: Entry, call: Callable[[], Any]) -> Any:
         """A listener of the boundary. Calls on other threads come in no steady order."""
+        self._has_foreign_backend |= entry.has_foreign_backend
         if entry.is_part_of_eager or threading.current_thread() is not threading.main_thread():
             return call()
         self._entries[self.moment, entry.name] += 1
@@ -91,6 +120,8 @@ class Recorder:
         before = [self._note(tensor) for _, tensor in tensors]
         result = call()
         self._compiled_result(prefix, result)
+        if self.script_results is not None and ordinal <= _MOST_PASSES and not is_inside_a_pass():
+            self.script_results += _differentiable_in(result)
         for (name, tensor), data in zip(tensors, before, strict=True):
             self._add(f"{prefix}.{name}", tensor, before=data, optional=True)
         return result
@@ -144,13 +175,26 @@ class Recorder:
             # The layout of a gradient is the compiler's to choose, until it becomes a `.grad`.
             self._add(f"grad.{name}", gradient, has_layout=False, optional=is_optional)
 
+    def _required_of(self, state: Mapping[str, Reached]) -> set[str]:
+        """The new state that eager must have too. Outside models, a backend may keep tensors of its
+        own, and a script may keep what it found by comparing compiled code with eager."""
+        new = {name for name in state.keys() - self._before if state[name].hold is Hold.USERS}
+        if new and (self._has_foreign_backend or self.moment == TOP_LEVEL):
+            models = self._state.model_prefixes()
+            return {name for name in new if name.startswith(models)}
+        return new
+
     def state(self, state: Mapping[str, Reached]) -> None:
+        required = self._required_of(state)
         for name, (value, hold) in state.items():
             # The arrays of a script are as likely to hold its timings as its results.
             if self.moment != TOP_LEVEL or isinstance(value, torch.Tensor):
-                before = self._before.get(name)
-                data = self._add(f"input.{name}", value, before=before, **hold.facts)
-                self._before[name] = data
+                _, when_met = self._noted.get(id(value), (None, None))
+                facts = hold.facts | {"required": name in required}
+                facts["free_strides"] |= is_witnessed(name)
+                before = self._before.get(name, when_met)
+                self._before[name] = self._add(f"input.{name}", value, before=before, **facts)
+        self._noted = {id(value): (value, None) for value, _ in state.values()}
 
     def look_back(self) -> None:
         """Records again the outputs of every call but the last."""

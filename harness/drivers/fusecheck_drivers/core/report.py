@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,10 +41,22 @@ class Report:
         self.is_spent = False  # The process cannot be made clean again.
         self.probe: Callable[[str, Frame | None, Any], None] = lambda name, frame, value: None
         self._sent: Counter[str] = Counter()
+        self._is_muted = False
 
     def send(self, event: str, /, **fields: Any) -> None:
-        self._sent[event] += 1
-        self._events.send(event, **fields)
+        if not self._is_muted:
+            self._sent[event] += 1
+            self._events.send(event, **fields)
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        """For work that the program did not ask for, and that its golden must not show."""
+        self._is_muted = True
+        try:
+            with redirect_stdout(io.StringIO()):
+                yield
+        finally:
+            self._is_muted = False
 
     def _operations(self, operations: Iterable[Operation]) -> list[dict[str, Any]]:
         return [self.places.operation(operation.name, operation.frame) for operation in operations]

@@ -45,6 +45,7 @@ class Request:
     float32_will_do: bool = False
     probe: str | None = None
     values_only: bool = False
+    expects_error: bool = False
     logs: str = ""
     dump: str = ""
     bench_seconds: float | None = None
@@ -78,6 +79,7 @@ def parse_request(fields: dict[str, Any]) -> Request:
         float32_will_do=fields.get("float32_will_do", False),
         probe=fields.get("probe"),
         values_only=fields.get("values_only", False),
+        expects_error=fields.get("expects_error", False),
         logs=fields.get("logs") or "",
         dump=fields.get("dump") or "",
         bench_seconds=(fields.get("bench") or {}).get("seconds"),

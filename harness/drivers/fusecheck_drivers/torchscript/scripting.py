@@ -19,7 +19,8 @@ from torch.jit.frontend import FrontendError
 from torch.utils._pytree import tree_map_only
 
 from fusecheck_drivers.core import boundary
-from fusecheck_drivers.core.backward import Backward, gradient_targets
+from fusecheck_drivers.core.added_pass import add_pass
+from fusecheck_drivers.core.backward import Backward, OwnPasses
 from fusecheck_drivers.core.patch import Function
 from fusecheck_drivers.core.places import Frame, is_user_file
 from fusecheck_drivers.core.report import Report
@@ -124,7 +125,7 @@ class Scripter:
                 for _ in range(_REHEARSALS):
                     copies = tree_map_only(torch.Tensor, _stand_in, (arguments, keywords))
                     outputs = flatten(scripted(*copies[0], **copies[1]))[1]
-                    Backward(0, 0).run(outputs, gradient_targets(outputs, {}))
+                    add_pass(Backward(0, 0), outputs, {}, OwnPasses())
 
         code = function.__code__
         graph_id = f"{self._graphs}/0"
