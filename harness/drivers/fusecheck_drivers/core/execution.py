@@ -277,6 +277,7 @@ def _run(request: Request, mode: Mode, report: Report, file: ResultFile | None) 
     with fresh_program(request) as program:
         try:
             with ExitStack() as stack:
+                stack.enter_context(residue.LIBRARIES.imports_followed())
                 stack.enter_context(mode(request, report))
                 stack.enter_context(settings.settings_restored(report))
                 stack.enter_context(_warnings_logged(report))
@@ -286,7 +287,7 @@ def _run(request: Request, mode: Mode, report: Report, file: ResultFile | None) 
         finally:
             sources = list(program.sources())
             report.operation_names |= names.operations_in(text for text, _ in sources)
-            report.is_spent |= any(residue.changes_libraries(*source) for source in sources)
+            report.is_spent |= residue.is_left_by(sources)
 
 
 def execute(request: Request, mode: Mode, events: Events) -> None:

@@ -72,6 +72,14 @@ def is_user_module(module: object) -> bool:
     return any(is_user_file(os.path.join(folder, "__init__.py")) for folder in folders)
 
 
+def is_loading_a_library(frame: Any) -> bool:
+    """Whether the frame runs on behalf of a library's top level."""
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    path = frame.f_code.co_filename if frame else ""
+    return os.path.isabs(path) and not is_user_file(path) and not path.endswith("__main__.py")
+
+
 def innermost_user_frame(stack: Iterable[Frame]) -> Frame | None:
     return next((frame for frame in reversed(list(stack)) if is_user_file(frame.path)), None)
 

@@ -2,6 +2,9 @@
 
 Patching `torch.nn.functional.gelu` is such a change, and so is defining an operator. The driver
 then asks to be replaced, so that neither the case's other runs nor the next case meet it.
+
+A patch is found by what has changed, however it was made. The source is read too, for changes that
+cannot be seen from outside: to PyTorch's tables in C++, or to the data that a library keeps.
 """
 
 from __future__ import annotations
@@ -12,11 +15,13 @@ import inspect
 import re
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torch.utils._config_module import ConfigModule
 
+from fusecheck_drivers.core.blame import is_a_patch
+from fusecheck_drivers.core.namespaces import Namespaces
 from fusecheck_drivers.core.places import is_user_module
 
 # Functions of libraries that add to a table of the process, or enter a mode for good.
@@ -26,6 +31,8 @@ _LASTING = re.compile(
     r"|_?register_(backend|lowering|decomposition|module_.*|optimizer_.*|pytree_.*|constant)"
 )
 _RESTORED = ("torch.backends", "sys", "os")
+
+LIBRARIES = Namespaces()
 
 _GLOBALS = "<globals>"
 _Path = tuple[str, ...]
@@ -88,5 +95,10 @@ def _is_a_librarys(path: _Path, namespace: Mapping[str, Any]) -> bool:
     return not is_restored and not is_user_module(value)
 
 
-def changes_libraries(text: str, namespace: Mapping[str, Any]) -> bool:
-    return any(_is_a_librarys(path, namespace) for path in _suspects(text))
+def is_left_by(sources: Sequence[tuple[str, Mapping[str, Any]]]) -> bool:
+    """Each source is a text and its globals. The driver's own hooks must be gone by now."""
+    texts = [text for text, _ in sources]
+    is_patched = any(is_a_patch(change, texts) for change in LIBRARIES.take_changes())
+    return is_patched or any(
+        _is_a_librarys(path, namespace) for text, namespace in sources for path in _suspects(text)
+    )

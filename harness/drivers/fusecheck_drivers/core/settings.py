@@ -16,7 +16,7 @@ import torch._dynamo
 from torch.utils._config_module import ConfigModule
 
 from fusecheck_drivers.core.patch import Function, intercepted
-from fusecheck_drivers.core.places import is_user_file
+from fusecheck_drivers.core.places import is_loading_a_library
 from fusecheck_drivers.core.report import Report
 
 _Setting = tuple[Callable[[], Any], Function]
@@ -125,10 +125,7 @@ def _is_for_good() -> bool:
         frame = frame.f_back
     if frame.f_globals.get("__name__", "").startswith(("torch.", "contextlib")):
         return True
-    while frame and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    path = frame.f_code.co_filename if frame else ""
-    return os.path.isabs(path) and not is_user_file(path) and not path.endswith("__main__.py")
+    return is_loading_a_library(frame)
 
 
 def _refill(collection: Any, saved: Any) -> None:
