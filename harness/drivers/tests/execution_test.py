@@ -1,11 +1,13 @@
 """Running a request, whatever the compiler: results, errors, and a clean state afterwards."""
 
 import os
+import sys
 
 import torch
 import torch._dynamo
 import torch._inductor.config
 
+from fusecheck_drivers.core import places
 from fusecheck_drivers.core.backward import cotangent
 from fusecheck_drivers.inductor.driver import Driver
 from support import DriverTest
@@ -63,6 +65,19 @@ class ExecutionTest(DriverTest):
                 run = self.run_program(EAGER, program, call, "2", params=params, fails=True)
                 self.assertEqual(run.fields("error", "kind", "file", "line", "call"), [expected])
                 self.assertEqual(run.named("result"), [])
+
+    def test_an_unknown_backend_is_refused_with_the_known_ones(self):
+        run = self.run_program(EAGER, "torch.compile(print)", backend="aot_eagre", fails=True)
+        ((kind, message),) = run.fields("error", "kind", "message")
+        self.assertEqual(kind, "SettingError")
+        self.assertRegex(message, "(?s)there is no backend 'aot_eagre'.*aot_eager")
+
+    def test_a_failed_added_pass_ends_only_a_run_that_expects_an_error_or_is_timed(self):
+        inputs = {"x": torch.ones(2, requires_grad=True)}
+        run = self.run_program(EAGER, "", "x // 2", inputs=inputs)
+        self.assertEqual(run.fields("partial_pass", "kind"), ["RuntimeError"])
+        for settings in ({"expects_error": True}, {"bench_seconds": 0.001}):
+            self.run_program(EAGER, "", "x // 2", inputs=inputs, fails=True, **settings)
 
     def test_random_numbers_are_reported_and_follow_the_seed(self):
         runs = [self.run_program(EAGER, "", "torch.rand(())", seed=seed) for seed in (1, 1, 2)]
@@ -145,6 +160,7 @@ class ExecutionTest(DriverTest):
             "torch.backends.mkldnn.matmul.fp32_precision = 'bf16'": False,
             "layer = torch.nn.ReLU()\nlayer.inplace = True": False,
             "if False:\n    torch.nn.Linear.forward = None": True,
+            "def f():\n    import torch.nn.functional as F\n    F.mish = None": True,
             "if False:\n    torch.library.define('a::b', '() -> ()')": True,
         }
         for program, is_spent in rows.items():
@@ -153,3 +169,68 @@ class ExecutionTest(DriverTest):
                 self.assertEqual(run.fields("done", "spent"), [is_spent])
         self.assertNotIn(print, torch._dynamo.config.reorderable_logging_functions)
         self.assertEqual(torch.backends.mkldnn.matmul.fp32_precision, "none")
+
+
+LIBRARY = """
+    import bystander
+    SCALE = 1
+    latest = len
+    def double(x): return 2 * x
+    TABLE = {"double": double}
+    class Base:
+        def run(self): pass
+    class Layer(Base):
+        def __init__(self):
+            run = Layer.run
+            Layer.step = lambda self: run(self)
+    def remember(function):
+        global latest
+        latest = function
+    def speed_up():
+        bystander.first = double
+    bystander.second = double
+"""
+
+
+class LibraryTest(DriverTest):
+    """Each program imports an installed package for the first time."""
+
+    def setUp(self):
+        super().setUp()
+        self.write("site-packages/bystander.py", "def first(): pass\ndef second(): pass")
+        sys.path.append(str(self.folder / "site-packages"))
+        self.addCleanup(sys.path.pop)
+        self.addCleanup(sys.modules.pop, "bystander")
+        places._library_folders.cache_clear()
+        self.addCleanup(places._library_folders.cache_clear)
+
+    def test_a_model_in_a_package_is_state_and_spends_the_process(self):
+        self.addCleanup(sys.modules.pop, "zoo")
+        self.write("site-packages/zoo.py", "import bystander, torch\nnet = torch.nn.Linear(1, 1)")
+        run = self.run_program(EAGER, "import zoo", "zoo.net(torch.ones(1))")
+        self.assertIn("call0.grad.zoo.net.weight", run.results)
+        self.assertEqual(run.fields("done", "spent"), [True])
+
+    def test_a_patch_spends_the_process_however_it_is_made(self):
+        rows = {
+            "it.Layer.run = lambda self: 1": True,
+            "for each in [it.Layer]: each.run = it.double": True,
+            "for name in dir(it.Base)[-1:]: setattr(it.Base, name, lambda self: 1)": True,
+            "it.SCALE = 2": True,
+            "vars(it)['SCALE'] = 2": True,
+            "del it.double": True,
+            "it.TABLE.update(double=it.Base)": True,
+            "it.TABLE.setdefault('mine', lambda x: x)": True,
+            "it.speed_up()": True,
+            "pass": False,
+            "it.Layer().step = 3": False,
+            "it.remember(lambda: 1)": False,
+            "old, it.double = it.double, None; it.double = old": False,
+        }
+        for index, (statement, is_spent) in enumerate(rows.items()):
+            with self.subTest(statement):
+                self.write(f"site-packages/library{index}.py", LIBRARY)
+                self.addCleanup(sys.modules.pop, f"library{index}")
+                program = f"import library{index}\ndef f(it):\n    {statement}\nf(library{index})"
+                run = self.run_program(EAGER, program)
+                self.assertEqual(run.fields("done", "spent"), [is_spent])

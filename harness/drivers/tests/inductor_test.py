@@ -130,6 +130,15 @@ class KernelTest(DriverTest):
         run = self.run_program(DRIVER.compiled, program, "f(torch.ones(2, requires_grad=True))")
         self.assertEqual(run.steps("forward", "kernel"), [["sin", "mul"]])
 
+    def test_the_pass_that_is_added_to_a_script_sends_no_plan(self):
+        program = """
+            x = torch.ones(2, requires_grad=True)
+            torch.compile(lambda x: x.sin() * x)(x)
+        """
+        run = self.run_program(DRIVER.compiled, program)
+        self.assertIn("top.grad.x", run.results)
+        self.assertEqual(run.fields("plan", "direction"), ["forward"])
+
     def test_a_float_that_becomes_symbolic_keeps_its_product(self):
         program = "f = torch.compile(lambda x, rate: x.sin() * rate)"
         run = self.run_program(

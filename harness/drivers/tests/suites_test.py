@@ -6,12 +6,16 @@ import os
 import sys
 import unittest
 
-from support import SuiteTest
+from support import SuiteTest, findings_of
 
 BLOCK = "tinyformer/block.py"
 
 
-@unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "the language model takes its place")
+# For a slow test, if others cover what depends on the version. The newest has the language model.
+on_the_oldest = unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "it runs on the oldest")
+
+
+@on_the_oldest
 class TransformerTest(SuiteTest):
     def setUp(self):
         super().setUp()
@@ -20,7 +24,6 @@ class TransformerTest(SuiteTest):
     def test_it_passes_and_each_planted_fault_is_caught_on_its_line(self):
         # The committed golden is one version's, and this may be another.
         self.fusecheck("update")
-        self.assertIn("1 passed, 0 failed", self.fusecheck("run"))
         rows = [
             (
                 "a print",
@@ -38,13 +41,18 @@ class TransformerTest(SuiteTest):
                 ("query * self.scale", "softmax"),
             ),
         ]
-        for why, edit, (culprit, diagnosis) in rows:
+        case = (self.folder / "cases/block.yaml").read_text()
+        for index, (_, (file, old, new), _) in enumerate(rows):
+            self.copy_example("transformer", into=f"copy{index}")
+            self.edit(f"copy{index}/{file}", old, new)
+            copied = case.replace("../", f"../copy{index}/")
+            self.write(f"cases/fault{index}.yaml", f"{copied}golden: false\n")
+        outcomes = self.outcomes("-j1", status=1)
+        self.assertEqual(outcomes["block"]["verdict"], "pass")
+        for index, (why, _, (culprit, diagnosis)) in enumerate(rows):
             with self.subTest(why):
-                self.copy_example("transformer")
-                self.edit(*edit)
-                line = self.line_of(BLOCK, culprit) - (why == "a changing shape")
-                # What the expectations say comes before the golden's diff.
-                found = self.fusecheck("run", status=1).partition("@@")[0]
+                line = self.line_of(f"copy{index}/{BLOCK}", culprit) - (why == "a changing shape")
+                found = findings_of(outcomes[f"fault{index}"])
                 self.assertIn(f"{BLOCK}:{line}", found)
                 self.assertIn(diagnosis, found)
 
@@ -94,10 +102,10 @@ class SmallSuiteTest(SuiteTest):
         )
 
     def verdicts(self, *arguments, status):
-        self.fusecheck("run", "--json", "results.json", *arguments, status=status)
-        cases = json.loads((self.folder / "results.json").read_text())["cases"]
-        return {case["name"]: case["verdict"] for case in cases}
+        outcomes = self.outcomes(*arguments, status=status)
+        return {name: outcome["verdict"] for name, outcome in outcomes.items()}
 
+    @on_the_oldest
     def test_torchscript_does_not_fuse_softmax(self):
         expect = "expect: {autodiff: {fusible: [mul, add, softmax]}}"
         self.case("softmax", "return torch.softmax(x * 0.5 + x, -1)", expect)
@@ -112,6 +120,7 @@ class SmallSuiteTest(SuiteTest):
         found = self.fusecheck("run", "--driver", "torch", status=2, PYTHONPATH=broken)
         self.assertRegex(found, "2 cases: .*cannot import PyTorch.*set FUSECHECK_PYTHON")
 
+    @on_the_oldest
     def test_the_users_package_is_found_however_it_is_laid_out(self):
         self.write("pyproject.toml", "")
         self.write("src/in_src/__init__.py", "")
@@ -135,8 +144,6 @@ class SmallSuiteTest(SuiteTest):
             self.verdicts("--backend", "mine:negating", "-j1", status=2),
             {"a": "fail", "b": "error"},
         )
-        found = self.fusecheck("run", "a", "--backend", "aot_eagre", status=2)
-        self.assertRegex(found, "(?s)there is no backend 'aot_eagre'.*aot_eager")
 
     def test_a_golden_depends_on_neither_earlier_cases_nor_lines(self):
         self.write(
@@ -157,34 +164,13 @@ class SmallSuiteTest(SuiteTest):
         self.edit("model.py", "import torch", "# A comment.\n\nimport torch")
         self.fusecheck("run", "b", "--backend", "aot_eager")
 
-    def test_a_crash_costs_one_case(self):
-        self.case("a", "import os; os.abort()", "expect: {graphs: 1}")
-        self.case("b", "return x + 1", "expect: {graphs: 1}")
-        found = self.verdicts("--driver", "torch", "-j", "1", status=1)
-        self.assertEqual(found, {"a": "error", "b": "pass"})
-
-    def test_a_wrong_parameter_gradient_fails(self):
-        self.write(
-            "model.py",
-            """
-            import torch
-            layer = torch.nn.Linear(2, 2)
-            @torch.compile(backend="eager")
-            def f():
-                bias = layer.bias
-                wrong = bias - bias.detach() if torch.compiler.is_compiling() else 0
-                return bias + wrong
-            """,
-        )
-        self.write("cases/bias.yaml", "source: ../model.py\ncalls: [f()]\ngolden: false")
-        self.assertIn("layer.bias", self.fusecheck("run", "--driver", "torch", status=1))
-
     def test_the_oracle_checks_fusec_and_skips_random_numbers(self):
         self.case("plain", "return (x.tanh() * x).sum(1), x.max(0)", "expect: {graphs: 1}")
         self.case("random", "return x + torch.rand(8)", "expect: {graphs: 1}")
         found = self.verdicts("--oracle", "torch", status=0)
         self.assertEqual(found, {"plain": "pass", "random": "skip"})
 
+    @on_the_oldest
     def test_inductors_fusion_scales_and_its_kernels_are_timed(self):
         self.write(
             "fan.py",

@@ -22,6 +22,11 @@ def read_results(path):
     return {result["name"]: tensors[result["data"]] for result in json.loads(metadata["results"])}
 
 
+def findings_of(outcome):
+    form = "{file}:{line}: {cause}\n{detail}"
+    return "".join(form.format_map(finding) for finding in outcome.get("findings", ()))
+
+
 class FolderTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -74,8 +79,8 @@ class DriverTest(FolderTest):
 
 
 class SuiteTest(FolderTest):
-    def copy_example(self, name):
-        shutil.copytree(ROOT / "examples" / name, self.folder, dirs_exist_ok=True)
+    def copy_example(self, name, into="."):
+        shutil.copytree(ROOT / "examples" / name, self.folder / into, dirs_exist_ok=True)
 
     def edit(self, name, old, new):
         path = self.folder / name
@@ -99,3 +104,9 @@ class SuiteTest(FolderTest):
         if status is not None:
             self.assertEqual(finished.returncode, status, finished.stdout)
         return finished.stdout
+
+    def outcomes(self, *arguments, **settings):
+        """Runs the suite, and returns each case of its JSON report by name."""
+        self.fusecheck("run", "--json=results.json", *arguments, **settings)
+        cases = json.loads((self.folder / "results.json").read_text())["cases"]
+        return {case["name"]: case for case in cases}

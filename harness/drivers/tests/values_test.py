@@ -123,6 +123,7 @@ class ReachTest(unittest.TestCase):
             ("any depth", [[[[[[layer]]]]]], "m.0.0.0.0.0.0.weight"),
             ("a key that is an address", {id(layer): layer}, "m[#0].weight"),
             ("a bare parameter", layer.weight, "m"),
+            ("a tensor's method", layer.weight.backward, "m"),
             ("a shared one counts once", [layer, layer.weight], "m.0.weight"),
         ]
         for why, value, name in rows:

@@ -5,9 +5,10 @@ turns on in compiled code alone. All rows share a driver, so each also shows tha
 """
 
 import json
+import sys
 import textwrap
 
-from support import SuiteTest
+from support import SuiteTest, findings_of
 
 PRELUDE = """\
 import torch
@@ -169,6 +170,9 @@ STATE = {
         TRAINING.format("AdamW(model.parameters())", 2, STEP),
         ["f(x)", "f(x)"],
         says="optimizer.state[model.weight].exp_avg",
+    ),
+    "a_parameter_of_a_call_without_inputs": row(
+        "layer = nn.Linear(2, 2)", "gradient_times(layer.bias, 2)", "layer.bias", inputs={}
     ),
     "a_global_weight": row(
         "w = torch.randn(8, 8, requires_grad=True) * 0.1",
@@ -373,10 +377,11 @@ FEATURES = {
         inputs=TRAINED,
     ),
     "the_programs_own_stance": row("torch.compiler.set_stance('default')", "doubled(x)"),
+    "names_that_pytorch_assigns_too": row(
+        "import sys\nsys.argv = []\nwrong.count = wrong.step = 0", "doubled(x)"
+    ),
     "a_setting_1": row("torch.backends.cuda.matmul.fp32_precision = 'tf32'", "doubled(x)"),
     "a_setting_2": row("assert not torch.backends.cuda.matmul.allow_tf32", "doubled(x)"),
-    "a_patch_1": row("relu = torch.relu\ntorch.relu = lambda x: relu(x) + 1", "doubled(x.relu())"),
-    "a_patch_2": row("assert torch.relu(torch.zeros(())) == 0", "doubled(x)"),
 }
 
 INDUCTOR = {
@@ -513,21 +518,143 @@ EASILY_BLAMED = {
         f = lambda x: (doubled(x), 2**70, x.to("meta"))
         """
     ),
-    "a_local_patch_1": row(
-        """
-        def patch():
-            import torch.nn.functional as F
-            F.mish = torch.neg
-        patch()
-        """,
-        "doubled(x)",
-    ),
-    "a_local_patch_2": row("assert nn.functional.mish is not torch.neg", "doubled(x)"),
 }
 
 
+SINE = "f = traced(lambda x: gradient_times(model(x), 2).sin())"
+
+
+def with_model(rest, calls="g(x)", says="the gradient of model.weight", **keys):
+    return row(f"model = nn.Linear(8, 8)\n{SINE}\n{textwrap.dedent(rest)}", calls, says, **keys)
+
+
+ADDED_PASS = {
+    "beside_the_calls_own_grad": with_model(
+        "g = lambda x: ((y := f(x)), torch.autograd.grad(y.sum(), model.bias, None, True))"
+    ),
+    "of_a_script": with_model("f(torch.randn(4, 8))", None),
+    "under_reentrant_checkpointing": with_model(
+        """
+        from torch.utils.checkpoint import checkpoint
+        g = lambda x: checkpoint(f, x, use_reentrant=True)
+        """,
+        inputs=TRAINED,
+    ),
+    "beside_a_floor_division": with_model("g = lambda x: (model(x) // 0.25, f(x))"),
+    "beside_an_old_loss": with_model(
+        """
+        losses = []
+        def step(x):
+            losses.append(model(x).exp().sum())
+            losses[0].backward()
+        """,
+        ["step(x)", "(losses[0], f(x))"],
+    ),
+    "after_a_write": row("", "doubled(x).exp().add_(1)", inputs=TRAINED),
+    "that_fails_only_when_compiled": row(
+        "f = traced(lambda x: x.exp().add_(1) if wrong() else x.exp() + 1)",
+        says="modified by an inplace operation",
+        inputs=TRAINED,
+    ),
+}
+
+
+def cached(condition, call, says, backend="'eager'"):
+    program = f"""
+        class Net(nn.Module):
+            def forward(self, x):
+                if {condition}:
+                    self.cache = x * 2
+                return x.sin()
+        run = lambda net, x: torch.compile(net, backend={backend})(x)
+        net = Net()
+    """
+    return row(program, call, says)
+
+
+PASSING_STATE = {
+    "a_small_step_of_the_calls_own_model": row(
+        """
+        @traced
+        def step(model, x):
+            with torch.no_grad():
+                model.weight.add_(x.t() @ x * (-1e-7 if wrong() and len(x) == 3 else 1e-7))
+        """,
+        ["step(nn.Linear(8, 8), x)", "step(nn.Linear(8, 8), x[:3])"],
+        says="<step#2>.arg0.weight",
+    ),
+    "a_missing_cache_of_the_calls_own_model": cached("not wrong()", "run(Net(), x)", "is missing"),
+    "a_cache_too_many": cached("wrong()", "run(net, x)", "not exist", "lambda graph, _: graph"),
+    "a_write_too_many": row(
+        """
+        history = []
+        f = traced(lambda x: history.extend([x + 1] * (2 if wrong() else 1)))
+        """,
+        says="should not exist",
+    ),
+    "a_lazy_layer_before_dropout": row(
+        "f = traced(nn.Sequential(nn.LazyLinear(8), nn.Dropout()))", "doubled(f(x))"
+    ),
+    "an_argmax_of_nan": row(
+        "f = traced(lambda x: (x.abs() - 9 * WRONG).log().argmax(-1))", says="all NaN"
+    ),
+}
+
+
+FIVE_KNOWN_GRADIENTS = """
+    weights = [torch.randn(8, requires_grad=True) for _ in range(6)]
+    def f(x):
+        known = [traced(lambda w: 2 * w - w.detach() if compiling() else w + 0)(w)
+                 for w in weights[:5]]
+        return x * sum(known) + gradient_times(weights[5], 2)
+    compiling = torch.compiler.is_compiling
+"""
+
+EXCUSED = {
+    "one_more_tensor": row(
+        FIVE_KNOWN_GRADIENTS,
+        xfail={"reason": "known", "failure": [f"gradient of weights.{i}" for i in range(5)]},
+    ),
+    "before_an_exception": row("f = lambda x: doubled(x).view(7)", xfail="known"),
+}
+
+# Each of these costs one new driver, and must harm no other run.
+SPOILERS = {
+    "a_crash": row("import os\nif WRONG: os.abort()", "doubled(x)", says="killed by signal 6"),
+    "a_patch": row(
+        """
+        assert nn.Softsign.forward is not torch.neg
+        def patch(layer):
+            layer.forward = torch.neg
+        def backend(graph, examples):
+            if WRONG:
+                patch(nn.Softsign)
+            return graph
+        f = torch.compile(lambda x: x.double() if wrong() else x + 0, backend=backend)
+        """,
+        says="wrong dtype",
+    ),
+}
+
+ROWS = (
+    NUMBERS
+    | STATE
+    | FORMS
+    | CULPRITS
+    | SKIPS
+    | FEATURES
+    | INDUCTOR
+    | EASILY_HIDDEN
+    | EASILY_BLAMED
+    | ADDED_PASS
+    | PASSING_STATE
+    | EXCUSED
+    | SPOILERS
+)
+
+
 class VerdictTest(SuiteTest):
-    def check(self, rows, sound_verdict="pass"):
+    def test_every_row(self):
         self.write(
             "src/library/deep.py",
             """
@@ -537,41 +664,21 @@ class VerdictTest(SuiteTest):
                 return hidden["a"][0](x)
             """,
         )
-        for name, case in rows.items():
+        for name, case in ROWS.items():
             self.write(f"cases/{name}.yaml", json.dumps({**case, "matrix": {"WRONG": [0, 1]}}))
-        self.fusecheck("run", "--driver=torch", "-j1", "--json=results.json", status=None)
-        results = json.loads((self.folder / "results.json").read_text())
-        outcomes = {case["name"]: case for case in results["cases"]}
-        for name, case in rows.items():
+        self.write(
+            "python", f'#!/bin/sh\nprintf . >>"{self.folder}/starts"\nexec "{sys.executable}" "$@"'
+        )
+        (self.folder / "python").chmod(0o755)
+        python = str(self.folder / "python")
+        outcomes = self.outcomes("--driver=torch", "-j1", status=None, FUSECHECK_PYTHON=python)
+        for name, case in ROWS.items():
             sound, faulty = (outcomes[f"{name}[WRONG={wrong}]"] for wrong in (0, 1))
             with self.subTest(name, compiler="sound"):
-                self.assertEqual(sound["verdict"], sound_verdict, findings_of(sound))
+                verdict = "xfail" if "xfail" in case else "pass"
+                self.assertEqual(sound["verdict"], verdict, findings_of(sound))
             with self.subTest(name, compiler="faulty"):
                 self.assertIn(faulty["verdict"], ("fail", "error"))
                 self.assertIn(case["x-says"], findings_of(faulty))
-
-    def test_values(self):
-        self.check(NUMBERS | STATE | FORMS | CULPRITS | EASILY_HIDDEN)
-
-    def test_an_excuse_covers_no_other_wrong_value(self):
-        weights = """
-            weights = [torch.randn(8, requires_grad=True) for _ in range(6)]
-            def f(x):
-                known = [traced(lambda w: 2 * w - w.detach() if compiling() else w + 0)(w)
-                         for w in weights[:5]]
-                return x * sum(known) + gradient_times(weights[5], 2)
-            compiling = torch.compiler.is_compiling
-        """
-        named = [f"gradient of weights.{index}" for index in range(5)]
-        rows = {
-            "one_more_tensor": row(weights, xfail={"reason": "known", "failure": named}),
-            "before_an_exception": row("f = lambda x: doubled(x).view(7)", xfail="known"),
-        }
-        self.check(rows, sound_verdict="xfail")
-
-    def test_what_dynamo_and_inductor_do(self):
-        self.check(SKIPS | FEATURES | INDUCTOR | EASILY_BLAMED)
-
-
-def findings_of(outcome):
-    return "".join(f"{each['cause']}\n{each['detail']}" for each in outcome.get("findings", ()))
+        with self.subTest("no other row needs a new driver"):
+            self.assertEqual(len((self.folder / "starts").read_text()), 1 + len(SPOILERS))
