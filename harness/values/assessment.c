@@ -69,8 +69,7 @@ static Measurement measure(const Evidence *evidence, const Assessment *assessmen
         return tolerance_measure(samples, tolerance_for(stated, samples->eager, inquiry->inputs));
     }
     Setting setting = evidence->setting;
-    setting.may_be_squared =
-        subject->kind == SUBJECT_STATE && !string_ends_with(subject->part, ".grad");
+    setting.may_be_squared = subject->kind == SUBJECT_STATE && !subject_is_gradient(subject);
     Measurement measurement = measure_with_ties(*samples, setting);
     step_judge(samples, setting, &measurement);
     if (measurement.standing != STANDING_RIGHT && gap_explains(evidence, subject, samples)) {
@@ -265,6 +264,7 @@ size_t assessments_end_of_call(const Assessments *assessments, size_t first) {
 }
 
 void assessments_measure(Assessments *assessments, Evidence *evidence) {
+    gap_measure(evidence);
     settle_close_ones(assessments, evidence);
     for (size_t first = 0, end = 0; !evidence->nudges.count && first < assessments->count;
          first = end) {

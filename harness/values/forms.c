@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "harness/values/added_pass.h"
 #include "harness/values/findings.h"
 #include "harness/values/layouts.h"
 
@@ -27,7 +28,7 @@ static int compare_structures(Findings *findings) {
          found++, wanted++, call++) {
         if (!string_equal(found->text, wanted->text)) {
             Subject subject = {SUBJECT_OUTPUT, call, found->text, "result"};
-            findings_add(findings, &subject, "has the wrong structure", 0,
+            findings_add(findings, &subject, "has the wrong structure",
                          "expected %.400s\nfound    %.400s", wanted->text, found->text);
             break;
         }
@@ -47,18 +48,23 @@ static void describe_form(const StoredTensor *tensor, const RunValue *value, Tex
 }
 
 /* A compiler may keep things of its own among the state, and another kind of driver finds other
- * things there. A gradient that only the compiled run has is never such a thing. */
+ * things there. A gradient is never such a thing, nor is what the driver knows to be the program's.
+ */
 static bool may_be_unmatched(const Evidence *evidence, const Subject *subject,
                              const RunValue *found, const RunValue *wanted) {
     const Inquiry *inquiry = evidence->inquiry;
     if ((found && found->is_optional) || (wanted && wanted->is_optional)) {
         return true;
     }
+    if (subject->kind == SUBJECT_GRADIENT && added_pass_is_partial(evidence, subject->call)) {
+        return true;
+    }
     if (inquiry->is_foreign) {
         return !subject_input(inquiry->test, subject) &&
                (subject->kind != SUBJECT_OUTPUT || string_starts_with(subject->part, "result"));
     }
-    return !wanted && subject->kind == SUBJECT_STATE && !string_ends_with(subject->part, ".grad");
+    return !wanted && subject->kind == SUBJECT_STATE && !subject_is_gradient(subject) &&
+           !(found && found->is_required);
 }
 
 /* So that a wrong dtype which is known does not hide wrong numbers which are new. */
@@ -67,8 +73,8 @@ static void compare_roughly(Findings *findings, const Subject *subject, const St
     double distance = 0;
     double size = 0;
     for (int64_t i = 0; i < stored_tensor_parts(wanted); i++) {
-        double right = element_load(wanted->type, wanted->data, i);
-        double error = element_load(found->type, found->data, i) - right;
+        double right = stored_tensor_load(wanted, i);
+        double error = stored_tensor_load(found, i) - right;
         if (isfinite(error)) {
             distance += error * error;
             size += right * right;
@@ -76,8 +82,11 @@ static void compare_roughly(Findings *findings, const Subject *subject, const St
     }
     double share = size > 0 ? sqrt(distance / size) : 0;
     if (share > GROSS_DISTANCE) {
-        findings_add(findings, subject, "has wrong values", share,
-                     "they are off by %.2g times their size", share);
+        Text detail = {0};
+        text_format(&detail, "they are off by %.2g times their size", share);
+        findings_add_numbers(findings, subject, &(Samples){.found = found, .eager = wanted}, share,
+                             detail.bytes);
+        text_free(&detail);
     }
 }
 
@@ -102,7 +111,7 @@ static bool compare_form(Findings *findings, const Subject *subject) {
                             : !wanted                      ? "should not exist"
                             : !shapes_equal(found, wanted) ? "has the wrong shape"
                                                            : "has the wrong dtype";
-        findings_add(findings, subject, fault, 0, "expected %s, found %s", wanted_form.bytes,
+        findings_add(findings, subject, fault, "expected %s, found %s", wanted_form.bytes,
                      found_form.bytes);
     }
     if (found && wanted && found->type != wanted->type && shapes_equal(found, wanted) &&
@@ -123,7 +132,7 @@ static void compare_earlier(Findings *findings, const Subject *subject) {
     const RunValue *found = run_values_find(&findings->evidence->compiled->values, subject->name);
     const RunValue *wanted = run_values_find(&findings->evidence->eager.values, subject->name);
     if (found && is_left_alone(wanted) && !is_left_alone(found)) {
-        findings_add(findings, subject, "is overwritten by a later call", 0, "%s",
+        findings_add(findings, subject, "is overwritten by a later call", "%s",
                      "eager leaves it as it was returned");
     }
 }
