@@ -16,9 +16,8 @@ build libyaml-dev header yaml.h
 build libjansson-dev header jansson.h
 build libpcre2-dev header pcre2.h
 build libxxhash-dev header xxhash.h
-build libcmocka-dev header cmocka.h
 build valgrind header valgrind/callgrind.h
-run libopenblas0-pthread library libopenblas.so.0
+run libcmocka-dev header cmocka.h
 run diffutils program diff
 run git program git
 run pkgconf program pkg-config
@@ -42,7 +41,6 @@ present() {
     case $1 in
     program) command -v "$2" >/dev/null ;;
     file) test -f "$2" ;;
-    library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -q "$2" ;;
     package) dpkg -s "$2" >/dev/null 2>&1 ;;
     module) /usr/bin/python3 -c "import $2" 2>/dev/null ;;
     header)

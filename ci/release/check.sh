@@ -1,6 +1,6 @@
 #!/bin/sh
 # check.sh BUILD VERSION: starts a suite, and builds the example of libfusec, with what the package
-# and the tarball install.
+# and the tarball install. Starts one with the wheel too.
 set -eu
 dist=$(realpath "$1/dist")
 work=$(mktemp -d)
@@ -24,6 +24,12 @@ use_the_library() {
 dpkg-deb --extract "$dist"/*.deb package
 start_a_suite "$work/package/usr"
 use_the_library "$work/package/usr"
+
+/usr/bin/python3 -m venv "$work/python"
+"$work/python/bin/pip" install --quiet --no-index "$dist"/*.whl
+mkdir suite
+(cd suite && "$work/python/bin/fusecheck" init && "$work/python/bin/fusecheck" run)
+rm -r suite
 
 tar --extract --file "$dist/fusecheck-$2.tar.gz"
 MAKEFLAGS='' make -s -j"$(nproc)" -C "fusecheck-$2" CFLAGS=-O0 install \

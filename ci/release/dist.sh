@@ -4,8 +4,8 @@ set -eu
 build=$1
 version=$2
 out=$build/dist
-rm -rf "$out"
 mkdir -p "$out"
+rm -rf "$out"/*.tar.gz "$out"/*.deb "$out/root"
 
 # A tree that was itself unpacked from a tarball has no git to ask.
 list_sources() {
@@ -44,7 +44,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: libc6 (>= ${libc#glibc }), libyaml-0-2, libjansson4 (>= 2.14), libpcre2-8-0, libxxhash0,
- libopenblas0-pthread, gcc, libc6-dev
+ gcc, libc6-dev
 Recommends: graphviz, hyperfine, valgrind
 Suggests: python3
 Description: regression harness for tensor compilers

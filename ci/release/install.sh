@@ -9,7 +9,7 @@ files='share/man/man1/fusec.1 share/man/man1/fusecheck.1 share/bash-completion/c
        include/fusec.h lib/pkgconfig/fusec.pc'
 
 # A module that an older version had must not stay behind.
-rm -rf "$prefix/share/fusecheck/fusecheck_drivers"
+rm -rf "$prefix/share/fusecheck/fusecheck_drivers" "$prefix/share/fusecheck/fusec"
 
 if [ "$1" = uninstall ]; then
     for file in $programs $files; do
@@ -32,6 +32,8 @@ ln -sf "$library" "$prefix/lib/libfusec.so"
 find harness/drivers/fusecheck_drivers -name '*.py' | while read -r file; do
     install -D -m 644 "$file" "$prefix/share/fusecheck/${file#harness/drivers/}"
 done
+install -D -m 644 -t "$prefix/share/fusecheck/fusec" compiler/torch/fusec/*.py
+ln -s "../../../lib/$library" "$prefix/share/fusecheck/fusec/libfusec.so"
 install -D -m 644 -t "$prefix/share/fusecheck" docs/case.schema.json
 install -D -m 644 -t "$prefix/share/doc/fusecheck" LICENSE docs/*.*
 install -D -m 644 -t "$prefix/share/doc/fusecheck/shards" ci/shards/*

@@ -6,7 +6,7 @@ SHARE := $(BUILD)/share
 RELEASE_FILES := $(SHARE)/man/man1/fusecheck.1 $(SHARE)/man/man1/fusec.1 \
                  $(SHARE)/bash-completion/completions/fusecheck
 
-.PHONY: install uninstall dist check-dist check-example
+.PHONY: install uninstall dist wheel check-dist check-example
 
 install: all $(RELEASE_FILES) ## install under PREFIX (/usr/local), inside DESTDIR if that is set
 	@ci/release/install.sh install '$(BUILD)' "$(DESTDIR)$(PREFIX)"
@@ -17,7 +17,17 @@ uninstall: ## remove what install put under PREFIX
 dist: all $(RELEASE_FILES) ## make a source tarball and a Debian package in build/dist
 	@ci/release/dist.sh '$(BUILD)' $(VERSION)
 
-check-dist: dist ## start a suite from the tarball and from the package, with no checkout in reach
+WHEEL_TOOLS = $(abspath $(PYTHON_ENVIRONMENTS))/wheel/bin
+
+wheel: all $(RELEASE_FILES) ## make a wheel that carries its libraries, in build/dist
+	@harness/drivers/environment.sh wheel $(PYTHON_ENVIRONMENTS)/wheel
+	@rm -rf $(BUILD)/setuptools $(BUILD)/dist/*.whl
+	@BUILD='$(BUILD)' $(WHEEL_TOOLS)/python -m pip wheel --quiet --no-deps --no-build-isolation \
+	    --wheel-dir $(BUILD)/setuptools/bare .
+	@PATH="$(WHEEL_TOOLS):$$PATH" auditwheel repair --wheel-dir $(BUILD)/dist \
+	    $(BUILD)/setuptools/bare/*.whl
+
+check-dist: dist wheel ## start a suite from the tarball, the package and the wheel, with no checkout in reach
 	@ci/release/check.sh '$(BUILD)' $(VERSION)
 
 # The example of libfusec is built as a user builds it, against an installation.

@@ -49,7 +49,7 @@ static const Node *appended_once(Arena *arena, const Node *list, const Node *ite
 
 /* A NULL value states nothing. */
 static void state(Draft *draft, const char *subject, const char *key, const Node *value) {
-    if (value && strings_contain(&draft->observation->hello->observes, subject)) {
+    if (value && observation_covers(draft->observation, subject)) {
         draft->expect = node_with(draft->arena, draft->expect, key, value);
     }
 }

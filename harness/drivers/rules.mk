@@ -7,8 +7,8 @@ DRIVER_FILES := $(patsubst harness/drivers/%,$(BUILD)/share/fusecheck/%,$(DRIVER
 PYTHON_ENVIRONMENTS ?= build/python
 LINT_TOOLS := $(PYTHON_ENVIRONMENTS)/lint/bin
 TORCH_AGES := $(if $(FUSECHECK_PYTHON),given,oldest newest)
-PYTHON_SETTINGS := harness/drivers/pyproject.toml
-PYTHON_LINTED := harness/drivers examples tools/gpu
+PYTHON_SETTINGS := pyproject.toml
+PYTHON_LINTED := setup.py compiler/torch harness/drivers harness/python examples tools/gpu
 
 .PHONY: check-torch lint-python torch-environments $(addprefix check-torch-,$(TORCH_AGES))
 
@@ -40,5 +40,5 @@ lint-python:
 	$(LINT_TOOLS)/ruff check --config $(PYTHON_SETTINGS) $(PYTHON_LINTED)
 	$(LINT_TOOLS)/ruff format --config $(PYTHON_SETTINGS) --check $(PYTHON_LINTED)
 	$(LINT_TOOLS)/mypy --config-file $(PYTHON_SETTINGS) harness/drivers/fusecheck_drivers \
-	    examples/driver/driver.py
+	    compiler/torch/fusec harness/python/fusecheck setup.py examples/driver/driver.py
 	shellcheck harness/drivers/environment.sh

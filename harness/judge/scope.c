@@ -43,7 +43,7 @@ static bool can_see_kernels(const Scope *scope, Location where, const char *key)
 
 bool scope_can_judge(const Scope *scope, Location where, const char *key, const char *subject) {
     const Hello *hello = scope->observation->hello;
-    bool observes = strings_contain(&hello->observes, subject);
+    bool observes = observation_covers(scope->observation, subject);
     if (where.line && !observes) {
         Error error;
         error_at(&error, where,

@@ -61,9 +61,9 @@ Standing standing_in_scope(const Scope *scope, const char *name) {
 }
 
 void step_describe(const Step *step, Text *out) {
-    text_append(out, step->is_kernel ? "kernel" : "library");
-    if (step->schedule) {
-        text_format(out, " (%s)", step->schedule);
+    text_append(out, step->is_kernel ? "kernel" : step->external ? "external" : "library");
+    if (step->external || step->schedule) {
+        text_format(out, " (%s)", step->external ? step->external : step->schedule);
     }
     text_append(out, ": ");
     operations_describe(&step->operations, out);
@@ -84,7 +84,7 @@ static int describe_in_plan(const Scope *scope, const Event *plan, const char *n
                             Text *out) {
     const Event *graph = &scope->observation->events.items[plan->graph];
     bool sees_groups =
-        !plan->is_backward && strings_contain(&scope->observation->hello->observes, "autodiff");
+        !plan->is_backward && observation_covers(scope->observation, "autodiff");
     int places = 0;
     FOR_EACH(step, &plan->steps) {
         const Operation *operation = find(&step->operations, name);

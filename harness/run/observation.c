@@ -76,6 +76,17 @@ const Event *observation_error(const Observation *observation) {
     return NULL;
 }
 
+bool observation_covers(const Observation *observation, const char *subject) {
+    json_t *more = observation_fact(observation, "also_observes");
+    for (size_t i = 0; i < json_array_size(more); i++) {
+        const char *name = json_string_value(json_array_get(more, i));
+        if (name && string_equal(name, subject)) {
+            return true;
+        }
+    }
+    return strings_contain(&observation->hello->observes, subject);
+}
+
 int64_t observation_count(const Observation *observation, EventKind kind, int call) {
     int64_t count = 0;
     Events events = observation_events(observation, call);

@@ -33,6 +33,7 @@ typedef struct {
     int group; /* its differentiable group, or -1 */
     Operations operations;
     const char *schedule; /* optional */
+    const char *external; /* optional: the host's operator that computes it */
     int64_t bytes;
 } Step;
 
@@ -134,6 +135,9 @@ bool hello_read(json_t *json, Arena *arena, Hello *hello, Error *error);
 
 /* A field of `done`, or NULL. The observation must be complete. */
 json_t *observation_fact(const Observation *observation, const char *field);
+
+/* Whether the driver observes `subject`: always, or under the backend of this complete run. */
+bool observation_covers(const Observation *observation, const char *subject);
 
 /* The program's error, or NULL. */
 const Event *observation_error(const Observation *observation);

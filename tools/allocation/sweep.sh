@@ -15,7 +15,6 @@
 #   scenario_prepare  (optional) runs once, before all else
 #   scenario_reset    (optional) runs before each run
 #   scenario_check    (optional) runs after each run. If it finds damage, it says what and fails
-# It may set spared_libraries, which start up before any allocation can fail.
 set -euo pipefail
 
 scenario=$1
@@ -27,11 +26,10 @@ trap 'rm -rf "$work"' EXIT
 # Programs and the C library have their own words for it. The dynamic loader often gives no cause.
 out_of_memory='MemoryError|(out of|not enough|allocate) memory|cannot (open|create) shared object'
 seconds_a_run=20
-spared_libraries=
 
 failing() {
     timeout --kill-after=1 "$seconds_a_run" \
-        env LD_PRELOAD="$BUILD_DIR/allocation/failing_allocator.so $spared_libraries" \
+        env LD_PRELOAD="$BUILD_DIR/allocation/failing_allocator.so" \
         "$allocator_setting" "$@"
 }
 

@@ -16,10 +16,8 @@ cp -R cases LICENSE tools/gpu/run.sh tools/gpu/bandwidth.py "$bundle"
 cp -R golden/fusec "$bundle/golden"
 [ ! -e fusecheck.yaml ] || cp fusecheck.yaml "$bundle"
 
-# The CPU's values are the oracle, and its products need OpenBLAS. The C library is the host's.
-blas=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk '$1 == "libopenblas.so.0" { print $NF; exit }')
-cp -L "$blas" "$bundle/lib"
-ldd "$bundle"/bin/* "$blas" |
+# The C library is the host's.
+ldd "$bundle"/bin/* |
     awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s)\.so/ { print $3 }' | sort -u |
     xargs -I{} cp -L {} "$bundle/lib"
 

@@ -106,7 +106,7 @@ static void an_output_needs_memory_of_its_own(void **state) {
     FusecTensor input = vector_at(data, 4);
     FusecTensor output = vector_at(data + 3, 4);
     FusecRun run = run_of(&input, &output);
-    expect_refusal(program, run, FUSEC_INVALID,
+    expect_refusal(program, run, FUSEC_OVERLAP,
                    "output 0 is written, and its memory meets that of 'x'");
     output = vector_at(data + 4, 3);
     expect_refusal(program, run, FUSEC_INVALID, "output 0: it has not the type");
@@ -132,7 +132,7 @@ static void a_written_input_needs_memory_of_its_own(void **state) {
     float data[] = {1, 2, 3, 4};
     FusecTensor inputs[] = {vector_at(data + 1, 2), vector_at(data, 2)};
     FusecRun run = {.inputs = inputs, .input_count = 2};
-    expect_refusal(program, run, FUSEC_INVALID, "'x' is written, and its memory meets that of 'y'");
+    expect_refusal(program, run, FUSEC_OVERLAP, "'x' is written, and its memory meets that of 'y'");
     inputs[0].data = data + 2;
     host_run(program, run);
     EXPECT_FLOATS(data, 1, 2, 4, 6);

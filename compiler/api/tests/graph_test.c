@@ -206,7 +206,7 @@ static void groups_name_the_source_operations(void **state) {
     FusecGraph *graph = host_graph(*state);
     FusecValue x = host_input(graph, "x", matrix_of(fusec_int(4), fusec_int(4)));
     FusecValue product = APPLY(graph, "torch.matmul", x, x);
-    assert_true(fusec_set_source(graph, &(FusecSource){"aten.square_sum", "model.py", 7}, NULL));
+    assert_true(fusec_set_source(graph, &(FusecSource){"aten.square_sum", "model.py", 7, 0}, NULL));
     FusecValue sum = APPLY(graph, "x.sum", APPLY(graph, "x.mul", product, product), fusec_int(1));
     assert_true(fusec_set_source(graph, &(FusecSource){0}, NULL));
     host_output(graph, APPLY(graph, "torch.sqrt", sum));

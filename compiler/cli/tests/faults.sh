@@ -189,45 +189,9 @@ test_a_large_program_is_refused_unread() {
     expect 2 'large.py is larger than the limit' fusec large.py
 }
 
-# OpenBLAS would wait for ever for the memory that it wants for each thread.
 test_matrix_products_under_a_memory_limit() {
-    local product='x = torch.ones(600, 600); print((x @ x).sum().item())'
     export OMP_NUM_THREADS=4
-    expect_within 100 1 'OpenBLAS needs' "$product"
-    expect_within 280 0 '216000000.0' "$product"
-}
-
-# With OPENBLAS_VERBOSE=2, OpenBLAS names the kernels that it chose.
-test_openblas_is_told_of_the_processor_unless_the_user_chooses() {
-    grep --quiet avx2 /proc/cpuinfo || return 0
-    local best=Haswell
-    grep --quiet avx512bw /proc/cpuinfo && best=SkylakeX
-    write_program 'x = torch.ones(32, 32)' 'x @ x'
-    export OPENBLAS_VERBOSE=2
-    expect 0 "Core: $best" env --unset=OPENBLAS_CORETYPE fusec program.py
-    expect 0 'Core: Nehalem' env OPENBLAS_CORETYPE=Nehalem fusec program.py
-}
-
-# This stand-in for OpenBLAS's serial build gives ones, and aborts where that would give nonsense.
-test_a_serial_openblas_is_called_by_one_thread_at_a_time() {
-    cc -shared -fPIC -x c - -o libopenblas.so.0 <<'END'
-#include <stdlib.h>
-#include <unistd.h>
-static _Atomic int callers;
-int openblas_get_parallel(void) { return 0; }
-void cblas_sgemm(int order, int turn_a, int turn_b, int rows, int columns, int depth, float alpha,
-                 void *a, int pitch_a, void *b, int pitch_b, float beta, float *out, int pitch) {
-    if (callers++) abort();
-    usleep(2000);
-    for (int i = 0; i < rows * columns; i++) out[i / columns * pitch + i % columns] = 1;
-    callers--;
-}
-void cblas_dgemm(void) {}
-void cblas_sgemv(void) {}
-void cblas_dgemv(void) {}
-END
-    write_program 'x = torch.zeros(64, 32, 32)' 'print((x @ x).sum().item())'
-    LD_LIBRARY_PATH=$PWD OMP_NUM_THREADS=4 expect 0 '65536.0' fusec program.py
+    expect_within 100 0 '216000000.0' 'x = torch.ones(600, 600); print((x @ x).sum().item())'
 }
 
 # ---- Running ----

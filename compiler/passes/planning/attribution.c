@@ -23,8 +23,9 @@ static void sort_unique(OriginList *origins) {
 
 static void add_computed(const Group *group, bool with_library_calls, OriginList *origins) {
     for (const Member *member = group->first; member; member = member->next) {
+        bool stands_for_a_call = member->node->op->kind == OP_FETCH;
         for (const Origins *link = member->node->origins; link; link = link->next) {
-            if (with_library_calls || !link->origin->calls_library) {
+            if (with_library_calls || stands_for_a_call || !link->origin->calls_library) {
                 ARRAY_PUSH(origins, link->origin);
             }
         }

@@ -60,11 +60,11 @@ def compile_graph(
     """Every `mode` is the same to fusec."""
     if options:
         raise ValueError(f"fusec takes no options, but was given {', '.join(options)}")
+    compile_id = str(CompileContext.current_compile_id() or "0/0")
+    if settings.observer:
+        settings.observer.graph(compile_id)
     facts = functools.partial(
-        GraphFacts,
-        str(CompileContext.current_compile_id() or "0/0"),
-        _place_of(module),
-        eager_random=settings.eager_random,
+        GraphFacts, compile_id, _place_of(module), eager_random=settings.eager_random
     )
     # On another device PyTorch runs every operator, and is faster with whole ones.
     is_on_cpu = all(given.is_cpu for given in examples if isinstance(given, torch.Tensor))

@@ -83,15 +83,12 @@ class Program:
         self.numbers = translation.numbers
         self.is_random = translation.is_random
         self._externals = translation.externals
-        for event in map(json.loads, events):
-            self._note(event, translation)
-
-    def _note(self, event: dict[str, Any], translation: Translation) -> None:
-        if event["event"] == "phase" and settings.observer:
-            settings.observer.phase(event)
-        for step in event.get("steps", ()):
-            tags = (operation.get("tag") for operation in step.pop("operations"))
-            self.steps.append(PlanStep(step, [translation.sources[tag - 1] for tag in tags if tag]))
+        if settings.observer:
+            parsed = list(map(json.loads, events))
+            settings.observer.phases([event for event in parsed if event["event"] == "phase"])
+            for step in (step for event in parsed for step in event.get("steps", ())):
+                tags = filter(None, (operation.get("tag") for operation in step.pop("operations")))
+                self.steps.append(PlanStep(step, [translation.sources[tag - 1] for tag in tags]))
 
 
 @functools.lru_cache(maxsize=1024)

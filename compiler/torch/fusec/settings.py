@@ -25,9 +25,13 @@ class Plan:
 
 
 class Observer(Protocol):
+    def graph(self, compile_id: str) -> None:
+        """Called when Dynamo hands a graph over."""
+
     def log(self, record: str) -> None: ...
 
-    def phase(self, event: dict[str, Any]) -> None: ...
+    def phases(self, events: list[dict[str, Any]]) -> None:
+        """Called after each compilation, with its `phase` events."""
 
     def plan(self, plan: Plan) -> None:
         """Called for each direction of a graph, when its first call ends."""

@@ -4,9 +4,6 @@
 export FUSEC_CACHE_DIR=$work/cache
 program=tools/allocation/scenarios/training.py
 
-# OpenBLAS brings this along, and it crashes if an allocation fails while it starts.
-spared_libraries=libgfortran.so.5
-
 scenario_prepare() {
     "$BUILD_DIR/bin/fusec" "$program" >/dev/null
 }

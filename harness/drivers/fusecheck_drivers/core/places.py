@@ -15,6 +15,7 @@ import torch
 
 CALL_FILE = "<call>"  # What a call's expression is compiled under.
 DRIVER_FOLDER = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+BACKEND_FOLDER = os.path.join(os.path.dirname(DRIVER_FOLDER), "fusec")
 TORCH_FOLDER = os.path.dirname(os.path.realpath(torch.__file__))
 
 _FRAME_LINE = re.compile(r'^\s*File "(.+)", line (\d+), in (\S+)', re.MULTILINE)
@@ -50,7 +51,7 @@ def library_name(path: str) -> str | None:
     if _GENERATED_FILE.fullmatch(path):
         return "<generated>"
     path = os.path.realpath(path)
-    for package in (TORCH_FOLDER, DRIVER_FOLDER):
+    for package in (TORCH_FOLDER, DRIVER_FOLDER, BACKEND_FOLDER):
         if path.startswith(package + os.sep):
             return os.path.relpath(path, os.path.dirname(package))
     for folder in _library_folders():

@@ -7,7 +7,7 @@ breaks and no recompiles, and every gate would pass.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -21,10 +21,10 @@ class Proof:
     request: Request
     facts: Mapping[str, Callable[[Recording], bool]]
 
-    def problem(self, mode: Mode) -> str | None:
+    def problem(self, mode: Mode, backend: str | None = None) -> str | None:
         """Runs the program, and says what the driver failed to see, if anything."""
         recording = Recording()
-        execute(self.request, mode, recording)
+        execute(replace(self.request, backend=backend), mode, recording)
         start = f"the driver cannot observe PyTorch {torch.__version__}: on its test program"
         for error in recording.named("error"):
             return f"{start} it met {error['kind']}: {error['message']}"

@@ -6,7 +6,7 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from fusecheck_drivers.core.channel import Events
@@ -26,6 +26,7 @@ class Step:
     generated: bool
     operations: tuple[Operation, ...]
     group: int | None = None
+    details: dict[str, Any] = field(default_factory=dict)  # The protocol's optional fields.
 
 
 class Report:
@@ -34,6 +35,7 @@ class Report:
         self.places = places
         self.operation_names: set[str] = set()
         self.current_call: int | None = None
+        self.also_observes: list[str] = []
         self.random = False
         self.own_generator = False  # Compiled code draws other numbers than eager code would.
         self.precision: str | None = None
@@ -65,6 +67,7 @@ class Report:
         fields: dict[str, Any] = {
             "kind": "kernel" if step.generated else "library",
             "operations": self._operations(step.operations),
+            **step.details,
         }
         if step.group is not None:
             fields["group"] = step.group
@@ -103,6 +106,7 @@ class Report:
             plans=self._sent["plan"],
             sent=dict(self._sent),
             operations=sorted(self.operation_names),
+            also_observes=self.also_observes,
             random=self.random,
             own_generator=self.own_generator,
             precision=self.precision,

@@ -42,12 +42,13 @@ def serve(channel: Channel, compiler: Compiler) -> None:
         devices=_devices(),
     )
     # The proof waits for the first compiled request, so that an oracle needs no C++ compiler.
-    proof_problem = functools.cache(lambda: compiler.proof.problem(compiler.compiled))
+    proof_problem = functools.cache(functools.partial(compiler.proof.problem, compiler.compiled))
     for fields in channel.requests():
         try:
             request = parse_request(fields)
-            if request.compiled and proof_problem():
-                raise SettingError(proof_problem())
+            visible_backend = "fusec" if request.backend == "fusec" else None
+            if request.compiled and (problem := proof_problem(visible_backend)):
+                raise SettingError(problem)
         except SettingError as error:
             channel.send("error", kind="SettingError", message=str(error))
             channel.send("done", graphs=0, plans=0, sent={"error": 1}, operations=[])

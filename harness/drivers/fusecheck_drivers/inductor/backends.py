@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 import pkgutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,8 +18,21 @@ from fusecheck_drivers.core.patch import Function, intercepted
 from fusecheck_drivers.core.request import SettingError
 
 
+@functools.cache
+def fusec_package() -> Any:
+    """It lies beside the drivers, or is installed with them. Another Python may lack it."""
+    try:
+        return importlib.import_module("fusec")
+    except ModuleNotFoundError:
+        return None
+
+
 def _find(name: str) -> Any:
     """Only when it is first needed, since the program may register the backend itself."""
+    if name == "fusec":
+        if fusec_package() is None:
+            raise SettingError(f"the backend 'fusec' needs fusecheck installed in {sys.executable}")
+        return fusec_package().compile_graph
     try:
         backend = pkgutil.resolve_name(name) if ":" in name else lookup_backend(name)
     except InvalidBackend:
@@ -34,12 +50,10 @@ def _find(name: str) -> Any:
 
 @contextmanager
 def backend_chosen(name: str | None) -> Iterator[None]:
-    if name is None:
-        yield
-        return
-
     def compile_with(original: Function, *model: Any, **options: Any) -> Any:
-        if options.get("backend") is None:
+        if options.get("backend") == "fusec":
+            options["backend"] = _find("fusec")
+        elif name is not None and options.get("backend") is None:
             options["backend"] = _find(name)
             if name != "inductor":
                 # They are Inductor's, and PyTorch would pass them on to any backend.

@@ -25,7 +25,11 @@ from fusecheck_drivers.core.patch import Function, intercepted
 from fusecheck_drivers.core.places import Frame, innermost_user_frame
 from fusecheck_drivers.core.report import Operation, Report, Step
 from fusecheck_drivers.inductor import messages
-from fusecheck_drivers.inductor.sources import captured_operations, with_known_operations
+from fusecheck_drivers.inductor.sources import (
+    captured_operations,
+    differentiated_operations,
+    with_known_operations,
+)
 
 # How Dynamo says that it left a frame alone because there was nothing in it to compile.
 _NOTHING_TO_COMPILE = ("no content in function call", "No ops traced")
@@ -39,11 +43,13 @@ class _Compilation:
     frame: Frame
     fullgraph: bool
     operations: list[Operation] | None = None
+    differentiated: list[Operation] = field(default_factory=list)
     forward: list[Step] = field(default_factory=list)
     backward: list[Step] | None = None
     first_break: _Break | None = None
     is_explained: bool = False
     is_opaque: bool = True  # No code of Inductor's was seen, so another backend made it.
+    has_later_plan: bool = False
 
 
 def _skips_frame(error: Exception, compilation: _Compilation) -> bool:
@@ -67,7 +73,9 @@ class Capture:
         self._report = report
         self.frames_explained = 0  # Those that were traced, whatever came of it, or met the limit.
         self.failure: Exception | None = None  # The latest that no event told of.
+        self.graphs: dict[str, _Compilation] = {}  # The latest of each id.
         self._active: list[_Compilation] = []
+        self._plan_times: set[bool] = set()  # `has_later_plan` of every graph.
         self._breaks_seen: set[tuple[int | None, Frame]] = set()
 
     @contextmanager
@@ -84,6 +92,14 @@ class Capture:
             for owner, name, hook in hooks:
                 stack.enter_context(intercepted(owner, name, hook))
             yield
+
+    def expect_later_plan(self) -> None:
+        """The backend will report the current graph's plans itself, when the graph has run."""
+        if self._active:
+            self._active[-1].has_later_plan = True
+
+    def has_only_later_plans(self, by_default: bool) -> bool:
+        return all(self._plan_times) if self._plan_times else by_default
 
     def add_steps(self, is_backward: bool, steps: list[Step]) -> None:
         if not self._active:
@@ -111,13 +127,20 @@ class Capture:
             self.frames_explained += compilation.is_explained
         self.frames_explained += 1
         if compilation.operations is not None:
-            self._report.graph(compilation.id, frame, compilation.operations)
-            forward = with_known_operations(compilation.forward, compilation.operations)
-            is_opaque = compilation.is_opaque and not _is_inductor(given["compiler_fn"])
-            self._report.plan(compilation.id, "forward", forward, is_opaque=is_opaque)
-            if compilation.backward is not None:
-                self._report.plan(compilation.id, "backward", compilation.backward)
+            self._report_graph(compilation, compilation.operations, given["compiler_fn"])
         return result
+
+    def _report_graph(self, graph: _Compilation, operations: list[Operation], backend: Any) -> None:
+        self.graphs[graph.id] = graph
+        self._plan_times.add(graph.has_later_plan)
+        self._report.graph(graph.id, graph.frame, operations)
+        if graph.has_later_plan:
+            return
+        forward = with_known_operations(graph.forward, operations)
+        is_opaque = graph.is_opaque and not _is_inductor(backend)
+        self._report.plan(graph.id, "forward", forward, is_opaque=is_opaque)
+        if graph.backward is not None:
+            self._report.plan(graph.id, "backward", graph.backward)
 
     def _trace(self, original: Function, *arguments: Any, **keywords: Any) -> Any:
         try:
@@ -158,6 +181,7 @@ class Capture:
         if self._active:
             compilation = self._active[-1]
             compilation.operations = captured_operations(graph)
+            compilation.differentiated = differentiated_operations(graph)
             compilation.forward = []
             compilation.backward = None
         return original(output, graph, *arguments)

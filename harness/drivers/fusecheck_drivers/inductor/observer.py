@@ -19,6 +19,7 @@ from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request, SettingError
 from fusecheck_drivers.inductor.backends import backend_chosen
 from fusecheck_drivers.inductor.capture import Capture
+from fusecheck_drivers.inductor.fusec_backend import fusec_observed
 from fusecheck_drivers.inductor.kernels import kernels_observed
 from fusecheck_drivers.inductor.logs import logs_forwarded
 from fusecheck_drivers.inductor.phases import phases_timed
@@ -49,7 +50,7 @@ def _on_every_thread(config: Any, name: str, value: Any) -> Iterator[None]:
 
 @contextmanager
 def observed(request: Request, report: Report) -> Iterator[None]:
-    if request.dump:
+    if request.dump and request.backend != "fusec":
         raise SettingError("torch.compile has no per-pass dumps; `logs` takes TORCH_LOGS' names")
     _forget_compiled_code()
     capture = Capture(report)
@@ -69,6 +70,7 @@ def observed(request: Request, report: Report) -> Iterator[None]:
         if request.probe in ("operations", "traced operations"):
             stack.enter_context(operations_probed(report, request.probe == "operations"))
         stack.enter_context(kernels_observed(report, capture.add_steps))
+        stack.enter_context(fusec_observed(request, report, capture))
         stack.enter_context(phases_timed(report))
         yield
     if counters["inductor"]["fxgraph_cache_hit"] or counters["inductor"]["fxgraph_cache_miss"]:

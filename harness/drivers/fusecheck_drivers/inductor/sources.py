@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import operator
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch.fx import GraphModule, Node
+from torch.utils._pytree import tree_leaves
 
 from fusecheck_drivers.core.names import operation_name
 from fusecheck_drivers.core.places import innermost_user_frame, parse_stack
@@ -76,8 +78,26 @@ def operation_of(node: Node) -> Operation:
     return source[1] if source else _operation(node, node.target)
 
 
-def captured_operations(graph: GraphModule) -> list[Operation]:
-    """Those of subgraphs too, such as a checkpointed function or a branch of `torch.cond`."""
+def _tensor_work(graph: GraphModule) -> Iterator[Node]:
+    """That of subgraphs too, such as a checkpointed function or a branch of `torch.cond`."""
     graphs = (module.graph for module in graph.modules() if isinstance(module, GraphModule))
-    nodes = (node for inner in graphs for node in inner.nodes)
-    return [operation_of(node) for node in nodes if is_tensor_work(node)]
+    return (node for inner in graphs for node in inner.nodes if is_tensor_work(node))
+
+
+def captured_operations(graph: GraphModule) -> list[Operation]:
+    return list(map(operation_of, _tensor_work(graph)))
+
+
+def _needs_gradient(node: Node) -> bool:
+    values = tree_leaves(node.meta.get("example_value"))
+    return any(getattr(value, "requires_grad", False) for value in values)
+
+
+def differentiated_operations(graph: GraphModule) -> list[Operation]:
+    """Those that the gradient of an output passes through."""
+    reached = set(filter(_needs_gradient, graph.graph.output_node().all_input_nodes))
+    for node in reversed(graph.graph.nodes):
+        if node in reached:
+            reached.update(filter(_needs_gradient, node.all_input_nodes))
+    passed = (n for n in _tensor_work(graph) if n in reached or n.graph is not graph.graph)
+    return list(map(operation_of, filter(_needs_gradient, passed))) if reached else []

@@ -1,0 +1,1 @@
+"""The programs `fusecheck` and `fusec`, as a wheel installs them."""
