@@ -1,4 +1,4 @@
-description: an embedding is differentiated, but not fused
+description: an embedding is differentiated, and fused
 program: |
   import torch
   import torch.nn.functional as F
@@ -13,4 +13,4 @@ inputs:
 calls:
   - f(ids, table)
 expect:
-  autodiff: {fusible: [tanh], nonfusible: [embedding], groups: 1}
+  autodiff: {fusible: [embedding, tanh], groups: 1}

@@ -1,4 +1,4 @@
-description: a reduction along a cat needs it whole
+description: a reduction along a cat reads each piece under a mask
 program: |
   import torch
 
@@ -12,6 +12,5 @@ inputs:
 calls:
   - f(x, y)
 expect:
-  fused: [[exp, cat]]
-  apart: [[exp, softmax]]
-  kernels: {forward: 3}
+  fused: [[exp, cat, softmax]]
+  kernels: {forward: 1}

@@ -11,4 +11,4 @@ inputs:
 calls:
   - f(logits)
 expect:
-  kernels: {forward: 2}
+  kernels: {forward: 3}

@@ -1,4 +1,4 @@
-description: a gather after log-softmax is a library call between kernels
+description: a gather after log-softmax starts the next kernel
 program: |
   import torch
 
@@ -12,4 +12,4 @@ calls:
   - f(logits, tokens)
 expect:
   kernels: {forward: 2}
-  autodiff: {fusible: [log_softmax, exp], nonfusible: [gather]}
+  autodiff: {fusible: [log_softmax, gather, exp]}

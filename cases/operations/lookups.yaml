@@ -1,4 +1,4 @@
-description: lookups by index stay in one differentiable group, unfused
+description: lookups by index fuse with what uses them
 program: |
   import torch
   import torch.nn.functional as F
@@ -13,4 +13,5 @@ inputs:
 calls:
   - f(x, i)
 expect:
-  autodiff: {nonfusible: [embedding, index_select, gather], groups: 1}
+  autodiff: {fusible: [embedding, index_select, gather], groups: 1}
+  fused: [[embedding, index_select, getitem, add]]
