@@ -6,7 +6,7 @@ SHARE := $(BUILD)/share
 RELEASE_FILES := $(SHARE)/man/man1/fusecheck.1 $(SHARE)/man/man1/fusec.1 \
                  $(SHARE)/bash-completion/completions/fusecheck
 
-.PHONY: install uninstall dist wheel check-dist check-example
+.PHONY: install uninstall dist wheel installed-wheel check-dist check-example
 
 install: all $(RELEASE_FILES) ## install under PREFIX (/usr/local), inside DESTDIR if that is set
 	@ci/release/install.sh install '$(BUILD)' "$(DESTDIR)$(PREFIX)"
@@ -26,6 +26,14 @@ wheel: all $(RELEASE_FILES) ## make a wheel that carries its libraries, in build
 	    --wheel-dir $(BUILD)/setuptools/bare .
 	@PATH="$(WHEEL_TOOLS):$$PATH" auditwheel repair --wheel-dir $(BUILD)/dist \
 	    $(BUILD)/setuptools/bare/*.whl
+
+# The backend is tested as users have it.
+INSTALLED_WHEEL := $(abspath $(BUILD))/installed-wheel
+
+installed-wheel: wheel
+	@rm -rf '$(INSTALLED_WHEEL)'
+	@$(WHEEL_TOOLS)/python -m pip install --quiet --no-index --target '$(INSTALLED_WHEEL)' \
+	    $(BUILD)/dist/*.whl
 
 check-dist: dist wheel ## start a suite from the tarball, the package and the wheel, with no checkout in reach
 	@ci/release/check.sh '$(BUILD)' $(VERSION)

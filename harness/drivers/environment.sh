@@ -28,17 +28,17 @@ make_oldest() {
         if command -v "$client" >/dev/null; then
             "$client" create --yes --quiet --prefix "$(realpath -m "$folder")" \
                 --override-channels --channel conda-forge \
-                python=3.11 "pytorch-cpu=$OLDEST_TORCH" numpy
+                python=3.11 "pytorch-cpu=$OLDEST_TORCH" numpy expecttest
             return
         fi
     done
-    from_pypi "torch==$OLDEST_TORCH" numpy
+    from_pypi "torch==$OLDEST_TORCH" numpy expecttest
 }
 
 case $#:$purpose in
 2:lint) pins=$LINT_PACKAGES ;;
 2:wheel) pins=$WHEEL_PACKAGES ;;
-2:oldest) pins="torch==$OLDEST_TORCH" ;;
+2:oldest) pins="torch==$OLDEST_TORCH expecttest" ;;
 2:newest) pins=$NEWEST_PACKAGES ;;
 *)
     echo "usage: environment.sh lint|wheel|oldest|newest FOLDER" >&2

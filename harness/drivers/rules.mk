@@ -23,15 +23,18 @@ torch-environments:
 	@$(if $(FUSECHECK_PYTHON),:,ci/setup.sh install torch && for age in $(TORCH_AGES); do \
 	    harness/drivers/environment.sh $$age $(PYTHON_ENVIRONMENTS)/$$age || exit; done)
 
-check-torch: $(addprefix check-torch-,$(TORCH_AGES)) ## test the PyTorch drivers (FUSECHECK_PYTHON, else the oldest and newest)
+check-torch: $(addprefix check-torch-,$(TORCH_AGES)) ## test the PyTorch drivers and the backend (FUSECHECK_PYTHON, else the oldest and newest)
 
 # Inductor caches its probe of the machine. In its shared cache, an answer left by a run with other
 # libraries preloaded would make every kernel fail to load. Threads that spin while they wait would
 # slow the other version's tests.
-$(addprefix check-torch-,$(TORCH_AGES)): check-torch-%: all torch-environments
+$(addprefix check-torch-,$(TORCH_AGES)): check-torch-%: all torch-environments installed-wheel
 	export FUSECHECK_PYTHON='$(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/$*/bin/python)' && \
-	FUSECHECK=$(abspath $(FUSECHECK)) PYTHONPATH=$(abspath harness/drivers) OMP_WAIT_POLICY=passive \
-	    TORCHINDUCTOR_CACHE_DIR=$(abspath $(BUILD))/inductor-cache/$* TORCH_AGE=$* \
+	export OMP_WAIT_POLICY=passive TORCH_AGE=$* && \
+	PYTHONPATH=$(INSTALLED_WHEEL) \
+	    "$$FUSECHECK_PYTHON" -m unittest discover -s compiler/torch/tests -p '*_test.py' -v && \
+	FUSECHECK=$(abspath $(FUSECHECK)) TORCHINDUCTOR_CACHE_DIR=$(abspath $(BUILD))/inductor-cache/$* \
+	    PYTHONPATH=$(abspath harness/drivers):$(INSTALLED_WHEEL) \
 	    "$$FUSECHECK_PYTHON" -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
 
 lint: lint-python

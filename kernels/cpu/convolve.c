@@ -1,6 +1,7 @@
 #include "kernels/cpu/convolve.h"
 
 #include "kernels/cpu/correlate.h"
+#include "kernels/cpu/winograd.h"
 
 typedef struct {
     Workshop *workshop;
@@ -50,6 +51,14 @@ static Sweep sweep_between(const Convolving *job, const Images *source, const Im
                    .is_swapped = source == &convolution->output};
 }
 
+static bool compute_sweep(Workshop *workshop, const Sweep *sweep, Error *error) {
+    bool is_done = false;
+    if (winograd_suits(sweep) && !winograd_run(workshop, sweep, &is_done, error)) {
+        return false;
+    }
+    return is_done || sweep_run(workshop, sweep, error);
+}
+
 /* ---- From the input to the output ---- */
 
 static bool open_padded_input(const Convolving *job, Image *image, Error *error) {
@@ -94,7 +103,7 @@ static bool find_output(const Convolving *job, Error *error) {
         return false;
     }
     Sweep sweep = forward_sweep(job, input.pixels, pixels_of(&job->convolution->output.tensor));
-    bool ok = sweep_run(job->workshop, &sweep, error);
+    bool ok = compute_sweep(job->workshop, &sweep, error);
     image_close(job->workshop, &input);
     return ok;
 }
@@ -168,7 +177,7 @@ static bool find_input_gradient(const Convolving *job, Error *error) {
         int64_t phase[SPACE_DIMS];
         unravel(number, phases, phase);
         Sweep sweep = phase_sweep(job, output.pixels, phase);
-        ok = sweep_run(job->workshop, &sweep, error);
+        ok = compute_sweep(job->workshop, &sweep, error);
     }
     image_close(job->workshop, &output);
     return ok;

@@ -5,6 +5,7 @@ enum {
 
     /* Products that a tile sums before it adds to the result. */
     MOST_DEPTH = 1152,
+    ROWS_AHEAD = 2,
 };
 
 int sweep_threads(const Workshop *workshop, const Sweep *sweep) {
@@ -71,38 +72,47 @@ typedef struct {
     int64_t panel_floats;
 } Sweeping;
 
-/* The depth of the panels runs through the channels of each tap in turn. `places` is scratch. */
-static Panels pack_weights(const Sweeping *job, const Block *block, int64_t first, int64_t channels,
-                           float *room, int32_t *places) {
-    const Sweep *sweep = job->sweep;
-    const ProductKernels *kernels = job->workshop->float32;
+/* The rows lie too far apart for the processor to guess the next. */
+static void pack_swapped(const ProductKernels *kernels, const Sweep *sweep, int64_t channels,
+                         Packing packing) {
     int64_t window = sweep->window;
-    for (int64_t channel = 0; channel < channels; channel++) {
+    int64_t pitch = sweep->out_channels * window;
+    const float *row = packing.from;
+    packing.stride = packing.depth = window;
+    for (int64_t channel = 0; channel < channels; channel++, packing.places += window) {
+        packing.from = row + channel * pitch;
+        const float *ahead = row + smaller(channel + ROWS_AHEAD, channels - 1) * pitch;
+        for (int64_t i = 0; i < packing.columns * window; i += MOST_LANES) {
+            __builtin_prefetch(ahead + i);
+        }
+        (window == 1 ? kernels->pack_rows : kernels->pack_columns)(&packing);
+    }
+}
+
+void sweep_pack_weights(const ProductKernels *kernels, const Sweep *sweep,
+                        const WeightBlock *part) {
+    const Block *block = part->block;
+    int64_t window = sweep->window;
+    for (int64_t channel = 0; channel < part->channels; channel++) {
         for (int64_t tap = 0; tap < window; tap++) {
             int32_t place = sweep->tap_places[tap];
-            places[channel * window + tap] = place < 0 ? -1 : (int32_t)(place * channels + channel);
+            part->places[channel * window + tap] =
+                place < 0 ? -1 : (int32_t)(place * part->rows_per_tap + channel);
         }
     }
     const float *group =
         sweep->weights + block->batch * sweep->out_channels * sweep->source_channels * window;
-    Packing packing = {.columns = block->columns,
-                       .to = panels_in(kernels, room, channels * sweep->tap_count),
-                       .places = places,
-                       .pads = true};
-    if (!sweep->is_swapped) {
-        packing.stride = sweep->source_channels * window;
-        packing.from = group + block->column * packing.stride + first * window;
-        packing.depth = channels * window;
-        kernels->pack_columns(&packing);
-        return packing.to;
+    Packing packing = {
+        .columns = block->columns, .to = part->to, .places = part->places, .pads = true};
+    if (sweep->is_swapped) {
+        packing.from = group + (part->first_channel * sweep->out_channels + block->column) * window;
+        pack_swapped(kernels, sweep, part->channels, packing);
+        return;
     }
-    packing.stride = window;
-    packing.depth = window;
-    for (int64_t channel = 0; channel < channels; channel++, packing.places += window) {
-        packing.from = group + ((first + channel) * sweep->out_channels + block->column) * window;
-        (window == 1 ? kernels->pack_rows : kernels->pack_columns)(&packing);
-    }
-    return packing.to;
+    packing.stride = sweep->source_channels * window;
+    packing.from = group + block->column * packing.stride + part->first_channel * window;
+    packing.depth = part->channels * window;
+    kernels->pack_columns(&packing);
 }
 
 /* Taps whose channels follow one another in memory make one run, which matters if they are few. */
@@ -161,7 +171,9 @@ static void sweep_block(void *context, int64_t task, int thread) {
     int32_t *places = (int32_t *)(runs + sweep->window);
     for (int64_t first = 0; first < sweep->source_channels; first += job->block_channels) {
         int64_t channels = smaller(job->block_channels, sweep->source_channels - first);
-        Panels weights = pack_weights(job, &block, first, channels, room, places);
+        Panels weights = panels_in(job->workshop->float32, room, channels * sweep->tap_count);
+        sweep_pack_weights(job->workshop->float32, sweep,
+                           &(WeightBlock){&block, first, channels, channels, weights, places});
         Tile tile = tile_of_depth(channels, weights, block.columns);
         tile.accumulates = first > 0;
         find_runs(sweep, channels, runs, &tile);

@@ -39,4 +39,16 @@ int sweep_threads(const Workshop *workshop, const Sweep *sweep);
 /* One row of pixels of a depthwise sweep, less its weights. */
 Stencil sweep_stencil(const Sweep *sweep, int64_t row);
 
+/* The weights of some source channels, for the group and the out channels of a block. */
+typedef struct {
+    const Block *block;
+    int64_t first_channel;
+    int64_t channels;
+    int64_t rows_per_tap; /* the depth of the panels runs through the channels of each tap in turn */
+    Panels to;
+    int32_t *places; /* scratch, for each channel and each tap of the window */
+} WeightBlock;
+
+void sweep_pack_weights(const ProductKernels *kernels, const Sweep *sweep, const WeightBlock *part);
+
 bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error);

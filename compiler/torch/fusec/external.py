@@ -66,8 +66,10 @@ class ExternalNode:
         returned = self._node.target(*arguments, **keywords)
         results = returned if isinstance(returned, tuple | list) else (returned,)
         for place, index in enumerate(self.results):
-            if results[index] is not None and call.results[place].layout()[0].count(0) == 0:
-                result = results[index].resolve_neg()
+            sizes, _, dtype = call.results[place].layout()
+            if results[index] is not None and 0 not in sizes:
+                # Tracing is wrong about a few dtypes, and the rest of the graph goes by it.
+                result = results[index].resolve_neg().to(dtype)
                 call.results[place].describe(result)
                 call.owners[place] = number = next(_owner_numbers)
                 _owners[number] = result

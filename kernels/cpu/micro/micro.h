@@ -13,6 +13,7 @@ enum {
     TILE_ROWS = 6,
     DOT_COLUMNS = 4,
     MOST_LANES = 16,
+    PATCH_SIDE = 4,
 };
 
 /* The right operand of a product, cut into strips of `panel_columns` columns. Each row of a strip
@@ -106,6 +107,27 @@ typedef struct {
     int64_t channels;
 } Stencil;
 
+/* The 4 x 4 pixels that Winograd's method turns into 16 points. Each point has room for whole
+ * vectors of channels. */
+typedef struct {
+    const float *source;
+    int64_t rows[PATCH_SIDE]; /* distances in the source, as are the next */
+    int64_t columns[PATCH_SIDE];
+    int64_t channels;
+    float *points;
+    int64_t stride;
+} Patch;
+
+/* The 16 products of those points, and the 2 x 2 pixels that they add up to. */
+typedef struct {
+    const float *points;
+    int64_t stride;
+    float *out[4]; /* NULL leaves a pixel out */
+    int64_t channels;
+    bool accumulates;
+    float *alarms; /* MOST_LANES of them; one becomes NaN if a result is not finite */
+} Quad;
+
 /* What only float32 has. */
 typedef struct {
     /* Scales and masks the scores, and returns the greatest that is not NaN. */
@@ -126,6 +148,11 @@ typedef struct {
     /* The first computes `out`. The second reads its gradient there, and adds to the weights'. */
     void (*apply_stencil)(const Stencil *stencil);
     void (*correlate)(const Stencil *stencil);
+
+    /* The first turns 9 rows of `count` weights, `stride` apart, into 16, in whole vectors. */
+    void (*transform_weights)(float *weights, int64_t count, int64_t stride);
+    void (*transform_patch)(const Patch *patch);
+    void (*finish_quad)(const Quad *quad);
 } RowKernels;
 
 /* Off x86, those for its extensions are the baseline again, and are never chosen. */

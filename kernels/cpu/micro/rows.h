@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "kernels/cpu/micro/transforms.h"
 #include "kernels/cpu/micro/vector.h"
 
 /* ---- Softmax ---- */
@@ -203,4 +204,7 @@ const RowKernels ROWS = {.mask_scores = mask_scores,
                          .count_unmasked = count_unmasked,
                          .scale = scale,
                          .apply_stencil = apply_stencil,
-                         .correlate = correlate};
+                         .correlate = correlate,
+ .transform_weights = transform_weights,
+ .transform_patch = transform_patch,
+ .finish_quad = finish_quad};

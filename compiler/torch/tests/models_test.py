@@ -1,0 +1,64 @@
+"""Small real architectures: right in a training step, and with nothing left to PyTorch."""
+
+import unittest
+
+import torch
+from oracle import IS_OLDEST, BackendTest, assert_near
+from torch import nn
+
+
+def mobile_network():
+    return nn.Sequential(
+        nn.Conv2d(3, 32, 5, stride=2, padding=2, bias=False),
+        nn.BatchNorm2d(32),
+        nn.SiLU(),
+        nn.MaxPool2d(3, stride=2, padding=1),
+        nn.Conv2d(32, 32, 3, padding=1),
+        nn.GroupNorm(4, 32),
+        nn.Conv2d(32, 32, 3, groups=32, dilation=2),
+        nn.GELU(),
+        nn.ConvTranspose2d(32, 8, 2, stride=2),
+        nn.AdaptiveAvgPool2d(2),
+        nn.Flatten(),
+        nn.Linear(32, 5),
+    )
+
+
+class FirstResult(nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, **inputs):
+        return self.model(**inputs)[0]
+
+
+class VisionTest(BackendTest):
+    def test_a_convolutional_network_trains(self):
+        model, images = mobile_network(), torch.randn(3, 3, 45, 38)
+        self.assertEqual(self.check(model, images), [])
+        wanted = 0.1 * model[0](images).mean((0, 2, 3))
+        assert_near(model[1].running_mean, wanted.detach())
+
+
+@unittest.skipIf(IS_OLDEST, "only the newest environment has transformers")
+class LanguageTest(BackendTest):
+    def check_architecture(self, maker, kind, inputs, **sizes):
+        import transformers
+
+        config = transformers.AutoConfig.for_model(kind, vocab_size=50, use_cache=False, **sizes)
+        model = getattr(transformers, maker).from_config(config).eval()
+        tokens = torch.randint(3, 50, (2, 19))
+        mask = (torch.arange(19) < torch.tensor([[19], [11]])).long()
+        given = dict.fromkeys(inputs, tokens) | {"attention_mask": mask}
+        self.assertEqual(self.check(FirstResult(model), **given), [])
+
+    def test_llama_with_grouped_heads_and_its_loss(self):
+        sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 1}
+        heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+        inputs = "input_ids", "labels"
+        self.check_architecture("AutoModelForCausalLM", "llama", inputs, **sizes, **heads)
+
+    def test_t5_with_tied_embeddings(self):
+        sizes = {"d_model": 32, "d_kv": 8, "d_ff": 48, "num_layers": 1, "num_heads": 4}
+        self.check_architecture("AutoModel", "t5", ("input_ids", "decoder_input_ids"), **sizes)
