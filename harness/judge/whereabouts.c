@@ -83,8 +83,7 @@ static void begin_place(const Scope *scope, const Event *graph, const Operation 
 static int describe_in_plan(const Scope *scope, const Event *plan, const char *name, int room,
                             Text *out) {
     const Event *graph = &scope->observation->events.items[plan->graph];
-    bool sees_groups =
-        !plan->is_backward && observation_covers(scope->observation, "autodiff");
+    bool sees_groups = !plan->is_backward && observation_covers(scope->observation, "autodiff");
     int places = 0;
     FOR_EACH(step, &plan->steps) {
         const Operation *operation = find(&step->operations, name);

@@ -142,9 +142,9 @@ bool correlate(Workshop *workshop, const Sweep *sweep, Error *error) {
     Correlation job = {workshop, sweep,
                        .image_rows = even_piece(row_count(sweep), MOST_DEPTH / width)};
 
-    /* Half of the cache is for the sums. */
+    /* The sums stay in the cache too. */
     int64_t columns = smaller(sweep->out_channels, 2 * kernels->panel_columns);
-    int64_t room = workshop->block_bytes / (int64_t)sizeof(float) / 2 / (columns * sweep->window);
+    int64_t room = workshop->block_bytes / (int64_t)sizeof(float) / (columns * sweep->window);
     job.blocking = (Blocking){sweep->groups, sweep->source_channels, sweep->out_channels,
                               even_piece(sweep->source_channels, room), columns};
     blocking_choose(&job.blocking, kernels, threads);

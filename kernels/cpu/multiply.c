@@ -56,6 +56,7 @@ typedef struct {
 
 /* A block, and where its operands and its sums begin. */
 typedef struct {
+    int64_t task;
     Block block;
     const char *left;
     const char *right;
@@ -102,24 +103,44 @@ static Panels right_panels(const Multiplication *job, const BlockWork *work, int
     return packing.to;
 }
 
+/* What will be packed after the depth up to `done`. */
+static Preview next_right(const Multiplication *job, const BlockWork *work, int64_t done) {
+    Block next;
+    if (job->reads_in_place ||
+        !blocking_look_ahead(job->workshop, &job->blocking, work->task, job->depth, &next, &done)) {
+        return (Preview){0};
+    }
+    const Matrices *right = &job->product.right;
+    int64_t size = (int64_t)dtype_size(job->read_as);
+    int64_t depth = smaller(job->block_depth, job->depth - done) * job->per_word;
+    int64_t start = next.batch * right->batch_stride + next.column * right->column_stride +
+                    done * job->per_word * right->row_stride;
+    bool by_columns = right->row_stride == 1;
+    return preview_during(
+        job->kernels, &work->block, 1,
+        (Preview){.row = (const char *)right->data + start * size,
+                  .length = (by_columns ? depth : next.columns) * size,
+                  .pitch = (by_columns ? right->column_stride : right->row_stride) * size,
+                  .rows = by_columns ? next.columns : depth});
+}
+
 static void multiply_by_tiles(const Multiplication *job, const BlockWork *work) {
     const ProductKernels *kernels = job->kernels;
     const Block *block = &work->block;
     int64_t left_pitch = job->product.left.row_stride * (int64_t)dtype_size(job->read_as);
     int64_t sums_pitch = work->sums_pitch * kernels->word_size;
-    int64_t strips = divide_up(block->columns, kernels->panel_columns);
     for (int64_t first = 0; first < job->depth; first += job->block_depth) {
         int64_t depth = smaller(job->block_depth, job->depth - first);
         Tile tile = tile_of_depth(depth, right_panels(job, work, first, depth), block->columns);
+        Preview preview = next_right(job, work, first + depth);
+        tile.preview = &preview;
         tile.accumulates = first > 0;
         tile.bias = first == 0 ? work->bias : NULL;
-        bool rows_adjoin = left_pitch == depth * kernels->word_size;
-        tile.ahead_step = rows_adjoin ? divide_up(TILE_ROWS * kernels->word_size, strips) : 0;
+        tile.ahead = TILE_ROWS * left_pitch;
         for (int64_t row = 0; row < block->rows; row += TILE_ROWS) {
             const char *left = work->left + row * left_pitch + first * kernels->word_size;
             tile_aim(&tile, block->rows - row, left, left_pitch, work->sums + row * sums_pitch,
                      sums_pitch);
-            tile.ahead = left + tile.rows * left_pitch;
             kernels->multiply(&tile);
         }
     }
@@ -134,7 +155,8 @@ static BlockWork locate_block(const Multiplication *job, int64_t task, int threa
     int64_t left_start = block.batch * left->batch_stride + block.row * left->row_stride;
     int64_t right_start = block.batch * right->batch_stride + block.column * right->column_stride;
     const char *bias = product->bias;
-    return (BlockWork){.block = block,
+    return (BlockWork){.task = task,
+                       .block = block,
                        .left = (char *)left->data + left_start * size,
                        .right = (char *)right->data + right_start * size,
                        .bias = bias ? bias + block.column * job->kernels->word_size : NULL,

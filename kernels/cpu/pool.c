@@ -230,6 +230,11 @@ void pool_run(Pool *pool, const Job *job) {
     }
 }
 
+int64_t pool_next_task(const Pool *pool, int64_t task, int64_t task_count) {
+    int64_t next = pool->backwards ? task - 1 : task + 1;
+    return next < task_count ? next : -1;
+}
+
 Pool *pool_new(void) {
     Pool *pool = NEW(Pool);
     start_afresh(pool);

@@ -37,5 +37,8 @@ void pool_use_host(Pool *pool, HostThreads threads);
 /* Returns when every task has run. One thread at a time may call it. */
 void pool_run(Pool *pool, const Job *job);
 
+/* For a running task: the one that its thread will probably take next, or -1. */
+int64_t pool_next_task(const Pool *pool, int64_t task, int64_t task_count);
+
 /* $OMP_NUM_THREADS, else the number of cores. */
 int pool_default_thread_count(void);

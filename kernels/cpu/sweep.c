@@ -72,6 +72,13 @@ typedef struct {
     int64_t panel_floats;
 } Sweeping;
 
+static const float *first_weight(const Sweep *sweep, const Block *block, int64_t channel) {
+    int64_t pair = sweep->is_swapped ? channel * sweep->out_channels + block->column
+                                     : block->column * sweep->source_channels + channel;
+    return sweep->weights +
+           (block->batch * sweep->out_channels * sweep->source_channels + pair) * sweep->window;
+}
+
 /* The rows lie too far apart for the processor to guess the next. */
 static void pack_swapped(const ProductKernels *kernels, const Sweep *sweep, int64_t channels,
                          Packing packing) {
@@ -100,19 +107,33 @@ void sweep_pack_weights(const ProductKernels *kernels, const Sweep *sweep,
                 place < 0 ? -1 : (int32_t)(place * part->rows_per_tap + channel);
         }
     }
-    const float *group =
-        sweep->weights + block->batch * sweep->out_channels * sweep->source_channels * window;
-    Packing packing = {
-        .columns = block->columns, .to = part->to, .places = part->places, .pads = true};
+    Packing packing = {.from = first_weight(sweep, block, part->first_channel),
+                       .columns = block->columns,
+                       .to = part->to,
+                       .places = part->places,
+                       .pads = true};
     if (sweep->is_swapped) {
-        packing.from = group + (part->first_channel * sweep->out_channels + block->column) * window;
         pack_swapped(kernels, sweep, part->channels, packing);
         return;
     }
     packing.stride = sweep->source_channels * window;
-    packing.from = group + block->column * packing.stride + part->first_channel * window;
     packing.depth = part->channels * window;
     kernels->pack_columns(&packing);
+}
+
+Preview sweep_next_weights(const Workshop *workshop, const Sweep *sweep, const Blocking *blocking,
+                           int64_t task, int64_t done, int64_t channels) {
+    Block next;
+    if (!blocking_look_ahead(workshop, blocking, task, sweep->source_channels, &next, &done)) {
+        return (Preview){0};
+    }
+    channels = smaller(channels, sweep->source_channels - done);
+    int64_t filter = sweep->window * (int64_t)sizeof(float);
+    return (Preview){.row = (const char *)first_weight(sweep, &next, done),
+                     .length = (sweep->is_swapped ? next.columns : channels) * filter,
+                     .pitch = (sweep->is_swapped ? sweep->out_channels : sweep->source_channels) *
+                              filter,
+                     .rows = sweep->is_swapped ? channels : next.columns};
 }
 
 /* Taps whose channels follow one another in memory make one run, which matters if they are few. */
@@ -175,6 +196,12 @@ static void sweep_block(void *context, int64_t task, int thread) {
         sweep_pack_weights(job->workshop->float32, sweep,
                            &(WeightBlock){&block, first, channels, channels, weights, places});
         Tile tile = tile_of_depth(channels, weights, block.columns);
+        Preview preview =
+            preview_during(job->workshop->float32, &block, 1,
+                           sweep_next_weights(job->workshop, sweep, &job->blocking, task,
+                                              first + channels, job->block_channels));
+        tile.preview = &preview;
+        tile.ahead = TILE_ROWS * sweep->source.steps[LAST] * (int64_t)sizeof(float);
         tile.accumulates = first > 0;
         find_runs(sweep, channels, runs, &tile);
         sweep_pixels(job, &block, first, &tile);

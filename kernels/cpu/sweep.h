@@ -44,11 +44,17 @@ typedef struct {
     const Block *block;
     int64_t first_channel;
     int64_t channels;
-    int64_t rows_per_tap; /* the depth of the panels runs through the channels of each tap in turn */
+    int64_t
+        rows_per_tap; /* the depth of the panels runs through the channels of each tap in turn */
     Panels to;
     int32_t *places; /* scratch, for each channel and each tap of the window */
 } WeightBlock;
 
 void sweep_pack_weights(const ProductKernels *kernels, const Sweep *sweep, const WeightBlock *part);
+
+/* The weights that a task's thread will pack after the source channels up to `done`, at most
+ * `channels` at a time. */
+Preview sweep_next_weights(const Workshop *workshop, const Sweep *sweep, const Blocking *blocking,
+                           int64_t task, int64_t done, int64_t channels);
 
 bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error);

@@ -59,6 +59,7 @@ typedef struct {
     int64_t first_channel;
     int64_t channels;
     Panels weights;
+    Preview preview;
     float *patches;
     float *sums;
     float alarms[MOST_LANES];
@@ -77,9 +78,8 @@ static void prepare_weights(BlockWork *work, float *room, int32_t *places) {
         int64_t width = work->block.columns - column;
         int64_t rows_at_once = width >= pitch ? work->channels : 1;
         for (int64_t row = 0; row < work->channels; row += rows_at_once) {
-            workshop->rows->transform_weights(strip + row * pitch,
-                                              rows_at_once * smaller(width, pitch),
-                                              rows_per_point * pitch);
+            workshop->rows->transform_weights(
+                strip + row * pitch, rows_at_once * smaller(width, pitch), rows_per_point * pitch);
         }
     }
 }
@@ -92,7 +92,8 @@ static Quad begin_quad(BlockWork *work, int64_t number, int row) {
     int64_t down = divide_up(sweep->extents[DOWN], 2);
     int64_t x = number % across * 2;
     int64_t y = number / across % down * 2;
-    int64_t pixel = (number / across / down * sweep->extents[DOWN] + y) * sweep->extents[ACROSS] + x;
+    int64_t pixel =
+        (number / across / down * sweep->extents[DOWN] + y) * sweep->extents[ACROSS] + x;
     bool has_right = x + 1 < sweep->extents[ACROSS];
     bool has_bottom = y + 1 < sweep->extents[DOWN];
 
@@ -127,6 +128,7 @@ static void compute_quads(BlockWork *work, int64_t first, int count) {
         quads[row] = begin_quad(work, first + row, row);
     }
     Tile tile = tile_of_depth(work->channels, work->weights, work->block.columns);
+    tile.preview = &work->preview;
     for (int64_t point = 0; point < POINTS; point++) {
         tile.right.data =
             (float *)work->weights.data + point * (work->channels + 1) * work->weights.pitch;
@@ -151,6 +153,10 @@ static void compute_block(void *context, int64_t task, int thread) {
     for (; work.first_channel < all_channels; work.first_channel += job->block_channels) {
         work.channels = smaller(job->block_channels, all_channels - work.first_channel);
         prepare_weights(&work, room, (int32_t *)(work.sums + POINTS * job->sum_stride));
+        work.preview = preview_during(job->workshop->float32, &work.block, POINTS,
+                                      sweep_next_weights(job->workshop, job->sweep, &job->blocking,
+                                                         task, work.first_channel + work.channels,
+                                                         job->block_channels));
         for (int64_t quad = work.block.row; quad < end; quad += TILE_ROWS) {
             compute_quads(&work, quad, (int)smaller(TILE_ROWS, end - quad));
         }
@@ -165,7 +171,9 @@ static void compute_block(void *context, int64_t task, int thread) {
 bool winograd_run(Workshop *workshop, const Sweep *sweep, bool *is_finite, Error *error) {
     int threads = sweep_threads(workshop, sweep);
     int64_t quads = quad_count(sweep);
-    int64_t room = workshop->block_bytes / (int64_t)sizeof(float) / (POINTS * BLOCK_COLUMNS);
+
+    /* Twice the usual block, since each block of depth transforms the result again. */
+    int64_t room = 2 * workshop->block_bytes / (int64_t)sizeof(float) / (POINTS * BLOCK_COLUMNS);
     Winograd job = {workshop,
                     sweep,
                     {sweep->groups, quads, sweep->out_channels, quads, BLOCK_COLUMNS},

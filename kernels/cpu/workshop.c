@@ -16,6 +16,9 @@ enum {
      * more as long as multiplying it by this many columns. */
     COST_OF_PACKING = 20,
     COST_OF_READING = 6,
+
+    /* A longer burst of fetches would stall the processor. */
+    MOST_PREVIEW_BYTES = 4 << 10,
 };
 
 bool workshop_open(Workshop *workshop, Error *error) {
@@ -40,7 +43,7 @@ bool workshop_open(Workshop *workshop, Error *error) {
     workshop->rows = choices[target.set].rows;
     workshop->bfloat16 = target_multiplies_bfloat16(&target) ? &bfloat16_avx512 : NULL;
     long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    workshop->block_bytes = (cache_bytes > 0 ? cache_bytes : GUESSED_CACHE_BYTES) / 2;
+    workshop->block_bytes = (cache_bytes > 0 ? cache_bytes : GUESSED_CACHE_BYTES) / 4;
     return true;
 }
 
@@ -91,8 +94,7 @@ Tile tile_of_depth(int64_t depth, Panels right, int64_t columns) {
                   .run_count = 1,
                   .depth = depth,
                   .step = 1,
-                  .right = right,
-                  .ahead = right.data};
+                  .right = right};
 }
 
 /* ---- Blocks ---- */
@@ -137,4 +139,24 @@ Block blocking_block(const Blocking *blocking, int64_t task) {
     int64_t row = task / across % down * blocking->block_rows;
     return (Block){task / across / down, row, smaller(blocking->block_rows, blocking->rows - row),
                    column, smaller(blocking->block_columns, blocking->columns - column)};
+}
+
+bool blocking_look_ahead(const Workshop *workshop, const Blocking *blocking, int64_t task,
+                         int64_t depth, Block *block, int64_t *done) {
+    Block own = *block = blocking_block(blocking, task);
+    if (*done < depth) {
+        return true;
+    }
+    int64_t next = pool_next_task(workshop->pool, task, blocking_task_count(blocking));
+    *block = next < 0 ? own : blocking_block(blocking, next);
+    *done = 0;
+    return block->column != own.column || block->batch != own.batch;
+}
+
+Preview preview_during(const ProductKernels *kernels, const Block *block, int64_t passes,
+                       Preview rows) {
+    int64_t strips = passes * divide_up(block->rows, TILE_ROWS) *
+                     divide_up(block->columns, kernels->panel_columns);
+    rows.portion = smaller(divide_up(rows.rows * rows.length, strips), MOST_PREVIEW_BYTES);
+    return rows;
 }

@@ -108,3 +108,12 @@ void blocking_choose(Blocking *blocking, const ProductKernels *kernels, int thre
 
 int64_t blocking_task_count(const Blocking *blocking);
 Block blocking_block(const Blocking *blocking, int64_t task);
+
+/* Where a thread goes on after this much of a task's depth: deeper, or to the start of another
+ * task. It returns false if that has the same columns, or if there is none. */
+bool blocking_look_ahead(const Workshop *workshop, const Blocking *blocking, int64_t task,
+                         int64_t depth, Block *block, int64_t *done);
+
+/* Spreads the rows over the strips of a block, which is multiplied `passes` times. */
+Preview preview_during(const ProductKernels *kernels, const Block *block, int64_t passes,
+                       Preview rows);

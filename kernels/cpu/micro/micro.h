@@ -24,6 +24,17 @@ typedef struct {
     int64_t stride; /* from one strip to the next */
 } Panels;
 
+/* Rows of memory that will be packed next. They are fetched a few cache lines at a time, so that
+ * memory works while the processor multiplies. All is in bytes. */
+typedef struct {
+    const char *row;
+    int64_t length;
+    int64_t pitch;
+    int64_t rows;    /* that are left */
+    int64_t fetched; /* of the first of them */
+    int64_t portion; /* for each strip of a tile */
+} Preview;
+
 /* A few rows of a product. The depth of a left row lies in runs, which start at the same distances
  * from each row's pointer. A convolution has a run for each tap of its window. */
 typedef struct {
@@ -41,10 +52,8 @@ typedef struct {
     const void *bias; /* optional: added to each row */
     bool accumulates; /* adds to what `out` holds */
 
-    /* Memory that the caller needs next. It is fetched at this many bytes for each word of depth,
-     * in each strip. */
-    const char *ahead;
-    int64_t ahead_step;
+    int64_t ahead;    /* from each left row to the one that the caller needs next, in bytes */
+    Preview *preview; /* optional */
 } Tile;
 
 /* A matrix on its way into panels. */

@@ -16,6 +16,7 @@
 enum {
     PANEL_COLUMNS = TILE_VECTORS * LANES,
     LINE_BYTES = 64,
+    LINE_WORDS = LINE_BYTES / sizeof(Word),
     KEEP_IN_OUTER_CACHE = 2,
 };
 
@@ -53,6 +54,20 @@ INLINED void store_sums(const Tile *tile, int64_t column, Sums sums, int rows, i
     }
 }
 
+INLINED void add_word(Sums sums, const char *const *left, int64_t at, const char *right, int rows,
+                      int vectors) {
+    Vector across[TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        across[v] = load(right + v * sizeof(Vector));
+    }
+    UNROLLED for (int row = 0; row < rows; row++) {
+        Vector factor = splat(word_at(left[row] + at));
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            sums[row][v] = multiply_add(sums[row][v], factor, across[v]);
+        }
+    }
+}
+
 /* Where the tile has fewer than `rows`, its first row is computed again and not stored. */
 INLINED void multiply_strip(const Tile *tile, int64_t strip, int rows, int vectors) {
     Sums sums;
@@ -67,25 +82,21 @@ INLINED void multiply_strip(const Tile *tile, int64_t strip, int rows, int vecto
     }
     const int64_t step = tile->step * (int64_t)sizeof(Word);
     const int64_t pitch = tile->right.pitch * (int64_t)sizeof(Word);
-    const int64_t ahead_step = tile->ahead_step;
     const char *right = (char *)tile->right.data + strip * tile->right.stride * sizeof(Word);
-    uintptr_t ahead = (uintptr_t)tile->ahead + strip * tile->run_count * tile->depth * ahead_step;
     for (int64_t run = 0; run < tile->run_count; run++) {
         int64_t at = tile->runs[run] * (int64_t)sizeof(Word);
-        for (const char *end = right + tile->depth * pitch; right != end; right += pitch) {
-            Vector across[TILE_VECTORS];
-            UNROLLED for (int v = 0; v < vectors; v++) {
-                across[v] = load(right + v * sizeof(Vector));
-            }
-            __builtin_prefetch((const void *)ahead, 0, KEEP_IN_OUTER_CACHE);
+        int64_t rest = tile->depth;
+        for (; rest >= LINE_WORDS; rest -= LINE_WORDS) {
             UNROLLED for (int row = 0; row < rows; row++) {
-                Vector factor = splat(word_at(left[row] + at));
-                UNROLLED for (int v = 0; v < vectors; v++) {
-                    sums[row][v] = multiply_add(sums[row][v], factor, across[v]);
-                }
+                uintptr_t next = (uintptr_t)left[row] + at + tile->ahead;
+                __builtin_prefetch((const void *)next, 0, KEEP_IN_OUTER_CACHE);
             }
-            at += step;
-            ahead += ahead_step;
+            for (int word = 0; word < LINE_WORDS; word++, at += step, right += pitch) {
+                add_word(sums, left, at, right, rows, vectors);
+            }
+        }
+        for (; rest > 0; rest--, at += step, right += pitch) {
+            add_word(sums, left, at, right, rows, vectors);
         }
     }
     store_sums(tile, strip * PANEL_COLUMNS, sums, rows, vectors);
@@ -109,10 +120,26 @@ EACH_SHAPE(DEFINE_STRIP)
 #define NAME_STRIP(rows, vectors) strip_##rows##_by_##vectors,
 static const StripFunction strip_functions[] = {EACH_SHAPE(NAME_STRIP)};
 
+INLINED void fetch_portion(Preview *given) {
+    Preview preview = *given;
+    for (int64_t done = 0; done < preview.portion && preview.rows > 0; done += LINE_BYTES) {
+        __builtin_prefetch(preview.row + preview.fetched, 0, KEEP_IN_OUTER_CACHE);
+        preview.fetched += LINE_BYTES;
+        if (preview.fetched >= preview.length) {
+            preview.row += --preview.rows ? preview.pitch : 0;
+            preview.fetched = 0;
+        }
+    }
+    *given = preview;
+}
+
 static void multiply(const Tile *tile) {
     const StripFunction *by_width = &strip_functions[(tile->rows - 1) / 2 * TILE_VECTORS];
     for (int64_t strip = 0; strip * PANEL_COLUMNS < tile->columns; strip++) {
         int64_t columns = least(tile->columns - strip * PANEL_COLUMNS, PANEL_COLUMNS);
+        if (tile->preview) {
+            fetch_portion(tile->preview);
+        }
         by_width[(columns - 1) / LANES](tile, strip);
     }
 }

@@ -205,6 +205,6 @@ const RowKernels ROWS = {.mask_scores = mask_scores,
                          .scale = scale,
                          .apply_stencil = apply_stencil,
                          .correlate = correlate,
- .transform_weights = transform_weights,
- .transform_patch = transform_patch,
- .finish_quad = finish_quad};
+                         .transform_weights = transform_weights,
+                         .transform_patch = transform_patch,
+                         .finish_quad = finish_quad};

@@ -161,7 +161,7 @@ static void check(Device *device, const Shape *shape, MaskKind kind) {
 /* The state names the instruction set. */
 static void both_passes_follow_the_definition(void **state) {
     static const Shape shapes[] = {
-        {1, 1, 1, 1, 1, 1},     {2, 4, 2, 7, 13, 5},  {1, 2, 1, 1, 530, 70},
+        {1, 1, 1, 1, 1, 1},     {2, 4, 2, 7, 13, 5},   {1, 2, 1, 1, 530, 70},
         {1, 1, 1, 110, 600, 8}, {2, 2, 2, 99, 33, 16},
     };
     setenv("FUSEC_CPU_ISA", *state, true);

@@ -31,10 +31,10 @@ static float *small_numbers(int64_t count) {
 static void fill_images(Images *images, int64_t batch, bool channels_last) {
     int64_t pixel = channels_last ? images->channels : 1;
     int64_t pixels = volume(images->sizes);
-    images->tensor = (Strided){small_numbers(batch * images->channels * pixels),
-                               {images->channels * pixels, channels_last ? 1 : pixels,
-                                pixel * images->sizes[1] * images->sizes[2],
-                                pixel * images->sizes[2], pixel}};
+    images->tensor =
+        (Strided){small_numbers(batch * images->channels * pixels),
+                  {images->channels * pixels, channels_last ? 1 : pixels,
+                   pixel * images->sizes[1] * images->sizes[2], pixel * images->sizes[2], pixel}};
 }
 
 static int64_t weight_count(const Convolution *convolution) {
@@ -134,8 +134,10 @@ static void check_and_free(Device *device, const Convolution *convolution, const
     }
 }
 
-#define ONES {1, 1, 1}
-#define SAME {ONES, {0, 1, 1}, ONES}
+#define ONES                                                                                       \
+    { 1, 1, 1 }
+#define SAME                                                                                       \
+    { ONES, {0, 1, 1}, ONES }
 
 static const Geometry geometries[] = {
     {"few channels", 2, 1, 3, 20, {1, 13, 12}, {1, 7, 7}, {{1, 2, 2}, {0, 3, 3}, ONES}},
