@@ -13,8 +13,14 @@ typedef struct {
 } HostAllocator;
 
 typedef struct {
+    void (*parallel)(void (*body)(void *data), void *data, unsigned threads, unsigned flags);
+    int (*thread_number)(void);
+} HostOpenMP;
+
+typedef struct {
     void (*run)(void *user, int count, void (*task)(void *closure, int index), void *closure);
     void *user;
+    HostOpenMP openmp; /* used if `run` is NULL */
 } HostThreads;
 
 typedef struct {

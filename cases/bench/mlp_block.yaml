@@ -1,4 +1,4 @@
-description: a transformer's feed-forward block, whose time goes to the matrix library
+description: a transformer's feed-forward block, whose time goes to its matrix products
 program: |
   import torch
   import torch.nn.functional as F

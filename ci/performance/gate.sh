@@ -4,6 +4,7 @@
 #
 # A line "Accept-Slowdown: CASE: REASON" in a commit since the revision accepts that case.
 # With INCONCLUSIVE=warn, noise that leaves a timing undecided does not fail the gate.
+# NEEDS names a part of the build without which the revision cannot run the cases.
 set -eu
 
 revision=$1
@@ -33,6 +34,11 @@ if [ "$(cat "$base.recipe" 2>/dev/null)" != "$recipe" ]; then
             "choose a revision that does"
     fi
     echo "$recipe" >"$base.recipe"
+fi
+
+if [ ! -e "$base/build/${NEEDS:-}" ]; then
+    echo "not compared: the build of BASE=$revision has no $NEEDS"
+    exit 0
 fi
 
 acceptances=$(git log --format=%B "$commit..HEAD" | sed -n 's/^Accept-Slowdown: *//p')

@@ -1,13 +1,29 @@
 # Benchmarks and the performance gate; see docs/testing.md. FLAGS reaches fusecheck.
 
-.PHONY: bench gate
+.PHONY: bench bench-models gate gate-models
 
-bench: all ## time the benchmark cases (PEERS=1 adds eager PyTorch, Inductor and XLA)
-	@$(if $(filter-out 0,$(PEERS)),ci/performance/with_peers.sh $(FUSECHECK) bench --peers,$(FUSECHECK) bench) \
-	    --json $(BUILD)/bench.json $(FLAGS) $(CASES)
+# `bench` and `gate` go on to the whole models, unless CASES narrows them or there is no PyTorch.
+and_models = $(if $(CASES),:,if "$${FUSECHECK_PYTHON:-python3}" -c 'import torch' 2>/dev/null; \
+    then $(MAKE) --no-print-directory $1; \
+    else echo "left out the whole models, since FUSECHECK_PYTHON has no PyTorch"; fi)
+bench_with = $(if $(filter-out 0,$(PEERS)), \
+    ci/performance/with_peers.sh '$1' $(FUSECHECK) bench --peers,$(FUSECHECK) bench)
+MODELS = --backend fusec $(FLAGS) $(or $(CASES),cases/whole_models)
+
+bench: all ## time the benchmark cases (PEERS=1 adds eager PyTorch, Inductor, XLA and ONNX Runtime)
+	@$(call bench_with,jax) --json $(BUILD)/bench.json $(FLAGS) $(CASES)
+	@$(call and_models,bench-models)
+
+bench-models: all ## time the whole models alone
+	@$(call bench_with,onnxruntime onnxscript) --json $(BUILD)/bench-models.json $(MODELS)
 
 gate: all ## fail if this tree is slower, or does more work, than BASE=rev
 	@MAKE='$(MAKE)' ci/performance/gate.sh '$(BASE)' $(BUILD) --json $(BUILD)/gate.json $(FLAGS) $(CASES)
+	@+$(call and_models,gate-models)
+
+gate-models: all ## the same for the whole models alone
+	@MAKE='$(MAKE)' NEEDS=share/fusecheck/fusec ci/performance/gate.sh '$(BASE)' $(BUILD) \
+	    --json $(BUILD)/gate-models.json $(MODELS)
 
 .PHONY: bench-harness
 bench-harness: all ## time fusecheck itself on 10,000 small cases, beside LLVM's lit if that is there

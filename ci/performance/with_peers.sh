@@ -1,13 +1,16 @@
 #!/bin/sh
 # Runs a command in an environment in which the peers can be raced fairly.
+#   with_peers.sh 'PACKAGE...' COMMAND...    the packages are those needed beside PyTorch
 #
 # Some builds of Inductor fall back to scalar code without a word, because their probe for vector
 # instructions cannot find Sleef. Racing one of those would flatter any compiler.
 set -eu
 
 python=${FUSECHECK_PYTHON:-python3}
-if ! prefix=$("$python" -c 'import jax, sys, torch; print(sys.prefix)'); then
-    echo "the peers need PyTorch and JAX; set FUSECHECK_PYTHON to a Python that has both" >&2
+packages=$(echo "torch $1" | sed 's/ /, /g')
+shift
+if ! prefix=$("$python" -c "import sys, $packages; print(sys.prefix)"); then
+    echo "the peers need $packages; set FUSECHECK_PYTHON to a Python that has them" >&2
     exit 2
 fi
 

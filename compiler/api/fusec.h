@@ -71,12 +71,21 @@ typedef struct {
     void *user;
 } FusecParallelFor;
 
+/* GOMP_parallel and omp_get_thread_num, of an OpenMP runtime that the host uses between runs. Its
+ * idle threads spin, and would take the cores from the library's own. The child of a fork cannot
+ * use them, and gets the library's threads. */
+typedef struct {
+    void (*parallel)(void (*body)(void *data), void *data, unsigned threads, unsigned flags);
+    int (*thread_number)(void);
+} FusecOpenMP;
+
 /* What a host may supply in place of the library's own means. Each callback must be safe to call
  * from as many threads as use the context. */
 typedef struct {
     FusecAllocator cpu_memory;
     FusecAllocator cuda_memory;
     FusecParallelFor parallel_for;
+    FusecOpenMP openmp; /* ignored if there is a parallel_for */
 } FusecHost;
 
 /* What graphs and programs share: threads, memory for reuse, and the connection to the GPU. */

@@ -127,7 +127,11 @@ static bool import_allocator(FusecAllocator given, HostAllocator *allocator, Err
 static bool new_context(void *arguments, Error *error) {
     NewContext *call = arguments;
     const FusecHost *given = call->host;
-    Host host = {.threads = {given->parallel_for.run, given->parallel_for.user}};
+    HostOpenMP openmp = {given->openmp.parallel, given->openmp.thread_number};
+    if (!openmp.parallel != !openmp.thread_number) {
+        return error_raise(error, ERROR_INVALID, "OpenMP needs both parallel and thread_number");
+    }
+    Host host = {.threads = {given->parallel_for.run, given->parallel_for.user, openmp}};
     if (!import_allocator(given->cpu_memory, &host.cpu_memory, error) ||
         !import_allocator(given->cuda_memory, &host.cuda_memory, error)) {
         return false;

@@ -124,3 +124,48 @@ bool library_step_run(Context *context, const Call *call, Tensor *const *results
     }
     UNREACHABLE();
 }
+
+/* ---- Counting ---- */
+
+/* The product of the sizes from one dimension up to another, in the traced call. */
+static double volume(const Layout *layout, int first, int end) {
+    double count = 1;
+    for (int dim = first; dim < end; dim++) {
+        count *= (double)size_hint(layout->sizes[dim]);
+    }
+    return count;
+}
+
+static double convolution_flops(const Layout *output, const Layout *weights) {
+    return 2 * volume(output, 0, output->rank) * volume(weights, 1, weights->rank);
+}
+
+double library_step_flops(const Plan *plan, const Step *step) {
+    if (step->op->kind != OP_LIBRARY || step->operand_count < 2) {
+        return 0;
+    }
+    const Layout *first = step->operands[0].layout;
+    const Layout *second = step->operands[1].layout;
+    const Layout *result = plan->buffers.items[step->result].layout;
+    switch ((LibraryCall)step->op->which) {
+    case LIBRARY_MATMUL:
+        return 2 * volume(result, 0, result->rank) * volume(first, first->rank - 1, first->rank);
+    case LIBRARY_ATTENTION:
+        return 4 * volume(first, 0, first->rank) * volume(second, 2, 3);
+    case LIBRARY_ATTENTION_BACKWARD:
+        return 8 * volume(first, 0, first->rank) * volume(second, 2, 3);
+    case LIBRARY_CONVOLUTION:
+        return convolution_flops(result, second);
+    case LIBRARY_CONVOLUTION_INPUT:
+        return convolution_flops(first, second);
+    case LIBRARY_CONVOLUTION_WEIGHTS:
+        return convolution_flops(first, result);
+    case LIBRARY_CUMSUM:
+    case LIBRARY_SCATTER:
+    case LIBRARY_ARGSORT:
+    case LIBRARY_GATHER:
+    case LIBRARY_TRANSFER:
+        return 0;
+    }
+    UNREACHABLE();
+}

@@ -3,6 +3,10 @@
 #pragma once
 
 #include "compiler/ops/op.h"
+#include "compiler/passes/planning/plan.h"
 
 /* `results` has the call's own, and then each side result or NULL. */
 bool library_step_run(Context *context, const Call *call, Tensor *const *results, Error *error);
+
+/* The multiplications and additions that the call has by its definition, however few it makes. */
+double library_step_flops(const Plan *plan, const Step *step);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "compiler/ops/external.h"
+#include "compiler/runtime/library_step.h"
 #include "compiler/runtime/program_state.h"
 
 enum {
@@ -146,6 +147,9 @@ static json_t *step_json(Summary *summary, const Part *part, const Plan *plan, c
         json_pack("{s:s, s:o, s:I}", "kind", step->kind == STEP_KERNEL ? "kernel" : "library",
                   "operations", operations_json(step->origins, step->origin_count), "bytes",
                   (json_int_t)step_bytes(plan, step));
+    if (step->kind == STEP_LIBRARY && library_step_flops(plan, step) > 0) {
+        json_object_set_new(json, "flops", json_real(library_step_flops(plan, step)));
+    }
     if (belongs_to_group(summary, part->differentiable, step)) {
         json_object_set_new(json, "group", json_integer(part->differentiable->index));
     }

@@ -12,7 +12,7 @@ enum {
 };
 
 static const Option bench_options[] = {
-    {"--peers", NULL, "also time eager PyTorch, Inductor and XLA", 0},
+    {"--peers", NULL, "also time eager PyTorch, Inductor, and XLA or ONNX Runtime", 0},
     {"--seconds", "S", "how long to repeat each call in each round (default 0.3)", 0},
     {"--rounds", "N", "how many turns each compiler gets; its best counts (default 3)", 0},
     {0},
@@ -40,12 +40,14 @@ static Status bench(const Workspace *workspace, const Interrupt *interrupt, Race
     double started = clock_seconds();
     int rounds = 3;
     race->seconds = 0.3;
+    const char *backend = workspace->target.backend;
     race->entrants[race->entrant_count++] =
-        (Entrant){.name = workspace->driver->name, .driver = workspace->driver};
+        (Entrant){.name = backend ? backend : workspace->driver->name, .driver = workspace->driver};
     if (!option_amount(invocation, "--seconds", &race->seconds, error) ||
         (race->seconds == 0 && !error_set(error, "--seconds must be more than 0")) ||
         !option_integer(invocation, "--rounds", 1, MAX_ROUNDS, &rounds, error) ||
-        (option_given(invocation, "--peers") && !race_add_peers(race, workspace->suite, error))) {
+        (option_given(invocation, "--peers") &&
+         !race_add_peers(race, workspace->suite, backend != NULL, error))) {
         return STATUS_MISUSE;
     }
     enter_cases(workspace, interrupt, race, results);

@@ -8,7 +8,7 @@ PYTHON_ENVIRONMENTS ?= build/python
 LINT_TOOLS := $(PYTHON_ENVIRONMENTS)/lint/bin
 TORCH_AGES := $(if $(FUSECHECK_PYTHON),given,oldest newest)
 PYTHON_SETTINGS := pyproject.toml
-PYTHON_LINTED := setup.py compiler/torch harness/drivers harness/python examples tools/gpu
+PYTHON_LINTED := setup.py cases/whole_models compiler/torch harness/drivers harness/python examples tools/gpu
 
 .PHONY: check-torch lint-python torch-environments $(addprefix check-torch-,$(TORCH_AGES))
 
@@ -30,11 +30,10 @@ check-torch: $(addprefix check-torch-,$(TORCH_AGES)) ## test the PyTorch drivers
 # slow the other version's tests.
 $(addprefix check-torch-,$(TORCH_AGES)): check-torch-%: all torch-environments installed-wheel
 	export FUSECHECK_PYTHON='$(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/$*/bin/python)' && \
-	export OMP_WAIT_POLICY=passive TORCH_AGE=$* && \
-	PYTHONPATH=$(INSTALLED_WHEEL) \
+	export TORCH_AGE=$* && GOMP_SPINCOUNT=1000 KMP_BLOCKTIME=0 PYTHONPATH=$(INSTALLED_WHEEL) \
 	    "$$FUSECHECK_PYTHON" -m unittest discover -s compiler/torch/tests -p '*_test.py' -v && \
 	FUSECHECK=$(abspath $(FUSECHECK)) TORCHINDUCTOR_CACHE_DIR=$(abspath $(BUILD))/inductor-cache/$* \
-	    PYTHONPATH=$(abspath harness/drivers):$(INSTALLED_WHEEL) \
+	    OMP_WAIT_POLICY=passive PYTHONPATH=$(abspath harness/drivers):$(INSTALLED_WHEEL) \
 	    "$$FUSECHECK_PYTHON" -m unittest discover -s harness/drivers/tests -p '*_test.py' -v
 
 lint: lint-python

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "harness/measure/counts.h"
 #include "harness/measure/machine.h"
 #include "harness/measure/trial.h"
 
@@ -15,14 +14,14 @@ static const char *const peer_settings[] = {
     "MALLOC_MMAP_THRESHOLD_=4294967296",
     "MALLOC_TRIM_THRESHOLD_=4294967296",
     "MALLOC_TOP_PAD_=268435456",
-    /* The rest help PyTorch, but not XLA. */
+    /* The rest help PyTorch, but not the other peers. */
     "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
     "OMP_PROC_BIND=true",
     "OMP_WAIT_POLICY=active",
 };
 
 enum {
-    XLA_SETTINGS = 3,
+    ALLOCATOR_SETTINGS = 3,
     MIN_COMMAND_RUNS = 3,
 };
 
@@ -45,12 +44,16 @@ static bool add_peer(Race *race, const Suite *suite, Entrant peer, const char *d
     return true;
 }
 
-bool race_add_peers(Race *race, const Suite *suite, Error *error) {
+bool race_add_peers(Race *race, const Suite *suite, bool is_backend, Error *error) {
     size_t all = COUNT(peer_settings);
+    Entrant third = {.name = "xla"};
+    if (is_backend) {
+        third = (Entrant){"onnx", .backend = "fusecheck_drivers.inductor.onnx_peer:compile_graph"};
+    }
     return add_peer(race, suite, (Entrant){.name = "eager", .is_eager = true}, "torch", all,
                     error) &&
            add_peer(race, suite, (Entrant){.name = "inductor"}, "torch", all, error) &&
-           add_peer(race, suite, (Entrant){.name = "xla"}, "xla", XLA_SETTINGS, error);
+           add_peer(race, suite, third, is_backend ? "torch" : "xla", ALLOCATOR_SETTINGS, error);
 }
 
 void race_add(Race *race, const Case *test, Outcome *outcome) {
@@ -72,7 +75,9 @@ static bool time_program(const Race *race, size_t entrant, Runner *runner, Bench
     RunOptions options = {.mode = race->entrants[entrant].is_eager ? RUN_EAGER : RUN_COMPILED,
                           .bench_seconds = race->seconds};
     Observation observation = {0};
-    runner_observe(runner, &benchmark->test, &options, &observation);
+    Case test = benchmark->test;
+    test.target.backend = entrant == 0 ? test.target.backend : race->entrants[entrant].backend;
+    runner_observe(runner, &test, &options, &observation);
     bool ok = trial_has_calls(&benchmark->test, error) && trial_succeeded(&observation, error);
     for (size_t call = 0; ok && call < benchmark->rows.count; call++) {
         BenchRow *row = &benchmark->rows.items[call];
@@ -83,7 +88,7 @@ static bool time_program(const Race *race, size_t entrant, Runner *runner, Bench
         }
         if (ok && entrant == 0) {
             keep_least(&row->first_seconds, timing->first_seconds);
-            row->bytes = observation_traffic(&observation, (int)call);
+            row->cost = observation_cost(&observation, (int)call);
         }
     }
     observation_free(&observation);
@@ -152,8 +157,12 @@ bool race_round(Race *race, const Suite *suite, const Interrupt *interrupt, Erro
     }
     FOR_EACH(benchmark, &race->benchmarks) {
         FOR_EACH(row, &benchmark->rows) {
-            if (ok && row->bytes > 0) {
-                row->copy_rate = fmax(row->copy_rate, machine_copy_bandwidth((size_t)row->bytes));
+            if (ok && row->cost.bytes > 0) {
+                row->copy_rate =
+                    fmax(row->copy_rate, machine_copy_bandwidth((size_t)row->cost.bytes));
+            }
+            if (ok && row->cost.flops > 0) {
+                race->peak_flops = fmax(race->peak_flops, machine_peak_flops());
             }
         }
     }

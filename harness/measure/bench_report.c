@@ -44,6 +44,10 @@ static void put_heading(const Race *race, int width, Text *out) {
     put_word(race->entrants[0].name, out);
     put_word("GB/s", out);
     put_word("of copy", out);
+    if (race->peak_flops > 0) {
+        put_word("GFLOP/s", out);
+        put_word("of peak", out);
+    }
     put_word("1st call", out);
     for (size_t i = 1; i < race->entrant_count; i++) {
         put_word(race->entrants[i].name, out);
@@ -55,11 +59,16 @@ static void put_heading(const Race *race, int width, Text *out) {
 }
 
 static void put_row(const Race *race, const BenchRow *row, int width, Text *out) {
-    double rate = row->bytes / row->seconds[0];
+    double rate = row->cost.bytes / row->seconds[0];
     text_format(out, "%-*s", width, row->label);
     put_seconds(row->seconds[0], out);
     put_figure(rate * 1e-9, 1, "", out);
     put_figure(row->copy_rate > 0 ? 100 * rate / row->copy_rate : 0, 0, "%", out);
+    if (race->peak_flops > 0) {
+        double flop_rate = row->cost.flops / row->seconds[0];
+        put_figure(flop_rate * 1e-9, 0, "", out);
+        put_figure(100 * flop_rate / race->peak_flops, 0, "%", out);
+    }
     put_seconds(row->first_seconds, out);
     for (size_t i = 1; i < race->entrant_count; i++) {
         put_seconds(row->seconds[i], out);
@@ -110,10 +119,11 @@ static json_t *row_to_json(const Race *race, const BenchRow *row) {
     for (size_t i = 1; i < race->entrant_count; i++) {
         json_object_set_new(peers, race->entrants[i].name, known(row->seconds[i]));
     }
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "label", row->label, "seconds",
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "label", row->label, "seconds",
                      known(row->seconds[0]), "first_seconds", known(row->first_seconds), "bytes",
-                     known(row->bytes), "copy_bytes_per_second", known(row->copy_rate),
-                     "peer_seconds", peers);
+                     known(row->cost.bytes), "copy_bytes_per_second", known(row->copy_rate),
+                     "flops", known(row->cost.flops), "peak_flops_per_second",
+                     known(race->peak_flops), "peer_seconds", peers);
 }
 
 void race_attach(const Race *race) {

@@ -26,17 +26,18 @@ Count *counts_add(Counts *counts, const char *name, double value) {
     return count;
 }
 
-double observation_traffic(const Observation *observation, int call) {
-    double bytes = 0;
+Cost observation_cost(const Observation *observation, int call) {
+    Cost cost = {0};
     Events events = observation_events(observation, call);
     FOR_EACH(event, &events) {
         if (event->kind == EVENT_PLAN) {
             FOR_EACH(step, &event->steps) {
-                bytes += (double)step->bytes;
+                cost.bytes += (double)step->bytes;
+                cost.flops += step->flops;
             }
         }
     }
-    return bytes;
+    return cost;
 }
 
 static void add_work(Counts *counts, const Observation *observation) {
@@ -61,7 +62,8 @@ void counts_add_run(Counts *counts, const Observation *observation) {
     int64_t kernels = observation_kernels(observation, false, CALL_ANY) +
                       observation_kernels(observation, true, CALL_ANY);
     counts_add(counts, "kernels", (double)kernels)->is_strict = true;
-    counts_add(counts, "bytes moved", observation_traffic(observation, CALL_ANY))->is_strict = true;
+    counts_add(counts, "bytes moved", observation_cost(observation, CALL_ANY).bytes)->is_strict =
+        true;
     json_t *done = ARRAY_LAST(&observation->events).json;
     counts_add(counts, "peak bytes", json_number_value(json_object_get(done, "peak_bytes")));
     add_work(counts, observation);

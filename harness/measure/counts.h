@@ -22,8 +22,13 @@ Count *counts_add(Counts *counts, const char *name, double value);
 /* Adds kernels, bytes moved, peak memory and each phase's work, as far as the run shows them. */
 void counts_add_run(Counts *counts, const Observation *observation);
 
-/* The memory traffic of the plans that were made during a call, which may be CALL_ANY. */
-double observation_traffic(const Observation *observation, int call);
+typedef struct {
+    double bytes; /* of memory traffic */
+    double flops; /* in products, attention and convolutions */
+} Cost;
+
+/* Of the plans that were made during a call, which may be CALL_ANY. */
+Cost observation_cost(const Observation *observation, int call);
 
 /* The count of this name, or 0 if there is none. */
 double counts_value(const Counts *counts, const char *name);

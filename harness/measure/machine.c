@@ -15,11 +15,12 @@
 #include "base/instructions.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "harness/measure/peak.h"
 
-#define COPY_SECONDS 0.15
+#define TEAM_SECONDS 0.15
 
 enum {
-    MIN_COPIES = 4,
+    MIN_ROUNDS = 4,
     BYTES_PER_READING = 1 << 22, /* a thread copies at least this between readings of the clock */
 };
 
@@ -45,35 +46,23 @@ json_t *machine_describe(void) {
 }
 
 /* The threads start each round together, and a round lasts until the last of them is done. Timed
- * apart, each would report its best moment, when it had the memory to itself. */
+ * apart, each would report its best moment, when it had the machine to itself. */
 typedef struct {
-    size_t bytes; /* that one thread copies */
-    size_t repeats;
+    double (*share)(const void *task, int member); /* returns how much it did */
+    const void *task;
     _Atomic int round; /* negative once it is over */
     _Atomic int finished;
-} CopyRace;
+    _Atomic int members;
+} Team;
 
-typedef struct {
-    CopyRace *race;
-    char *memory;
-    pthread_t thread;
-} Copier;
-
-static void copy_share(const Copier *copier) {
-    const CopyRace *race = copier->race;
-    for (size_t i = 0; i < race->repeats; i++) {
-        memcpy(copier->memory + race->bytes, copier->memory, race->bytes);
-        __asm__ volatile("" ::: "memory"); /* keeps every repeat */
-    }
-}
-
-static void *follow_race(void *argument) {
-    Copier *copier = argument;
-    for (int done = 0; copier->race->round >= 0;) {
-        if (copier->race->round > done) {
-            copy_share(copier);
+static void *follow(void *argument) {
+    Team *team = argument;
+    int member = team->members++;
+    for (int done = 0; team->round >= 0;) {
+        if (team->round > done) {
+            team->share(team->task, member);
             done++;
-            copier->race->finished++;
+            team->finished++;
         } else {
             sched_yield();
         }
@@ -81,51 +70,77 @@ static void *follow_race(void *argument) {
     return NULL;
 }
 
-/* Returns the seconds of the best round. */
-static double lead_race(const Copier *leader, int followers) {
-    CopyRace *race = leader->race;
-    double best = INFINITY;
-    double deadline = clock_seconds() + COPY_SECONDS;
-    while (race->round < MIN_COPIES || clock_seconds() < deadline) {
-        race->finished = 0;
+/* Returns what one member did in a second, in the best round. */
+static double lead(Team *team, int followers) {
+    double best = 0;
+    double deadline = clock_seconds() + TEAM_SECONDS;
+    while (team->round < MIN_ROUNDS || clock_seconds() < deadline) {
+        team->finished = 0;
         double started = clock_seconds();
-        race->round++;
-        copy_share(leader);
-        while (race->finished < followers) {
+        team->round++;
+        double amount = team->share(team->task, 0);
+        while (team->finished < followers) {
             sched_yield();
         }
-        best = fmin(best, clock_seconds() - started);
+        best = fmax(best, amount / (clock_seconds() - started));
     }
-    race->round = -1;
+    team->round = -1;
     return best;
+}
+
+static double best_rate(Team *team, int cores) {
+    pthread_t *threads = NEW_ARRAY(pthread_t, (size_t)cores);
+    int followers = 0;
+    team->members = 1;
+    while (followers + 1 < cores && pthread_create(&threads[followers], NULL, follow, team) == 0) {
+        followers++;
+    }
+    double rate = lead(team, followers) * (followers + 1);
+    for (int i = 0; i < followers; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    free(threads);
+    return rate;
+}
+
+typedef struct {
+    char *memory;
+    size_t bytes; /* that one thread copies */
+    size_t repeats;
+} Copying;
+
+static double copy_share(const void *task, int member) {
+    const Copying *copying = task;
+    char *own = copying->memory + 2 * copying->bytes * (size_t)member;
+    for (size_t i = 0; i < copying->repeats; i++) {
+        memcpy(own + copying->bytes, own, copying->bytes);
+        __asm__ volatile("" ::: "memory"); /* keeps every repeat */
+    }
+    return 2.0 * (double)(copying->bytes * copying->repeats);
 }
 
 double machine_copy_bandwidth(size_t traffic) {
     int cores = process_usable_cores();
-    CopyRace race = {.bytes = traffic / 2 / (size_t)cores / 64 * 64 + 64};
-    race.repeats = BYTES_PER_READING / race.bytes + 1;
-    size_t total = 2 * race.bytes * (size_t)cores;
+    size_t bytes = traffic / 2 / (size_t)cores / 64 * 64 + 64;
+    size_t total = 2 * bytes * (size_t)cores;
     char *memory = mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         return 0;
     }
     madvise(memory, total, MADV_HUGEPAGE);
     memset(memory, 1, total);
-
-    Copier *copiers = NEW_ARRAY(Copier, (size_t)cores);
-    int running = 0;
-    for (; running < cores; running++) {
-        Copier *copier = &copiers[running];
-        *copier = (Copier){.race = &race, .memory = memory + 2 * race.bytes * (size_t)running};
-        if (running > 0 && pthread_create(&copier->thread, NULL, follow_race, copier) != 0) {
-            break;
-        }
-    }
-    double seconds = lead_race(&copiers[0], running - 1);
-    for (int i = 1; i < running; i++) {
-        pthread_join(copiers[i].thread, NULL);
-    }
-    free(copiers);
+    Copying copying = {memory, bytes, BYTES_PER_READING / bytes + 1};
+    double rate = best_rate(&(Team){.share = copy_share, .task = &copying}, cores);
     munmap(memory, total);
-    return 2.0 * (double)(race.bytes * race.repeats) * running / seconds;
+    return rate;
+}
+
+static double multiply_share(const void *task, int member) {
+    (void)task;
+    (void)member;
+    return peak_multiply_adds();
+}
+
+double machine_peak_flops(void) {
+    return best_rate(&(Team){.share = multiply_share}, process_usable_cores());
 }

@@ -11,3 +11,6 @@ json_t *machine_describe(void);
  * process may use, that each move `traffic` bytes. The size matters because caches do.
  * Returns 0 if the memory cannot be had. */
 double machine_copy_bandwidth(size_t traffic);
+
+/* float32 operations a second, in the best of many rounds of multiply-adds on those cores. */
+double machine_peak_flops(void);

@@ -96,6 +96,7 @@ static bool read_step(json_t *json, size_t group_count, Arena *arena, Step *step
     step->group = has_group ? (int)json_integer_value(group) : -1;
     step->schedule = json_string_value(json_object_get(json, "schedule"));
     step->external = json_string_value(json_object_get(json, "external"));
+    step->flops = json_number_value(json_object_get(json, "flops"));
     step->bytes = json_integer_value(json_object_get(json, "bytes"));
     return (step->is_kernel || string_equal(kind, "library")) &&
            read_operations(json_object_get(json, "operations"), arena, &step->operations);

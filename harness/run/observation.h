@@ -35,6 +35,7 @@ typedef struct {
     const char *schedule; /* optional */
     const char *external; /* optional: the host's operator that computes it */
     int64_t bytes;
+    double flops;
 } Step;
 
 typedef enum {

@@ -53,10 +53,18 @@ static Sweep sweep_between(const Convolving *job, const Images *source, const Im
 
 static bool compute_sweep(Workshop *workshop, const Sweep *sweep, Error *error) {
     bool is_done = false;
-    if (winograd_suits(sweep) && !winograd_run(workshop, sweep, &is_done, error)) {
+    if (quads_suit(sweep) && !winograd_run(workshop, sweep, &is_done, error)) {
         return false;
     }
     return is_done || sweep_run(workshop, sweep, error);
+}
+
+static bool compute_correlation(Workshop *workshop, const Sweep *sweep, Error *error) {
+    bool is_done = false;
+    if (quads_suit(sweep) && !winograd_correlate(workshop, sweep, &is_done, error)) {
+        return false;
+    }
+    return is_done || correlate(workshop, sweep, error);
 }
 
 /* ---- From the input to the output ---- */
@@ -117,7 +125,7 @@ static bool find_weight_gradient(const Convolving *job, Error *error) {
               image_open(job->workshop, &request, &output, error);
     if (ok) {
         Sweep sweep = forward_sweep(job, input.pixels, output.pixels);
-        ok = correlate(job->workshop, &sweep, error);
+        ok = compute_correlation(job->workshop, &sweep, error);
     }
     image_close(job->workshop, &input);
     image_close(job->workshop, &output);

@@ -197,6 +197,12 @@ static void run_share(void *pool, int thread) {
     run_tasks(pool, thread);
 }
 
+/* A team may be smaller than was asked. Its members then take the other shares. */
+static void run_as_member(void *argument) {
+    Pool *pool = argument;
+    run_tasks(pool, pool->host.openmp.thread_number());
+}
+
 static void run_on_workers(Pool *pool) {
     forget_lost_workers(pool);
     atomic_store_explicit(&pool->caller_core, sched_getcpu(), memory_order_relaxed);
@@ -225,6 +231,8 @@ void pool_run(Pool *pool, const Job *job) {
     deal_shares(pool, job, thread_count);
     if (pool->host.run) {
         pool->host.run(pool->host.user, thread_count, run_share, pool);
+    } else if (pool->host.openmp.parallel && fork_count == 0) {
+        pool->host.openmp.parallel(run_as_member, pool, (unsigned)thread_count, 0);
     } else {
         run_on_workers(pool);
     }

@@ -31,7 +31,7 @@ typedef struct {
 Pool *pool_new(void);
 void pool_free(Pool *pool);
 
-/* From now on the pool starts no thread, and has the host run each share of a job. */
+/* From now on the host's threads, if it has any, run each share of a job. */
 void pool_use_host(Pool *pool, HostThreads threads);
 
 /* Returns when every task has run. One thread at a time may call it. */

@@ -1,43 +1,6 @@
 #include "kernels/cpu/winograd.h"
 
-#include <math.h>
 #include <stdatomic.h>
-
-enum {
-    DOWN = PIXEL_DIMS - 2,
-    ACROSS = PIXEL_DIMS - 1,
-    TAP_SIDE = 3,
-    POINTS = PATCH_SIDE * PATCH_SIDE,
-    BLOCK_COLUMNS = 64,
-
-    /* With fewer channels, the transforms cost what they save. */
-    FEWEST_CHANNELS = 32,
-
-    /* In products for each pair of channels: a quad with its transforms, and the weights'. */
-    COST_OF_QUAD = 20,
-    COST_OF_WEIGHTS = 96,
-};
-
-/* A quad is 2 x 2 pixels of the result. At an odd edge, half of it is left out. */
-static int64_t quad_count(const Sweep *sweep) {
-    const int64_t *extents = sweep->extents;
-    return extents[0] * extents[1] * divide_up(extents[DOWN], 2) * divide_up(extents[ACROSS], 2);
-}
-
-bool winograd_suits(const Sweep *sweep) {
-    if (sweep->tap_count != TAP_SIDE * TAP_SIDE ||
-        smaller(sweep->source_channels, sweep->out_channels) < FEWEST_CHANNELS) {
-        return false;
-    }
-    const int64_t *steps = sweep->source.steps;
-    bool is_square = true;
-    for (int64_t tap = 0; tap < sweep->tap_count; tap++) {
-        int64_t distance = tap / TAP_SIDE * steps[DOWN] + tap % TAP_SIDE * steps[ACROSS];
-        is_square &= sweep->taps[tap] == sweep->taps[0] + distance;
-    }
-    return is_square && quad_count(sweep) * COST_OF_QUAD + COST_OF_WEIGHTS <
-                            sweep_pixel_count(sweep) * sweep->tap_count;
-}
 
 /* The rows of a block are quads. Scratch holds its weights, and a tile's worth of the rest. Each is
  * a matrix for every point, and those lie an odd number of cache lines apart. */
@@ -88,37 +51,19 @@ static void prepare_weights(BlockWork *work, float *room, int32_t *places) {
 static Quad begin_quad(BlockWork *work, int64_t number, int row) {
     const Winograd *job = work->job;
     const Sweep *sweep = job->sweep;
-    int64_t across = divide_up(sweep->extents[ACROSS], 2);
-    int64_t down = divide_up(sweep->extents[DOWN], 2);
-    int64_t x = number % across * 2;
-    int64_t y = number / across % down * 2;
-    int64_t pixel =
-        (number / across / down * sweep->extents[DOWN] + y) * sweep->extents[ACROSS] + x;
-    bool has_right = x + 1 < sweep->extents[ACROSS];
-    bool has_bottom = y + 1 < sweep->extents[DOWN];
-
-    /* Only a pixel that is left out needs the last row or column, which may not exist then. */
-    const int64_t *steps = sweep->source.steps;
-    job->workshop->rows->transform_patch(&(Patch){
-        .source = sweep->source.origin + pixel_offset(sweep->extents, steps, pixel) +
-                  sweep->taps[0] + work->block.batch * sweep->source_channels + work->first_channel,
-        .rows = {0, steps[DOWN], 2 * steps[DOWN], (2 + has_bottom) * steps[DOWN]},
-        .columns = {0, steps[ACROSS], 2 * steps[ACROSS], (2 + has_right) * steps[ACROSS]},
-        .channels = work->channels,
-        .points = work->patches + row * job->patch_pitch,
-        .stride = job->patch_stride});
-
-    steps = sweep->out.steps;
-    float *out = sweep->out.origin + pixel_offset(sweep->extents, steps, pixel) +
-                 work->block.batch * sweep->out_channels + work->block.column;
-    return (Quad){.points = work->sums + row * BLOCK_COLUMNS,
-                  .stride = job->sum_stride,
-                  .out = {out, has_right ? out + steps[ACROSS] : NULL,
-                          has_bottom ? out + steps[DOWN] : NULL,
-                          has_right && has_bottom ? out + steps[DOWN] + steps[ACROSS] : NULL},
-                  .channels = work->block.columns,
-                  .accumulates = work->first_channel > 0,
-                  .alarms = work->alarms};
+    const Block *block = &work->block;
+    Patch patch = {.channels = work->channels,
+                   .points = work->patches + row * job->patch_pitch,
+                   .stride = job->patch_stride};
+    Quad quad = {.points = work->sums + row * QUAD_COLUMNS,
+                 .stride = job->sum_stride,
+                 .channels = block->columns,
+                 .accumulates = work->first_channel > 0,
+                 .alarms = work->alarms};
+    quad_locate(sweep, number, block->batch * sweep->source_channels + work->first_channel,
+                block->batch * sweep->out_channels + block->column, &patch, &quad);
+    job->workshop->rows->transform_patch(&patch);
+    return quad;
 }
 
 static void compute_quads(BlockWork *work, int64_t first, int count) {
@@ -134,7 +79,7 @@ static void compute_quads(BlockWork *work, int64_t first, int count) {
             (float *)work->weights.data + point * (work->channels + 1) * work->weights.pitch;
         tile_aim(&tile, count, work->patches + point * job->patch_stride,
                  job->patch_pitch * (int64_t)sizeof(float), work->sums + point * job->sum_stride,
-                 BLOCK_COLUMNS * sizeof(float));
+                 QUAD_COLUMNS * sizeof(float));
         job->workshop->float32->multiply(&tile);
     }
     for (int row = 0; row < count; row++) {
@@ -161,10 +106,8 @@ static void compute_block(void *context, int64_t task, int thread) {
             compute_quads(&work, quad, (int)smaller(TILE_ROWS, end - quad));
         }
     }
-    for (int lane = 0; lane < MOST_LANES; lane++) {
-        if (isnan(work.alarms[lane])) {
-            job->is_finite = false;
-        }
+    if (has_alarm(work.alarms)) {
+        job->is_finite = false;
     }
 }
 
@@ -173,16 +116,16 @@ bool winograd_run(Workshop *workshop, const Sweep *sweep, bool *is_finite, Error
     int64_t quads = quad_count(sweep);
 
     /* Twice the usual block, since each block of depth transforms the result again. */
-    int64_t room = 2 * workshop->block_bytes / (int64_t)sizeof(float) / (POINTS * BLOCK_COLUMNS);
+    int64_t room = 2 * workshop->block_bytes / (int64_t)sizeof(float) / (POINTS * QUAD_COLUMNS);
     Winograd job = {workshop,
                     sweep,
-                    {sweep->groups, quads, sweep->out_channels, quads, BLOCK_COLUMNS},
+                    {sweep->groups, quads, sweep->out_channels, quads, QUAD_COLUMNS},
                     .block_channels = even_piece(sweep->source_channels, room),
-                    .sum_stride = TILE_ROWS * BLOCK_COLUMNS + MOST_LANES,
+                    .sum_stride = TILE_ROWS * QUAD_COLUMNS + MOST_LANES,
                     .is_finite = true};
     blocking_choose(&job.blocking, workshop->float32, threads);
     job.weight_floats =
-        panels_size(workshop->float32, POINTS * (job.block_channels + 1), BLOCK_COLUMNS);
+        panels_size(workshop->float32, POINTS * (job.block_channels + 1), QUAD_COLUMNS);
     job.patch_pitch = round_up(job.block_channels, MOST_LANES);
     job.patch_stride = TILE_ROWS * job.patch_pitch + MOST_LANES;
     int64_t words = job.weight_floats + POINTS * (job.patch_stride + job.sum_stride) +

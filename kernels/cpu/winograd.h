@@ -1,13 +1,11 @@
-/* A sweep of 3 x 3 neighbouring taps, by Winograd's F(2 x 2, 3 x 3): four pixels take 16
- * multiplications a channel, not 36. Its rounding error is about that of the plain sum. Larger
- * squares would save more, but lose a digit. */
+/* Sweeps that suit quads, by Winograd's method. Unless `is_finite` comes back true, the result is
+ * not to be used. */
 #pragma once
 
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/quads.h"
 
-/* Whether the sweep has that form, and enough pixels and channels to gain by it. */
-bool winograd_suits(const Sweep *sweep);
-
-/* The transforms turn an infinity into NaN. So unless `is_finite` comes back true, the caller must
- * compute the sweep in the plain way. */
+/* As sweep_run. */
 bool winograd_run(Workshop *workshop, const Sweep *sweep, bool *is_finite, Error *error);
+
+/* As correlate. */
+bool winograd_correlate(Workshop *workshop, const Sweep *sweep, bool *is_finite, Error *error);

@@ -80,26 +80,50 @@ static void run_backwards(void *user, int count, void (*task)(void *, int), void
     }
 }
 
-static void the_hosts_parallel_for_runs_the_kernels(void **state) {
+static void add_one_on_three_threads(const FusecHost *host) {
     enum {
         LENGTH = 1 << 20
     };
-    (void)state;
-    int shares = 0;
-    FusecContext *context = host_context(&(FusecHost){.parallel_for = {run_backwards, &shares}});
+    FusecContext *context = host_context(host);
     FusecGraph *graph = host_graph(context);
     APPLY(graph, "x.add_", host_input(graph, "x", vector_of(fusec_int(LENGTH))), fusec_int(1));
     FusecProgram *program = host_compile(graph);
 
     static float data[LENGTH];
+    memset(data, 0, sizeof data);
     FusecTensor input = vector_at(data, LENGTH);
     host_run(program, (FusecRun){&input, 1, .thread_count = 3});
-    assert_int_equal(shares, 3);
     for (int i = 0; i < LENGTH; i++) {
         EXPECT_FLOATS(&data[i], 1);
     }
     fusec_program_free(program);
     fusec_context_free(context);
+}
+
+static void the_hosts_parallel_for_runs_the_kernels(void **state) {
+    (void)state;
+    int shares = 0;
+    add_one_on_three_threads(&(FusecHost){.parallel_for = {run_backwards, &shares}});
+    assert_int_equal(shares, 3);
+}
+
+static unsigned threads_asked;
+
+/* As inside another parallel region. */
+static void run_alone(void (*body)(void *), void *data, unsigned threads, unsigned flags) {
+    (void)flags;
+    threads_asked = threads;
+    body(data);
+}
+
+static int first_thread(void) {
+    return 0;
+}
+
+static void a_small_openmp_team_does_all_the_work(void **state) {
+    (void)state;
+    add_one_on_three_threads(&(FusecHost){.openmp = {run_alone, first_thread}});
+    assert_int_equal(threads_asked, 3);
 }
 
 /* ---- The locale ---- */
@@ -162,6 +186,7 @@ int main(void) {
         cmocka_unit_test(intermediates_come_from_the_hosts_allocator),
         cmocka_unit_test(half_an_allocator_is_refused),
         cmocka_unit_test(the_hosts_parallel_for_runs_the_kernels),
+        cmocka_unit_test(a_small_openmp_team_does_all_the_work),
         cmocka_unit_test_setup_teardown(a_decimal_comma_changes_nothing, enter_german_locale,
                                         leave_german_locale),
     };

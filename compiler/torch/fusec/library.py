@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import ctypes
 import functools
+import os
 from ctypes import (
     CFUNCTYPE,
     POINTER,
@@ -71,6 +72,15 @@ class Error(Structure):
 
 class _Payload(ctypes.Union):
     _fields_ = (("integer", c_int64), ("real", c_double), ("pointer", c_void_p))
+
+
+class Host(Structure):
+    _fields_ = (
+        ("cpu_memory", c_void_p * 3),
+        ("cuda_memory", c_void_p * 3),
+        ("parallel_for", c_void_p * 2),
+        ("openmp", c_void_p * 2),
+    )
 
 
 class Value(Structure):
@@ -247,7 +257,17 @@ def checked(function: Any, *arguments: Any) -> Any:
     return result
 
 
-context = checked(lib.fusec_context_new, None)
+def _host() -> Host:
+    """Kernels share PyTorch's threads, unless those sleep as soon as they are idle."""
+    runtime = ctypes.CDLL(torch._C.__file__)
+    is_passive = os.environ.get("OMP_WAIT_POLICY", "").lower() == "passive"
+    if is_passive or not hasattr(runtime, "GOMP_parallel"):
+        return Host()
+    functions = runtime.GOMP_parallel, runtime.omp_get_thread_num
+    return Host(openmp=tuple(ctypes.cast(function, c_void_p) for function in functions))
+
+
+context = checked(lib.fusec_context_new, ctypes.byref(_host()))
 
 
 @functools.cache

@@ -201,6 +201,12 @@ class Translation:
             for own, size in zip(found.sizes, traced.shape, strict=False)
         )
 
+    def _in_traced_dtype(self, result: Value, traced: Any) -> Value:
+        """Tracing gives the statistics of a half type another dtype than PyTorch's kernel does."""
+        if traced is None or result.kind != Kind.TENSOR:
+            return result
+        return self._apply(b"x.to", [result, self._argument(traced.dtype)])
+
     def _add_native(self, node: Node) -> Value | list[Value]:
         function = nodes.function_of(node.target)
         if function is None or (self._piece.facts.eager_random and nodes.is_random(node)):
@@ -216,6 +222,8 @@ class Translation:
             values[0] = self._with_traced_strides(node.args[0])
         result = self._apply(function, values, keywords)
         results, traced = result.items() or [result], results_of(node)
+        if "batch_norm" in function.decode():
+            results = list(map(self._in_traced_dtype, results, traced))
         if len(results) != len(traced) or not all(map(self._has_traced_type, results, traced)):
             raise _RefusedError
         self.is_random |= nodes.is_random(node)

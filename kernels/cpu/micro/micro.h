@@ -129,7 +129,7 @@ typedef struct {
 
 /* The 16 products of those points, and the 2 x 2 pixels that they add up to. */
 typedef struct {
-    const float *points;
+    float *points;
     int64_t stride;
     float *out[4]; /* NULL leaves a pixel out */
     int64_t channels;
@@ -162,6 +162,10 @@ typedef struct {
     void (*transform_weights)(float *weights, int64_t count, int64_t stride);
     void (*transform_patch)(const Patch *patch);
     void (*finish_quad)(const Quad *quad);
+
+    /* For the weights' gradient: from pixels to points, and from points to 9 rows of taps. */
+    void (*spread_quad)(const Quad *quad);
+    void (*finish_taps)(const Quad *sums, float *taps, int64_t pitch);
 } RowKernels;
 
 /* Off x86, those for its extensions are the baseline again, and are never chosen. */

@@ -239,13 +239,15 @@ static void dots(const Dots *task) {
 
 /* ---- Packing ---- */
 
-INLINED void put(const Packing *packing, int64_t row, int64_t column, Vector vector) {
+INLINED Word *first_row(const Packing *packing, uint64_t column) {
+    const Panels *to = &packing->to;
+    return (Word *)to->data + column / PANEL_COLUMNS * to->stride + column % PANEL_COLUMNS;
+}
+
+INLINED void put(const Packing *packing, Word *first, int64_t row, Vector vector, int64_t count) {
     int64_t place = packing->places ? packing->places[row] : row;
     if (place >= 0) {
-        const Panels *to = &packing->to;
-        Word *strip = (Word *)to->data + column / PANEL_COLUMNS * to->stride;
-        store_some(strip + place * to->pitch + column % PANEL_COLUMNS, vector,
-                   packing->pads ? LANES : packing->columns - column);
+        store_some(first + place * packing->to.pitch, vector, packing->pads ? LANES : count);
     }
 }
 
@@ -281,7 +283,8 @@ static void pack_rows(const Packing *given) {
     for (int64_t row = 0; row < packing.depth; row++, ahead += packing.stride * sizeof(Word)) {
         for (int64_t column = 0; column < packing.columns; column += LANES) {
             __builtin_prefetch((const void *)(ahead + column * sizeof(Word)));
-            put(&packing, row, column, read_row(&packing, row, column));
+            put(&packing, first_row(&packing, column), row, read_row(&packing, row, column),
+                packing.columns - column);
         }
     }
 }
@@ -303,20 +306,24 @@ INLINED void transpose_square(Vector *square) {
     }
 }
 
+/* The callers' constants leave few tests in the usual cases. */
 INLINED void pack_square(const Packing *packing, int64_t row, int64_t column, int64_t rows,
                          int64_t columns) {
     const int64_t stride = packing->stride * (int64_t)sizeof(Word);
-    const char *from = (const char *)packing->from + column * stride + row * sizeof(Word);
+    uintptr_t from = (uintptr_t)packing->from + column * stride + row * sizeof(Word);
     Vector square[LANES];
-    UNROLLED for (int i = 0; i < LANES; i++) {
-        square[i] = i < columns ? load_some(from + i * stride, rows) : (Vector){0};
-        __builtin_prefetch((const void *)((uintptr_t)from + (i + LANES) * stride), 0,
-                           KEEP_IN_OUTER_CACHE);
+    UNROLLED for (int i = 0; i < LANES; i++, from += stride) {
+        square[i] = i < columns ? load_some((const void *)from, rows) : (Vector){0};
+        __builtin_prefetch((const void *)(from + LANES * stride), 0, KEEP_IN_OUTER_CACHE);
+
+        /* Or gcc keeps each of the addresses in a variable of its own. */
+        __asm__("" : "+r"(from));
     }
     transpose_square(square);
+    Word *to = first_row(packing, column);
     UNROLLED for (int i = 0; i < LANES; i++) {
         if (i < rows) {
-            put(packing, row + i, column, square[i]);
+            put(packing, to, row + i, square[i], columns);
         }
     }
 }
@@ -329,6 +336,8 @@ static void pack_columns(const Packing *given) {
             int64_t rows = packing.depth - row;
             if (rows >= LANES && columns >= LANES) {
                 pack_square(&packing, row, column, LANES, LANES);
+            } else if (columns >= LANES) {
+                pack_square(&packing, row, column, least(rows, LANES - 1), LANES);
             } else {
                 pack_square(&packing, row, column, rows, columns);
             }

@@ -207,4 +207,6 @@ const RowKernels ROWS = {.mask_scores = mask_scores,
                          .correlate = correlate,
                          .transform_weights = transform_weights,
                          .transform_patch = transform_patch,
-                         .finish_quad = finish_quad};
+                         .finish_quad = finish_quad,
+                         .spread_quad = spread_quad,
+                         .finish_taps = finish_taps};

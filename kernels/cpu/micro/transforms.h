@@ -106,3 +106,65 @@ static void finish_quad(const Quad *given) {
     }
     store(quad.alarms, load(quad.alarms) + total * 0.0F);
 }
+
+/* ---- For the weights' gradient: the transposes of finish_quad and transform_weights ---- */
+
+INLINED void spread_pair(Vector a, Vector b, Vector *four) {
+    four[0] = a;
+    four[1] = a + b;
+    four[2] = a - b;
+    four[3] = -b;
+}
+
+static void spread_quad(const Quad *given) {
+    const Quad quad = *given;
+    for (int64_t channel = 0; channel < quad.channels; channel += LANES) {
+        Vector pixels[4];
+        UNROLLED for (int i = 0; i < 4; i++) {
+            pixels[i] = quad.out[i] ? load_some(quad.out[i] + channel, quad.channels - channel)
+                                    : (Vector){0};
+        }
+        Vector columns[2][PATCH_SIDE];
+        spread_pair(pixels[0], pixels[2], columns[0]);
+        spread_pair(pixels[1], pixels[3], columns[1]);
+        UNROLLED for (int y = 0; y < PATCH_SIDE; y++) {
+            Vector row[PATCH_SIDE];
+            spread_pair(columns[0][y], columns[1][y], row);
+            UNROLLED for (int x = 0; x < PATCH_SIDE; x++) {
+                store(quad.points + (y * PATCH_SIDE + x) * quad.stride + channel, row[x]);
+            }
+        }
+    }
+}
+
+INLINED void sum_into_taps(Vector a, Vector b, Vector c, Vector d, Vector *three) {
+    Vector middle = (b + c) * 0.5F;
+    three[0] = a + middle;
+    three[1] = (b - c) * 0.5F;
+    three[2] = middle + d;
+}
+
+static void finish_taps(const Quad *given, float *taps, int64_t pitch) {
+    const Quad sums = *given;
+    const int64_t down = PATCH_SIDE * sums.stride;
+    Vector total = {0};
+    for (int64_t channel = 0; channel < sums.channels; channel += LANES) {
+        int64_t count = sums.channels - channel;
+        Vector columns[PATCH_SIDE][3];
+        UNROLLED for (int x = 0; x < PATCH_SIDE; x++) {
+            const float *top = sums.points + x * sums.stride + channel;
+            sum_into_taps(load_some(top, count), load_some(top + down, count),
+                          load_some(top + 2 * down, count), load_some(top + 3 * down, count),
+                          columns[x]);
+        }
+        UNROLLED for (int y = 0; y < 3; y++) {
+            Vector row[3];
+            sum_into_taps(columns[0][y], columns[1][y], columns[2][y], columns[3][y], row);
+            UNROLLED for (int x = 0; x < 3; x++) {
+                store(taps + (3 * y + x) * pitch + channel, row[x]);
+                total += row[x];
+            }
+        }
+    }
+    store(sums.alarms, load(sums.alarms) + total * 0.0F);
+}

@@ -173,9 +173,12 @@ static void an_infinity_stays_one(void **state) {
     (void)state;
     Device *device = cpu_device_open(NULL);
     const Geometry quads = {"an infinity", 1, 1, 32, 32, {1, 8, 8}, {1, 3, 3}, SAME};
-    Convolution convolution = make(&quads, UNKNOWN_OUTPUT, false);
-    ((float *)convolution.input.tensor.data)[27] = INFINITY;
-    check_and_free(device, &convolution, quads.why);
+    for (Unknown unknown = UNKNOWN_OUTPUT; unknown <= UNKNOWN_WEIGHTS; unknown++) {
+        Convolution convolution = make(&quads, unknown, false);
+        Images *given = unknown == UNKNOWN_INPUT ? &convolution.output : &convolution.input;
+        ((float *)given->tensor.data)[27] = INFINITY;
+        check_and_free(device, &convolution, quads.why);
+    }
     device->methods->close(device);
 }
 
