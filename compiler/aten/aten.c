@@ -14,7 +14,7 @@ static const char *const like_torch[] = {
     "logical_not", "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not", "relu", "sum", "mean",
     "prod", "amax", "amin", "argmax", "argmin", "any", "all", "logsumexp", "var", "std", "squeeze",
     "unsqueeze", "transpose", "t", "permute", "detach", "split", "unbind", "cat", "stack", "mm",
-    "bmm", "cumsum", "sort", "gather", "index_select", "zeros", "ones", "full", "empty",
+    "bmm", "cumsum", "gather", "index_select", "zeros", "ones", "full", "empty",
     "zeros_like", "ones_like", "full_like", "empty_like", "arange", "rand", "randn", "rand_like",
     "randn_like",
 };

@@ -28,7 +28,7 @@ enum {
 };
 
 static Tensor *by_formula(Request *request) {
-#define AS_TEXT(id, signature, formula) formula,
+#define AS_TEXT(id, signature, formula) (formula),
     static const char *const formulas[] = {FORMULAS(AS_TEXT)};
     Builder *builder = request->builder;
     int count = 0;

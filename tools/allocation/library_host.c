@@ -41,7 +41,7 @@ static bool build(FusecGraph *graph, bool on_cuda, void *loans, FusecError *erro
     return fusec_add_size(graph, "n", 2, &type.sizes[0], error) &&
            fusec_add_number(graph, "scale", fusec_float(2), &scale, error) &&
            fusec_add_input(graph, "x", &type, &x, error) &&
-           fusec_set_source(graph, &(FusecSource){"model", "model.py", 1}, error) &&
+           fusec_set_source(graph, &(FusecSource){"model", "model.py", 1, 0}, error) &&
            step(graph, &x, "x.neg_", NULL, error) && fusec_add_external(graph, &swap, &x, error) &&
            step(graph, &x, on_cuda ? "x.cuda" : "x.cpu", NULL, error) &&
            step(graph, &x, "torch.mul", &scale, error) && step(graph, &x, "x.cpu", NULL, error) &&

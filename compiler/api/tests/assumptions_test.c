@@ -116,7 +116,7 @@ static void an_output_needs_memory_of_its_own(void **state) {
     expect_refusal(program, run, FUSEC_INVALID, "not aligned");
     output = vector_at(data + 4, 4);
     output.strides[0] = 0;
-    expect_refusal(program, run, FUSEC_INVALID, "keep its elements apart");
+    expect_refusal(program, run, FUSEC_OVERLAP, "keep its elements apart");
     output.strides[0] = 1;
     host_run(program, run);
     EXPECT_FLOATS(data, 1, 2, 3, 4, -1, -2, -3, -4);

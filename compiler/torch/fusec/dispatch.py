@@ -1,7 +1,7 @@
 """Calls a piece: finds the program that suits its inputs, or compiles one.
 
-Dynamo's guards do not know what libfusec assumed of a symbolic size, nor which strides a tensor from
-an earlier step has. So one piece may come to have several programs.
+Dynamo's guards do not know what libfusec assumed of a symbolic size, nor which strides a tensor
+from an earlier step has. So one piece may come to have several programs.
 """
 
 from __future__ import annotations

@@ -117,6 +117,10 @@ class Schedule:
         """Then whoever needs it works it out from the symbols."""
         return isinstance(value_of(node), torch.SymInt) and self._can_compute(value_of(node))
 
+    def _needs_no_step(self, node: Node) -> bool:
+        is_settled = node.target is aten._assert_tensor_metadata.default
+        return node.op == "output" or is_settled or self._is_size(node)
+
     def _is_for_libfusec(self, node: Node) -> bool:
         if node.target is operator.getitem:
             return node.args[0] in self._homes
@@ -146,9 +150,7 @@ class Schedule:
     def _place(self, node: Node) -> None:
         if node.op in ("placeholder", "get_attr"):
             self._note_real(node)
-        elif node.op == "output" or node.target is aten._assert_tensor_metadata.default:
-            pass
-        elif self._is_size(node):
+        elif self._needs_no_step(node):
             pass
         elif self._is_for_libfusec(node):
             self._add_to_piece(node)
@@ -254,7 +256,7 @@ class Schedule:
         elif node.target is aten.copy_.default:
             if self._homes[node] is self._open:
                 self._close()
-            self.steps.append(Step(tuple, [node.args[0]], [node]))
+            self.steps.append(Step(list.copy, [node.args[0]], [node]))
             self._real.add(node)
         elif nodes.is_view(node):
             self._add_step(node)

@@ -83,7 +83,7 @@ def dense_order(sizes: Sequence[int], strides: Sequence[int]) -> list[int] | Non
     """The dimensions from the innermost, if in that order the elements fill a block of memory."""
     if 0 in sizes:
         return list(reversed(range(len(sizes))))
-    order = sorted(reversed(range(len(sizes))), key=strides.__getitem__)
+    order = sorted(range(len(sizes)), key=lambda dim: (strides[dim], -dim))
     covered = 1
     for dim in order:
         if sizes[dim] != 1 and strides[dim] != covered:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 import torch.nn.functional as F
+
 from oracle import BackendTest, assert_near, planned
 
 
@@ -40,6 +41,9 @@ class ExternalTest(BackendTest):
 
     def test_complex_numbers_are_left_to_pytorch(self):
         self.check(lambda x: torch.fft.rfft(x * 2).abs() + 1, leaf(3, 8))
+
+    def test_ties_are_sorted_as_in_eager(self):
+        self.check(lambda x: (x * 2).sort(), torch.randint(5, (200,)))
 
     def test_a_size_may_depend_on_data(self):
         self.check(lambda x: (x * 2)[x > 0].exp().sum(), torch.randn(20))

@@ -3,8 +3,9 @@
 import unittest
 
 import torch
-from oracle import IS_OLDEST, BackendTest, assert_near
 from torch import nn
+
+from oracle import IS_OLDEST, BackendTest, assert_near
 
 
 def mobile_network():

@@ -5,6 +5,7 @@ import random
 import warnings
 
 import torch
+
 from oracle import IS_OLDEST, BackendTest, observe
 
 # Their results are random, are never written, or have no strides.

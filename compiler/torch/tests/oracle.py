@@ -6,9 +6,10 @@ import unittest
 from contextlib import contextmanager
 from unittest import mock
 
-import fusec
 import torch
 from torch.utils._pytree import tree_leaves
+
+import fusec
 
 IS_OLDEST = os.environ.get("TORCH_AGE") == "oldest"
 

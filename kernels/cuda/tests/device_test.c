@@ -91,7 +91,7 @@ static void products_take_any_strides(void **state) {
                                      i % 7 ? 4 : 1,
                                      layouts[i % COUNT(layouts)],
                                      layouts[i / COUNT(layouts)],
-                                     mirrors[1].card};
+                                     .out = mirrors[1].card};
             product.left.data = mirrors[0].card;
             product.right.data = mirrors[0].card;
             Error error;
@@ -119,6 +119,7 @@ static bool run_lines(Device *device, LineTaskKind kind, bool reversed, Mirror *
                      2,
                      1,
                      reversed,
+                     REDUCTION_SUM,
                      {LINES, LENGTH},
                      TARGETS,
                      {mirrors[0].card, {1, LINES}},

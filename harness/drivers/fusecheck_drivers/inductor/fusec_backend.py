@@ -62,7 +62,7 @@ class _Observer:
             self._report.plan(plan.compile_id, "backward", steps)
             return
         group = graph.differentiated
-        steps = with_known_operations(steps, graph.operations)
+        steps = with_known_operations(steps, graph.operations or [])
         steps = [_in_group(step, set(group)) for step in steps]
         self._report.plan(plan.compile_id, "forward", steps, [group] if group else [])
 
