@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ enum {
 struct ArenaBlock {
     ArenaBlock *older;
     size_t size;
+    bool is_borrowed;
     max_align_t bytes[];
 };
 
@@ -26,8 +28,15 @@ static void add_block(Arena *arena, size_t at_least) {
     ArenaBlock *block = memory_resize(NULL, 1, sizeof *block + size);
     block->older = arena->newest;
     block->size = size;
+    block->is_borrowed = false;
     arena->newest = block;
     arena->used = 0;
+}
+
+Arena arena_on(void *memory, size_t size) {
+    ArenaBlock *block = memory;
+    *block = (ArenaBlock){.size = size - sizeof *block, .is_borrowed = true};
+    return (Arena){.newest = block};
 }
 
 void *arena_new(Arena *arena, size_t count, size_t item_size) {
@@ -72,7 +81,9 @@ char *arena_format(Arena *arena, const char *format, ...) {
 void arena_release(Arena *arena) {
     while (arena->newest) {
         ArenaBlock *older = arena->newest->older;
-        free(arena->newest);
+        if (!arena->newest->is_borrowed) {
+            free(arena->newest);
+        }
         arena->newest = older;
     }
     arena->used = 0;

@@ -13,6 +13,9 @@ typedef struct {
     size_t used; /* bytes taken from the newest block */
 } Arena;
 
+/* An arena that starts in the caller's memory, which must be aligned for any type. */
+Arena arena_on(void *memory, size_t size);
+
 void *arena_new(Arena *arena, size_t count, size_t item_size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text);

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct Executable Executable;
 
 typedef struct {
-    void *const *buffers; /* aligned to their element size, and no more than that for certain */
+    void *const *buffers; /* on CUDA, aligned to their element size; else to nothing for certain */
     const int64_t *sizes;
     const Number *scalars;
     const Number *live_scalars; /* optional, on CUDA: device memory to read them from instead */

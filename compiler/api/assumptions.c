@@ -192,7 +192,10 @@ static bool check_tensor(const FusecProgram *program, const FusecRun *run, Bindi
                 layout_same_strides(layout, &binding->outputs[index])) ||
                error_set(error, "the run allocates only on the CPU, and with its own strides");
     }
-    if (!is_usable_address(tensor->data, layout)) {
+
+    /* Weights that are mapped from a file may start at any byte, which the CPU does not mind. */
+    bool may_lie_anywhere = is_input && layout->device == DEVICE_CPU && tensor->data;
+    if (!may_lie_anywhere && !is_usable_address(tensor->data, layout)) {
         return error_set(error, "its data is NULL, or not aligned to an element");
     }
     *range = range_of_bytes(tensor->data, layout);

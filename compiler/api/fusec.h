@@ -179,8 +179,9 @@ typedef struct {
     FusecValue strides[FUSEC_MAX_RANK];
 } FusecType;
 
-/* Real memory. `data` is the first element, which may lie anywhere in the caller's storage if it is
- * aligned to its own size. It may be NULL if there are no elements. */
+/* Real memory. `data` is the first element, which may lie anywhere in the caller's storage. It must
+ * be aligned to its own size, except in an input on the CPU. It may be NULL if there are no
+ * elements. */
 typedef struct {
     void *data;
     FusecDType dtype;

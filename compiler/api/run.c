@@ -6,6 +6,11 @@
 #include "compiler/eager/transfer.h"
 #include "kernels/cuda/device.h"
 
+enum {
+    /* A run of a few tensors needs no more, and so calls no malloc. */
+    SMALL_RUN_BYTES = 8 << 10,
+};
+
 static bool prepare_devices(Running *running, Error *error) {
     Workspace *workspace = running->workspace = workspace_take(running->program->tenant->landlord);
     Context *context = running_context(running);
@@ -129,7 +134,8 @@ static bool release_buffers(void *arguments, Error *error) {
 }
 
 bool fusec_run(const FusecProgram *program, const FusecRun *run, FusecError *error) {
-    Running running = {.program = program, .run = run};
+    max_align_t room[SMALL_RUN_BYTES / sizeof(max_align_t)];
+    Running running = {.program = program, .run = run, .arena = arena_on(room, sizeof room)};
     Outcome outcome = boundary_cross(run_program, &running, FUSEC_FAILED, error);
 
     /* Releasing CUDA memory can itself need some. */

@@ -31,6 +31,22 @@ static int compare_ranges(const void *a, const void *b) {
     return (left->start > right->start) - (left->start < right->start);
 }
 
+/* For a few, qsort would show in the time of a small run. */
+static void sort_ranges(MemoryRange *ranges, size_t count) {
+    if (count * count > FEW_PAIRS) {
+        qsort(ranges, count, sizeof *ranges, compare_ranges);
+        return;
+    }
+    for (size_t next = 1; next < count; next++) {
+        MemoryRange range = ranges[next];
+        size_t place = next;
+        for (; place > 0 && compare_ranges(&ranges[place - 1], &range) > 0; place--) {
+            ranges[place] = ranges[place - 1];
+        }
+        ranges[place] = range;
+    }
+}
+
 /* The ranges are sorted, so each needs comparing only with the two that reach furthest before it.
  */
 static bool sweep(const MemoryRange *ranges, size_t count, size_t *written, size_t *other) {
@@ -56,7 +72,7 @@ static bool sweep(const MemoryRange *ranges, size_t count, size_t *written, size
 }
 
 bool ranges_find_overlap(MemoryRange *ranges, size_t count, size_t *written, size_t *other) {
-    qsort(ranges, count, sizeof *ranges, compare_ranges);
+    sort_ranges(ranges, count);
     return sweep(ranges, count, written, other);
 }
 

@@ -90,7 +90,9 @@ static int describe_in_plan(const Scope *scope, const Event *plan, const char *n
         if (operation && places++ < room) {
             begin_place(scope, graph, operation, out);
             if (sees_groups) {
-                text_append(out, step->group >= 0 ? "differentiated, " : "not differentiated, ");
+                bool is_inside =
+                    step->group >= 0 && find(&plan->differentiable.items[step->group], name);
+                text_append(out, is_inside ? "differentiated, " : "not differentiated, ");
             }
             text_format(out, "in a %s%s of ", plan->is_backward ? "backward " : "",
                         step->is_kernel ? "kernel" : "library call");

@@ -18,6 +18,7 @@ from fusec.piece import GraphFacts
 from fusec.runner import Runner
 from fusec.schedule import SAVED_ONLY, Schedule
 from fusec.settings import settings
+from fusec.shortcut import shortcut_for
 
 
 def _counts_on_strides(node: Node) -> bool:
@@ -68,10 +69,19 @@ def compile_graph(
     )
     # On another device PyTorch runs every operator, and is faster with whole ones.
     is_on_cpu = all(given.is_cpu for given in examples if isinstance(given, torch.Tensor))
-    return aot_autograd(
+    shortcuts = []
+
+    def compile_inference(graph: GraphModule, inputs: Sequence[Any]) -> Runner:
+        runner = _compile(facts(is_backward=False), graph, inputs)
+        shortcuts.append(shortcut_for(runner, examples))
+        return runner
+
+    wrapped = aot_autograd(
+        inference_compiler=compile_inference,
         fw_compiler=functools.partial(_compile, facts(is_backward=False)),
         bw_compiler=functools.partial(_compile, facts(is_backward=True)),
         partition_fn=_partition,
         decompositions=decompositions() if is_on_cpu else {},
         keep_inference_input_mutations=True,
     )(module, examples)
+    return next(filter(None, shortcuts), wrapped)

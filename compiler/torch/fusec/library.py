@@ -237,7 +237,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "compile": (c_void_p, c_void_p, POINTER(CompileOptions), _ERROR),
     "program_free": (None, c_void_p),
     "describe_outputs": (c_bool, c_void_p, POINTER(Run), _ERROR),
-    "run": (c_bool, c_void_p, c_void_p, c_void_p),
     "release": (None, c_void_p, c_void_p, c_size_t),
 }
 
@@ -246,6 +245,9 @@ for _name, (_result, *_parameters) in _SIGNATURES.items():
     _function = getattr(lib, f"fusec_{_name}")
     _function.restype = _result
     _function.argtypes = _parameters
+
+# Its three pointers are converted once for all calls, so ctypes is not told of them.
+lib.fusec_run.restype = c_bool
 
 
 def checked(function: Any, *arguments: Any) -> Any:

@@ -15,9 +15,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch._C._dynamo.guards import _empty_strided_cpu
 
 from fusec import library, nodes, sizes
+from fusec.binder import binder
 from fusec.external import take_failure
 from fusec.library import Status, array_of, checked, lib
 from fusec.piece import Piece
@@ -113,7 +113,10 @@ class OverlapError(Exception):
 
 
 class Binding:
-    """A program, ready for inputs of one layout. One thread at a time may call it."""
+    """A program, ready for inputs of one layout. One thread at a time may call its `run`.
+
+    In a backward piece, that drops from the list of inputs what it has no more need of.
+    """
 
     def __init__(self, program: Program, inputs: Sequence[Any]) -> None:
         self._program = program
@@ -135,20 +138,17 @@ class Binding:
 
         self._input_addresses = _addresses(self._inputs)
         self._output_addresses = _addresses(self._outputs)
-        self._start = functools.partial(
-            lib.fusec_run,
-            program.handle,
-            ctypes.addressof(self._run),
-            ctypes.addressof(self._error),
-        )
+        pointers = program.handle, ctypes.addressof(self._run), ctypes.addressof(self._error)
+        self._start = functools.partial(lib.fusec_run, *map(ctypes.c_void_p.from_param, pointers))
         self._plan_outputs()
-        self._current: list[list[Any]] = []
+        self._current: list[Any] = [None]  # the inputs of the call in progress
         if program.piece.facts.is_backward:
             self._plan_spending(inputs)
+        self.run = self._choose_run()
 
     def _plan_outputs(self) -> None:
         piece = self._program.piece
-        self._allocators: list[Callable[[], torch.Tensor | None]] = []
+        self._from_pytorch: list[tuple[Any, Any, Any] | None] = []
         self._from_heap: list[tuple[int, Any, Any]] = []
         for index, (node, described) in enumerate(zip(piece.outputs, self._outputs, strict=True)):
             shape, strides, dtype = described.layout()
@@ -157,11 +157,9 @@ class Binding:
             size = math.prod(shape) * dtype.itemsize
             if size >= _LARGE and (piece.facts.is_backward or node in piece.saved_only):
                 self._from_heap.append((index, _block_type(size), (shape, strides, dtype)))
-                self._allocators.append(type(None))
+                self._from_pytorch.append(None)
             else:
-                self._allocators.append(
-                    functools.partial(_empty_strided_cpu, shape, strides, dtype)
-                )
+                self._from_pytorch.append((shape, strides, dtype))
         self._run.allocates_outputs = bool(self._from_heap)
 
     def _plan_spending(self, inputs: Sequence[Any]) -> None:
@@ -177,21 +175,30 @@ class Binding:
         self._run.is_spendable = array_of(ctypes.c_bool, spendable)
         self._run.spend_input = library.SpendFunction(spend)
 
-    def __call__(self, inputs: list[Any]) -> list[Any]:
-        """It drops from `inputs` what it has no more need of."""
-        run = self._run
-        outputs = [allocate() for allocate in self._allocators]
-        self._input_addresses[:] = array("Q", [t.data_ptr() for t in inputs[: self._count]])
-        self._output_addresses[:] = array("Q", [0 if t is None else t.data_ptr() for t in outputs])
-        run.thread_count = torch.get_num_threads()
+    def _choose_run(self) -> Callable[[Sequence[Any]], list[Any]]:
+        layouts = [layout for layout in self._from_pytorch if layout]
+        bind = binder(self._count, tuple(map(bool, self._from_pytorch)))
+        run = bind(
+            self._input_addresses,
+            self._output_addresses,
+            self._run,
+            self._start,
+            self._failure,
+            *layouts,
+        )
+        is_plain = not (self._program.is_random or self._run.spend_input or self._from_heap)
+        return run if is_plain else functools.partial(self._run_with_extras, run)
+
+    def _run_with_extras(self, run: Callable[..., list[Any]], inputs: Sequence[Any]) -> list[Any]:
         if self._program.is_random:
-            run.seed = int(torch.empty((), dtype=torch.int64, device="cpu").random_())
-        self._current.append(inputs)
+            self._run.seed = int(torch.empty((), dtype=torch.int64, device="cpu").random_())
+        self._current[0] = inputs
         try:
-            if not self._start():
-                raise self._failure()
+            return self._with_heap_outputs(run(inputs))
         finally:
-            self._current.clear()
+            self._current[0] = None
+
+    def _with_heap_outputs(self, outputs: list[Any]) -> list[Any]:
         for index, block_type, (shape, strides, dtype) in self._from_heap:
             block = block_type.from_address(self._output_addresses[index])
             outputs[index] = torch.frombuffer(block, dtype=dtype).as_strided_(shape, strides)

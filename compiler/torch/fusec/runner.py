@@ -19,10 +19,14 @@ class Runner:
     def __init__(self, schedule: Schedule, facts: GraphFacts) -> None:
         self._boxed_call = True  # AOTAutograd looks for this among the attributes that it copies.
         self._facts = facts
-        self._is_reported = False
-        self._dispatchers = [
-            s.function for s in schedule.steps if isinstance(s.function, Dispatcher)
-        ]
+        self.is_reported = False
+        self._dispatchers = schedule.dispatchers
+
+        # One piece may take just the inputs, and give just the outputs.
+        self.whole_graph: Dispatcher | None = None
+        ends = [(step.reads, step.writes) for step in schedule.steps]
+        if self._dispatchers and ends == [(schedule.inputs, schedule.outputs)]:
+            self.whole_graph = self._dispatchers[0]
 
         slots = {node: slot for slot, node in enumerate(schedule.inputs)}
         self._rest: list[Any] = []  # the slots that follow the inputs, as a call finds them
@@ -55,7 +59,7 @@ class Runner:
                     values[slot] = None
                 values[writes] = function(inputs)
         finally:
-            if not self._is_reported:
+            if not self.is_reported:
                 self._report()
         return [values[slot] for slot in self._outputs]
 
@@ -72,7 +76,7 @@ class Runner:
             done += len(steps)
 
     def _report(self) -> None:
-        self._is_reported = True
+        self.is_reported = True
         if settings.observer:
             is_random = any(p.is_random for d in self._dispatchers for p in d.programs)
             facts = self._facts

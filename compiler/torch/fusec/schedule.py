@@ -81,14 +81,15 @@ class Schedule:
         self.outputs = list(graph.output_node().args[0])
         self.constants: dict[Node, Any] = {}
         self.steps: list[Step] = []
-        self.pieces: list[Piece] = []
+        self.dispatchers: list[Dispatcher] = []
 
+        self._pieces: list[Piece] = []
         self._facts = facts
         self._open = Piece(facts)
         self._homes: dict[Node, Piece] = {}  # of the nodes that libfusec computes
         self._real: set[Node] = set()  # what Python has, or will have by the end of `steps`
         self._symbols: dict[sizes.Expression, tuple[Node, int | None]] = {}
-        returned = {node for node in self.outputs if isinstance(node, Node)}
+        returned = dict.fromkeys(node for node in self.outputs if isinstance(node, Node))
         self._sharers = Counter(map(root_of, returned))
         self._exposed = {root_of(node) for node in returned if not node.meta.get(SAVED_ONLY)}
         self._exposed.update(
@@ -103,7 +104,7 @@ class Schedule:
                 node.meta.setdefault("val", self.constants[node])
             self._place(node)
         self._close()
-        for node in filter(returned.__contains__, graph.nodes):
+        for node in returned:
             self._return(node)
         self._fill_in_pieces()
 
@@ -195,15 +196,17 @@ class Schedule:
 
     def _close(self) -> None:
         if self._open.nodes or self._open.host_calls:
-            self.pieces.append(self._open)
+            self._pieces.append(self._open)
             self.steps.append(Step(list, [], self._open.outputs))
             self._open = Piece(self._facts)
 
     def _fill_in_pieces(self) -> None:
         """Their inputs and outputs are complete only now."""
         waiting = (step for step in self.steps if step.function is list)
-        for step, piece in zip(waiting, self.pieces, strict=True):
-            step.function = Dispatcher(piece)
+        for step, piece in zip(waiting, self._pieces, strict=True):
+            piece.tensors.sort()
+            self.dispatchers.append(Dispatcher(piece))
+            step.function = self.dispatchers[-1].run
             step.reads = piece.tensors + piece.numbers
 
     # ---- Python ----

@@ -96,6 +96,17 @@ class MemoryTest(BackendTest):
         first = torch.autograd.grad(loss, x, retain_graph=True)[0]
         self.assertTrue(torch.equal(first, torch.autograd.grad(loss, x)[0]))
 
+    def test_weights_mapped_from_a_file_may_start_at_any_byte(self):
+        def step(weight, rows):
+            weight.mul_(2)
+            return weight[rows] @ weight.t()
+
+        fast, rows, plain = compiled(step), torch.randint(600, (40,)), torch.randn(600, 300)
+        mapped = torch.frombuffer(bytearray(plain.nbytes + 1), dtype=plain.dtype, offset=1)
+        mapped = mapped.view_as(plain).copy_(plain)
+        assert_near(fast(mapped, rows), step(plain, rows))
+        assert_near(mapped, plain)
+
     def test_no_copy_of_a_weight_goes_stale(self):
         model, x = torch.nn.Conv2d(32, 32, 3, bias=False), torch.ones(2, 32, 12, 12)
         with torch.no_grad():
@@ -153,6 +164,15 @@ class ModeTest(BackendTest):
         self.assertFalse(torch.equal(first, second))
         self.assertTrue(torch.equal(torch.autograd.grad(first.sum(), x)[0], first))
         self.assertAlmostEqual((first == 0).float().mean().item(), 0.25, delta=0.03)
+
+    def test_a_change_of_mode_outlasts_the_call(self):
+        def stop_learning(x):
+            torch.set_grad_enabled(False)
+            return x + 1
+
+        with torch.enable_grad():
+            compiled(stop_learning)(torch.ones(2))
+            self.assertFalse(torch.is_grad_enabled())
 
     def test_autocast(self):
         def mixed(x, w):

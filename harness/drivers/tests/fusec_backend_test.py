@@ -39,7 +39,8 @@ class FusecBackendTest(SuiteTest):
         self.write("cases/growth.yaml", CASE + "scaling: {sizes: [8, 16, 32], phase: fuse}")
         report = self.fusecheck("update", "--backend", "fusec", "-j1", status=1)
         self.assertRegex(report, r"1 updated, 1 unchanged, 2 refused")
-        self.assertRegex(report, r"found lgamma at line 12 .* in a library call")
+        self.assertRegex(report, r"found lgamma at model.py:12.* in a library call")
+        self.assertRegex(report, r"found gt .*: not differentiated")
         golden = (self.folder / "golden/torch+fusec/right.log").read_text()
         self.assertIn("external (aten.lgamma.default): lgamma", golden)
 
