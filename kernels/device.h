@@ -119,6 +119,14 @@ typedef enum {
     UNKNOWN_WEIGHTS,
 } Unknown;
 
+/* A kernel that is the only reader of a call's result, and writes nothing that the call reads. The
+ * device launches it as part of the call, and may then never store the result itself. */
+typedef struct {
+    const Executable *executable;
+    Launch launch;
+    size_t result; /* among the kernel's buffers */
+} Epilogue;
+
 /* Finds one of three float32 tensors from the other two. Images that are read have any strides, and
  * those that are found have contiguous channels. Every size is at least 1. */
 typedef struct {
@@ -130,6 +138,7 @@ typedef struct {
     Images input;
     Images output;
     float *weights; /* contiguous, by output channel, input channel of its group, and space */
+    const Epilogue *epilogue; /* optional, if the output is found */
 } Convolution;
 
 /* Work that can be repeated with one call: a CUDA graph. */

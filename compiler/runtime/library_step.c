@@ -69,7 +69,8 @@ static Images images_of(const Tensor *tensor) {
 }
 
 static bool convolve(Unknown unknown, const Window *window, const Tensor *input,
-                     const Tensor *weights, const Tensor *output, Error *error) {
+                     const Tensor *weights, const Tensor *output, const Epilogue *epilogue,
+                     Error *error) {
     Images kernel = images_of(weights);
     Convolution convolution = {unknown,
                                .batch = input->layout.sizes[0],
@@ -78,7 +79,8 @@ static bool convolve(Unknown unknown, const Window *window, const Tensor *input,
                                .window = *window,
                                .input = images_of(input),
                                .output = images_of(output),
-                               .weights = kernel.tensor.data};
+                               .weights = kernel.tensor.data,
+                               .epilogue = epilogue};
     Device *device = output->storage->device;
     return device->methods->convolve(device, &convolution, error);
 }
@@ -93,7 +95,8 @@ static bool spans_its_result(const Call *scatter, const Tensor *result) {
            !layout_is_empty(&scatter->inputs[1]->layout);
 }
 
-bool library_step_run(Context *context, const Call *call, Tensor *const *results, Error *error) {
+bool library_step_run(Context *context, const Call *call, Tensor *const *results,
+                      const Epilogue *epilogue, Error *error) {
     Tensor *result = results[0];
     if (call->op->kind != OP_LIBRARY || is_offloaded(result)) {
         return eager_compute(context, call, result, error);
@@ -111,11 +114,11 @@ bool library_step_run(Context *context, const Call *call, Tensor *const *results
     case LIBRARY_ATTENTION_BACKWARD:
         return attend_backward(result->storage->device, call, results, error);
     case LIBRARY_CONVOLUTION:
-        return convolve(UNKNOWN_OUTPUT, window, inputs[0], inputs[1], result, error);
+        return convolve(UNKNOWN_OUTPUT, window, inputs[0], inputs[1], result, epilogue, error);
     case LIBRARY_CONVOLUTION_INPUT:
-        return convolve(UNKNOWN_INPUT, window, result, inputs[1], inputs[0], error);
+        return convolve(UNKNOWN_INPUT, window, result, inputs[1], inputs[0], NULL, error);
     case LIBRARY_CONVOLUTION_WEIGHTS:
-        return convolve(UNKNOWN_WEIGHTS, window, inputs[1], result, inputs[0], error);
+        return convolve(UNKNOWN_WEIGHTS, window, inputs[1], result, inputs[0], NULL, error);
     case LIBRARY_MATMUL:
     case LIBRARY_ARGSORT:
     case LIBRARY_GATHER:

@@ -9,6 +9,7 @@ typedef struct {
     Context *context;
     const Number *slots;
     const Number *live_scalars; /* of the current step */
+    const Epilogue *epilogue;   /* the same, or NULL */
 } Run;
 
 static bool allocate(const Run *run, int buffer, Error *error) {
@@ -30,7 +31,7 @@ Tensor routine_borrow(const Routine *routine, PlanTensor tensor, const Number *s
     return borrowed;
 }
 
-static bool launch(const Run *run, const Step *step, Error *error) {
+static bool prepare_launch(const Run *run, const Step *step, Launch *arguments, Error *error) {
     Routine *routine = run->routine;
     const PlanKernel *entry = &routine->plan->kernels.items[step->kernel];
     const Kernel *kernel = &entry->kernel;
@@ -48,9 +49,16 @@ static bool launch(const Run *run, const Step *step, Error *error) {
     for (int i = 0; i < kernel->scalar_count; i++) {
         routine->scalars[i] = scalar_evaluate(step->scalars[i], run->slots).value;
     }
+    *arguments = (Launch){routine->pointers, routine->sizes, routine->scalars, run->live_scalars};
+    return true;
+}
+
+static bool launch(const Run *run, const Step *step, Error *error) {
+    const PlanKernel *entry = &run->routine->plan->kernels.items[step->kernel];
     Device *device = run->context->devices[entry->device];
-    Launch arguments = {routine->pointers, routine->sizes, routine->scalars, run->live_scalars};
-    return device->methods->launch(device, entry->executable, &arguments, error);
+    Launch arguments;
+    return prepare_launch(run, step, &arguments, error) &&
+           device->methods->launch(device, entry->executable, &arguments, error);
 }
 
 static bool allocate_operands(const Run *run, const Step *step, Error *error) {
@@ -87,7 +95,7 @@ static bool call_library(const Run *run, const Step *step, Error *error) {
             results[1 + i] = &sides[i];
         }
     }
-    return library_step_run(run->context, &call, results, error);
+    return library_step_run(run->context, &call, results, run->epilogue, error);
 }
 
 static bool call_external(const Run *run, const Step *step, Error *error) {
@@ -120,11 +128,7 @@ static void release(Routine *routine, size_t buffer) {
     routine->buffers[buffer].storage = NULL;
 }
 
-static bool run_step(const Run *run, const Step *step, Error *error) {
-    if (!carry_out(run, step, error)) {
-        return false;
-    }
-    Routine *routine = run->routine;
+static void release_dead(Routine *routine, const Step *step) {
     const PlanBuffer *buffers = routine->plan->buffers.items;
     for (int dead = step->first_release; dead != NO_BUFFER; dead = buffers[dead].next_release) {
         if ((size_t)dead >= routine->plan->input_count) {
@@ -133,15 +137,33 @@ static bool run_step(const Run *run, const Step *step, Error *error) {
             routine->spend_input(routine, (size_t)dead);
         }
     }
-    return true;
+}
+
+static bool call_with_epilogue(Run run, const Step *call, Error *error) {
+    const Step *next = call + 1;
+    Epilogue epilogue = {.executable = run.routine->plan->kernels.items[next->kernel].executable};
+    while (next->buffers[epilogue.result] != call->result) {
+        epilogue.result++;
+    }
+    run.epilogue = &epilogue;
+    return prepare_launch(&run, next, &epilogue.launch, error) && call_library(&run, call, error);
+}
+
+static bool run_step(const Run *run, const Step *step, Error *error) {
+    bool ok =
+        step->has_epilogue ? call_with_epilogue(*run, step, error) : carry_out(run, step, error);
+    for (int i = 0; ok && i <= step->has_epilogue; i++) {
+        release_dead(run->routine, step + i);
+    }
+    return ok;
 }
 
 bool routine_execute(Routine *routine, Context *context, const Number *slots,
                      const Number *const *live_scalars, Error *error) {
     const Plan *plan = routine->plan;
-    Run run = {routine, context, slots, NULL};
+    Run run = {routine, context, .slots = slots};
     bool ok = true;
-    for (size_t i = 0; ok && i < plan->steps.count; i++) {
+    for (size_t i = 0; ok && i < plan->steps.count; i += 1 + plan->steps.items[i].has_epilogue) {
         run.live_scalars = live_scalars ? live_scalars[i] : NULL;
         ok = run_step(&run, &plan->steps.items[i], error);
     }

@@ -1,11 +1,13 @@
 #include "kernels/cpu/convolve.h"
 
 #include "kernels/cpu/correlate.h"
+#include "kernels/cpu/depthwise.h"
 #include "kernels/cpu/winograd.h"
 
 typedef struct {
     Workshop *workshop;
     const Convolution *convolution;
+    Follower *follower;
     int64_t window;
     int64_t *taps;
     int32_t *tap_places;
@@ -52,6 +54,10 @@ static Sweep sweep_between(const Convolving *job, const Images *source, const Im
 }
 
 static bool compute_sweep(Workshop *workshop, const Sweep *sweep, Error *error) {
+    if (sweep_is_depthwise(sweep)) {
+        return depthwise_run(workshop, sweep, error);
+    }
+    image_fill(workshop, sweep->image);
     bool is_done = false;
     if (quads_suit(sweep) && !winograd_run(workshop, sweep, &is_done, error)) {
         return false;
@@ -111,6 +117,8 @@ static bool find_output(const Convolving *job, Error *error) {
         return false;
     }
     Sweep sweep = forward_sweep(job, input.pixels, pixels_of(&job->convolution->output.tensor));
+    sweep.image = &input;
+    sweep.follower = job->follower;
     bool ok = compute_sweep(job->workshop, &sweep, error);
     image_close(job->workshop, &input);
     return ok;
@@ -124,6 +132,8 @@ static bool find_weight_gradient(const Convolving *job, Error *error) {
     bool ok = open_padded_input(job, &input, error) &&
               image_open(job->workshop, &request, &output, error);
     if (ok) {
+        image_fill(job->workshop, &input);
+        image_fill(job->workshop, &output);
         Sweep sweep = forward_sweep(job, input.pixels, output.pixels);
         ok = compute_correlation(job->workshop, &sweep, error);
     }
@@ -185,6 +195,7 @@ static bool find_input_gradient(const Convolving *job, Error *error) {
         int64_t phase[SPACE_DIMS];
         unravel(number, phases, phase);
         Sweep sweep = phase_sweep(job, output.pixels, phase);
+        sweep.image = &output;
         ok = compute_sweep(job->workshop, &sweep, error);
     }
     image_close(job->workshop, &output);
@@ -203,8 +214,9 @@ static bool find_unknown(const Convolving *job, Error *error) {
     UNREACHABLE();
 }
 
-bool convolve(Workshop *workshop, const Convolution *convolution, Error *error) {
-    Convolving job = {workshop, convolution, .window = volume(convolution->kernel)};
+bool convolve(Workshop *workshop, const Convolution *convolution, Follower *follower,
+              Error *error) {
+    Convolving job = {workshop, convolution, follower, .window = volume(convolution->kernel)};
     size_t bytes = (size_t)job.window * (sizeof *job.taps + sizeof *job.tap_places);
     job.taps = allocator_take(workshop->allocator, bytes, error);
     if (!job.taps) {

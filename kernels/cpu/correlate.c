@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/cpu/depthwise.h"
+
 enum {
     LAST = PIXEL_DIMS - 1,
 

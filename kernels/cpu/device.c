@@ -90,9 +90,32 @@ static bool cpu_attend(Device *device, const Attention *attention, Error *error)
            (attention->expectations.data ? attend_backward : attend)(workshop, attention, error);
 }
 
+/* Leaves the epilogue to the caller, unless it says that it has run. */
+static bool convolve_and_follow(CpuDevice *cpu, const Convolution *convolution, bool *has_run,
+                                Error *error) {
+    const Images *output = &convolution->output;
+    int64_t pixels = convolution->batch * output->sizes[0] * output->sizes[1] * output->sizes[2];
+    const Epilogue *epilogue = convolution->epilogue;
+    if (!epilogue || !follower_suits(epilogue, pixels, output->channels)) {
+        return convolve(&cpu->workshop, convolution, NULL, error);
+    }
+    Follower follower;
+    cpu->launcher.thread_count = cpu->workshop.thread_count;
+    if (!follower_open(&follower, &cpu->launcher, epilogue, output->channels, error)) {
+        return false;
+    }
+    bool ok = convolve(&cpu->workshop, convolution, &follower, error);
+    *has_run = follower.has_run;
+    return follower_close(&follower, &cpu->launcher, error) && ok;
+}
+
 static bool cpu_convolve(Device *device, const Convolution *convolution, Error *error) {
-    Workshop *workshop = workshop_of(device, error);
-    return workshop && convolve(workshop, convolution, error);
+    const Epilogue *epilogue = convolution->epilogue;
+    bool has_run = false;
+    return workshop_of(device, error) &&
+           convolve_and_follow((CpuDevice *)device, convolution, &has_run, error) &&
+           (!epilogue || has_run ||
+            cpu_launch(device, epilogue->executable, &epilogue->launch, error));
 }
 
 static bool cpu_synchronize(Device *device, Error *error) {

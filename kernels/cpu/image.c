@@ -37,25 +37,16 @@ static bool serves_as_it_is(const ImageRequest *request, const Pixels *pixels) {
     return serves;
 }
 
-typedef struct {
-    const ProductKernels *kernels;
-    const ImageRequest *request;
-    Pixels from;
-    float *to;
-    int64_t pitch;
-    int64_t extents[PIXEL_DIMS];
-    int64_t rows;
-    int64_t rows_per_task;
-} Staging;
-
-static void copy_pixels(const Staging *staging, float *to, const float *from, int64_t count) {
-    int64_t channels = staging->request->channels;
-    int64_t channel_step = staging->request->tensor.strides[1];
-    int64_t step = staging->from.steps[LAST];
-    const ProductKernels *kernels = staging->kernels;
-    Packing packing = {from, step, count, channels,
-                       .to = panels_of_matrix(kernels, to, staging->pitch)};
-    if (channel_step == 1) {
+static void copy_pixels(const ProductKernels *kernels, const Image *image, float *to,
+                        const float *from, int64_t count) {
+    int64_t channels = image->request.channels;
+    int64_t channel_step = image->request.tensor.strides[1];
+    int64_t step = image->request.tensor.strides[1 + LAST];
+    int64_t pitch = image->pixels.steps[LAST];
+    Packing packing = {from, step, count, channels, .to = panels_of_matrix(kernels, to, pitch)};
+    if (channel_step == 1 && step == channels && pitch == channels) {
+        memcpy(to, from, (size_t)(count * channels) * sizeof *to);
+    } else if (channel_step == 1) {
         kernels->pack_rows(&packing);
     } else if (step == 1 && 4 * channels > kernels->lanes) {
         packing.stride = channel_step;
@@ -63,7 +54,7 @@ static void copy_pixels(const Staging *staging, float *to, const float *from, in
     } else {
         for (int64_t channel = 0; channel < channels; channel++) {
             for (int64_t pixel = 0; pixel < count; pixel++) {
-                to[pixel * staging->pitch + channel] = from[pixel * step + channel * channel_step];
+                to[pixel * pitch + channel] = from[pixel * step + channel * channel_step];
             }
         }
     }
@@ -73,69 +64,89 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : smaller(value, high);
 }
 
-static void stage_row(const Staging *staging, int64_t row) {
-    const ImageRequest *request = staging->request;
-    int64_t width = staging->extents[LAST];
-    float *to = staging->to + row * width * staging->pitch;
+static void stage_row(const ProductKernels *kernels, const Image *image, int64_t row, float *to) {
+    const ImageRequest *request = &image->request;
+    int64_t width = image->extents[LAST];
+    int64_t pitch = image->pixels.steps[LAST];
+    Pixels from = pixels_of(&request->tensor);
     int64_t offset = 0;
     bool is_inside = true;
     for (int dim = LAST - 1; dim >= 0; dim--) {
-        int64_t position = row % staging->extents[dim] + request->low[dim];
+        int64_t position = row % image->extents[dim] + request->low[dim];
         is_inside &= position >= 0 && position < request->sizes[dim];
-        offset += position * staging->from.steps[dim];
-        row /= staging->extents[dim];
+        offset += position * from.steps[dim];
+        row /= image->extents[dim];
     }
     int64_t begin = is_inside ? clamp(-request->low[LAST], 0, width) : width;
     int64_t end = clamp(request->sizes[LAST] - request->low[LAST], begin, width);
-    memset(to, 0, (size_t)(begin * staging->pitch) * sizeof *to);
+    memset(to, 0, (size_t)(begin * pitch) * sizeof *to);
     if (begin < end) {
-        offset += (begin + request->low[LAST]) * staging->from.steps[LAST];
-        copy_pixels(staging, to + begin * staging->pitch, staging->from.origin + offset,
-                    end - begin);
+        offset += (begin + request->low[LAST]) * from.steps[LAST];
+        copy_pixels(kernels, image, to + begin * pitch, from.origin + offset, end - begin);
     }
-    memset(to + end * staging->pitch, 0, (size_t)((width - end) * staging->pitch) * sizeof *to);
+    memset(to + end * pitch, 0, (size_t)((width - end) * pitch) * sizeof *to);
 }
 
-static void stage_rows(void *context, int64_t task, int thread) {
-    (void)thread;
-    const Staging *staging = context;
-    int64_t end = smaller((task + 1) * staging->rows_per_task, staging->rows);
-    for (int64_t row = task * staging->rows_per_task; row < end; row++) {
-        stage_row(staging, row);
+static int64_t row_floats(const Image *image) {
+    return image->pixels.steps[LAST - 1];
+}
+
+void image_stage_rows(const ProductKernels *kernels, const Image *image, int64_t first,
+                      int64_t count, float *to) {
+    for (int64_t row = 0; row < count; row++) {
+        stage_row(kernels, image, first + row, to + row * row_floats(image));
     }
+}
+
+typedef struct {
+    const ProductKernels *kernels;
+    const Image *image;
+    int64_t rows_per_task;
+} Filling;
+
+static void fill_rows(void *context, int64_t task, int thread) {
+    (void)thread;
+    const Filling *job = context;
+    const Image *image = job->image;
+    int64_t first = task * job->rows_per_task;
+    image_stage_rows(job->kernels, image, first, smaller(job->rows_per_task, image->rows - first),
+                     image->copy + first * row_floats(image));
+}
+
+void image_fill(Workshop *workshop, Image *image) {
+    if (image->is_filled) {
+        return;
+    }
+    Filling job = {workshop->float32, image, divide_up(FLOATS_PER_TASK, row_floats(image))};
+    pool_run(workshop->pool, &(Job){fill_rows, &job, divide_up(image->rows, job.rows_per_task),
+                                    workshop->thread_count});
+    image->is_filled = true;
+}
+
+static size_t copy_bytes(const Image *image) {
+    return (size_t)(image->rows * row_floats(image)) * sizeof(float);
 }
 
 bool image_open(Workshop *workshop, const ImageRequest *request, Image *image, Error *error) {
-    *image = (Image){.pixels = pixels_of(&request->tensor)};
-    if (serves_as_it_is(request, &image->pixels)) {
+    *image = (Image){*request, .pixels = pixels_of(&request->tensor)};
+    image->is_filled = serves_as_it_is(request, &image->pixels);
+    if (image->is_filled) {
         return true;
     }
-    int64_t channels = request->channels;
-    Staging staging = {workshop->float32, request, image->pixels,
-                       .pitch = channels + (channels % CROWDING_PITCH ? 0 : MOST_LANES)};
-    int64_t floats = staging.pitch;
+    int64_t floats = request->channels + (request->channels % CROWDING_PITCH ? 0 : MOST_LANES);
     int64_t before_origin = 0;
     for (int dim = LAST; dim >= 0; dim--) {
-        staging.extents[dim] = request->high[dim] - request->low[dim];
+        image->extents[dim] = request->high[dim] - request->low[dim];
         image->pixels.steps[dim] = floats;
         before_origin -= request->low[dim] * floats;
-        floats *= staging.extents[dim];
+        floats *= image->extents[dim];
     }
-    image->bytes = (size_t)floats * sizeof(float);
-    image->copy = staging.to = allocator_take(workshop->allocator, image->bytes, error);
-    if (!image->copy) {
-        return false;
-    }
-    image->pixels.origin = staging.to + before_origin;
-    int64_t row_floats = image->pixels.steps[LAST - 1];
-    staging.rows = floats / row_floats;
-    staging.rows_per_task = divide_up(FLOATS_PER_TASK, row_floats);
-    pool_run(workshop->pool,
-             &(Job){stage_rows, &staging, divide_up(staging.rows, staging.rows_per_task),
-                    workshop->thread_count});
-    return true;
+    image->rows = floats / row_floats(image);
+    image->copy = allocator_take(workshop->allocator, copy_bytes(image), error);
+    image->pixels.origin = image->copy ? image->copy + before_origin : NULL;
+    return image->copy != NULL;
 }
 
 void image_close(Workshop *workshop, Image *image) {
-    allocator_give(workshop->allocator, image->copy, image->bytes);
+    allocator_give(workshop->allocator, image->copy, copy_bytes(image));
 }

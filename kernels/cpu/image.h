@@ -16,12 +16,6 @@ typedef struct {
     int64_t steps[PIXEL_DIMS];
 } Pixels;
 
-typedef struct {
-    Pixels pixels;
-    void *copy; /* NULL if the tensor serves as it is */
-    size_t bytes;
-} Image;
-
 /* The tensor has `sizes`, and windows reach from `low` up to `high`, in its own coordinates. */
 typedef struct {
     Strided tensor; /* by batch, channel and space */
@@ -32,11 +26,29 @@ typedef struct {
     bool must_be_even; /* all the pixels must be the same distance apart */
 } ImageRequest;
 
+typedef struct {
+    ImageRequest request;
+    Pixels pixels;
+
+    /* The copy is NULL if the tensor serves as it is. Its rows run along the last dimension. */
+    float *copy;
+    int64_t extents[PIXEL_DIMS];
+    int64_t rows;
+    bool is_filled;
+} Image;
+
 /* Of a tensor whose channels are contiguous. */
 Pixels pixels_of(const Strided *tensor);
 
 /* Where the pixel with that number, in row-major order, lies in a box of these extents. */
 int64_t pixel_offset(const int64_t *extents, const int64_t *steps, int64_t number);
 
+/* Nothing is copied until one of the next two calls. */
 bool image_open(Workshop *workshop, const ImageRequest *request, Image *image, Error *error);
+void image_fill(Workshop *workshop, Image *image);
+
+/* Puts these rows of the copy in other memory. */
+void image_stage_rows(const ProductKernels *kernels, const Image *image, int64_t first,
+                      int64_t count, float *to);
+
 void image_close(Workshop *workshop, Image *image);

@@ -54,14 +54,14 @@ static void run_task(void *context, int64_t task, int thread) {
     }
 }
 
-static bool report(unsigned faults, Error *error) {
+bool launcher_report(unsigned faults, Error *error) {
     return !faults || device_fault((Fault)__builtin_ctz(faults), error);
 }
 
 static bool run_stage(const Launcher *launcher, const Pipeline *pipeline, const Stage *stage,
                       const Box *box, Error *error) {
     if (stage->whole == stage->axes && !stage->slots.count) {
-        return report(stage->function(box), error);
+        return launcher_report(stage->function(box), error);
     }
     StageRun run = {.stage = stage, .box = *box};
     run.slots = (Slots){&pipeline->kernel, stage, &run.tiling, .box = box};
@@ -78,7 +78,7 @@ static bool run_stage(const Launcher *launcher, const Pipeline *pipeline, const 
     }
     pool_run(launcher->pool, &job);
     slots_close(&run.slots, launcher->allocator);
-    return report(run.faults, error);
+    return launcher_report(run.faults, error);
 }
 
 static bool run_stages(const Launcher *launcher, const Pipeline *pipeline, const Launch *launch,

@@ -15,3 +15,6 @@ typedef struct {
 
 bool launcher_run(const Launcher *launcher, const Pipeline *pipeline, const Launch *launch,
                   Error *error);
+
+/* Makes an error of the first fault that a stage's function returned, if there is one. */
+bool launcher_report(unsigned faults, Error *error);

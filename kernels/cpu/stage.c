@@ -78,7 +78,13 @@ static bool is_main_traffic(const StagePlanner *planner, int index) {
 
 static bool has_long_runs(const StagePlanner *planner) {
     int axis = planner->stage->vector_axis;
-    return axis != NONE && planned_extent(planner->kernel, axis) >= LONG_RUN;
+    if (axis == NONE) {
+        return false;
+    }
+    Quantity extent = planner->kernel->extents[axis];
+    bool has_no_tail = !planner->kernel->reduced && !extent.parameter &&
+                       extent.value >= VECTOR_QUANTUM && extent.value % MAX_LANES == 0;
+    return has_no_tail || planned_extent(planner->kernel, axis) >= LONG_RUN;
 }
 
 static void weigh(StagePlanner *planner) {

@@ -6,6 +6,7 @@ enum {
     /* Products that a tile sums before it adds to the result. */
     MOST_DEPTH = 1152,
     ROWS_AHEAD = 2,
+    BAND_FLOATS = 1 << 13,
 };
 
 int sweep_threads(const Workshop *workshop, const Sweep *sweep) {
@@ -14,62 +15,13 @@ int sweep_threads(const Workshop *workshop, const Sweep *sweep) {
                             channels * (double)(sweep_pixel_count(sweep) * sweep->tap_count));
 }
 
-/* ---- Each channel a group ---- */
-
-typedef struct {
-    const RowKernels *kernels;
-    const Sweep *sweep;
-    float *weights;
-    int64_t pitch;
-} Depthwise;
-
-Stencil sweep_stencil(const Sweep *sweep, int64_t row) {
-    int64_t first = row * sweep->extents[LAST];
-    return (Stencil){
-        .source = sweep->source.origin + pixel_offset(sweep->extents, sweep->source.steps, first),
-        .source_step = sweep->source.steps[LAST],
-        .taps = sweep->taps,
-        .tap_count = sweep->tap_count,
-        .out = sweep->out.origin + pixel_offset(sweep->extents, sweep->out.steps, first),
-        .out_step = sweep->out.steps[LAST],
-        .pixels = sweep->extents[LAST],
-        .channels = sweep->groups};
-}
-
-static void sweep_row(void *context, int64_t row, int thread) {
-    (void)thread;
-    const Depthwise *job = context;
-    Stencil stencil = sweep_stencil(job->sweep, row);
-    stencil.weights = job->weights;
-    stencil.weight_pitch = job->pitch;
-    job->kernels->apply_stencil(&stencil);
-}
-
-static bool sweep_depthwise(Workshop *workshop, const Sweep *sweep, Error *error) {
-    Depthwise job = {workshop->rows, sweep, .pitch = round_up(sweep->groups, MOST_LANES)};
-    size_t bytes = (size_t)(sweep->window * job.pitch) * sizeof(float);
-    job.weights = allocator_take(workshop->allocator, bytes, error);
-    if (!job.weights) {
-        return false;
-    }
-    workshop->float32->pack_columns(
-        &(Packing){sweep->weights, sweep->window, sweep->window, sweep->groups,
-                   panels_of_matrix(workshop->float32, job.weights, job.pitch), sweep->tap_places,
-                   .pads = true});
-    int64_t rows = sweep_pixel_count(sweep) / sweep->extents[LAST];
-    pool_run(workshop->pool, &(Job){sweep_row, &job, rows, sweep_threads(workshop, sweep)});
-    allocator_give(workshop->allocator, job.weights, bytes);
-    return true;
-}
-
-/* ---- As a product ---- */
-
 typedef struct {
     Workshop *workshop;
     const Sweep *sweep;
     Blocking blocking;
     int64_t block_channels; /* of the source, that one tile sums */
     int64_t panel_floats;
+    int64_t band_rows; /* 0 unless the follower takes the result */
 } Sweeping;
 
 static const float *first_weight(const Sweep *sweep, const Block *block, int64_t channel) {
@@ -155,8 +107,9 @@ static void find_runs(const Sweep *sweep, int64_t channels, int64_t *runs, Tile 
     }
 }
 
+/* With a band, the block's rows go there. */
 static void sweep_pixels(const Sweeping *job, const Block *block, int64_t first_channel,
-                         Tile *tile) {
+                         float *band, Tile *tile) {
     const Sweep *sweep = job->sweep;
     const float *source =
         sweep->source.origin + block->batch * sweep->source_channels + first_channel;
@@ -175,11 +128,20 @@ static void sweep_pixels(const Sweeping *job, const Block *block, int64_t first_
             left_in_row = sweep->extents[LAST] - pixel % sweep->extents[LAST];
         }
         tile->left[tile->rows] = source + source_offset;
-        tile->out[tile->rows++] = out + out_offset;
+        tile->out[tile->rows++] =
+            band ? band + (pixel - block->row) * block->columns : out + out_offset;
         if (tile->rows == TILE_ROWS || pixel + 1 == end) {
             job->workshop->float32->multiply(tile);
             tile->rows = 0;
         }
+    }
+}
+
+static void sweep_in_bands(const Sweeping *job, Block block, float *band, Tile *tile, int thread) {
+    for (int64_t end = block.row + block.rows; block.row < end; block.row += block.rows) {
+        block.rows = smaller(job->band_rows, end - block.row);
+        sweep_pixels(job, &block, 0, band, tile);
+        follower_run(job->sweep->follower, thread, band, block.row, block.rows);
     }
 }
 
@@ -188,7 +150,8 @@ static void sweep_block(void *context, int64_t task, int thread) {
     const Sweep *sweep = job->sweep;
     Block block = blocking_block(&job->blocking, task);
     float *room = workshop_scratch(job->workshop, thread);
-    int64_t *runs = (int64_t *)(room + job->panel_floats);
+    float *band = room + job->panel_floats;
+    int64_t *runs = (int64_t *)(band + round_up(job->band_rows * block.columns, MOST_LANES));
     int32_t *places = (int32_t *)(runs + sweep->window);
     for (int64_t first = 0; first < sweep->source_channels; first += job->block_channels) {
         int64_t channels = smaller(job->block_channels, sweep->source_channels - first);
@@ -204,14 +167,15 @@ static void sweep_block(void *context, int64_t task, int thread) {
         tile.ahead = TILE_ROWS * sweep->source.steps[LAST] * (int64_t)sizeof(float);
         tile.accumulates = first > 0;
         find_runs(sweep, channels, runs, &tile);
-        sweep_pixels(job, &block, first, &tile);
+        if (job->band_rows) {
+            sweep_in_bands(job, block, band, &tile, thread);
+        } else {
+            sweep_pixels(job, &block, first, NULL, &tile);
+        }
     }
 }
 
 bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error) {
-    if (sweep_is_depthwise(sweep)) {
-        return sweep_depthwise(workshop, sweep, error);
-    }
     int threads = sweep_threads(workshop, sweep);
     int64_t pixels = sweep_pixel_count(sweep);
     int64_t taps = sweep->tap_count ? sweep->tap_count : 1;
@@ -222,7 +186,12 @@ bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error) {
                               workshop->block_bytes / (int64_t)sizeof(float) / depth};
     blocking_choose(&job.blocking, workshop->float32, threads);
     job.panel_floats = panels_size(workshop->float32, depth, job.blocking.block_columns);
-    size_t bytes = (size_t)job.panel_floats * sizeof(float) +
+    if (sweep->follower && sweep->groups == 1 && job.block_channels == sweep->source_channels &&
+        job.blocking.block_columns == sweep->out_channels) {
+        job.band_rows = round_up(divide_up(BAND_FLOATS, sweep->out_channels), TILE_ROWS);
+    }
+    int64_t band_floats = round_up(job.band_rows * sweep->out_channels, MOST_LANES);
+    size_t bytes = (size_t)(job.panel_floats + band_floats) * sizeof(float) +
                    (size_t)sweep->window * (sizeof(int64_t) + job.block_channels * sizeof(int32_t));
     return workshop_run(workshop,
                         &(Job){sweep_block, &job, blocking_task_count(&job.blocking), threads},

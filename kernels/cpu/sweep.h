@@ -4,6 +4,7 @@
  * of a product are pixels, and its depth runs through the taps, so no window is ever copied. */
 #pragma once
 
+#include "kernels/cpu/follower.h"
 #include "kernels/cpu/image.h"
 
 typedef struct {
@@ -24,6 +25,9 @@ typedef struct {
     /* By group, out channel, source channel and tap, or with the two channels swapped. */
     float *weights;
     bool is_swapped;
+
+    Image *image;       /* of the source. A depthwise sweep takes one that is not filled */
+    Follower *follower; /* optional; see convolve.h */
 } Sweep;
 
 static inline int64_t sweep_pixel_count(const Sweep *sweep) {
@@ -35,9 +39,6 @@ static inline bool sweep_is_depthwise(const Sweep *sweep) {
 }
 
 int sweep_threads(const Workshop *workshop, const Sweep *sweep);
-
-/* One row of pixels of a depthwise sweep, less its weights. */
-Stencil sweep_stencil(const Sweep *sweep, int64_t row);
 
 /* The weights of some source channels, for the group and the out channels of a block. */
 typedef struct {
@@ -57,4 +58,5 @@ void sweep_pack_weights(const ProductKernels *kernels, const Sweep *sweep, const
 Preview sweep_next_weights(const Workshop *workshop, const Sweep *sweep, const Blocking *blocking,
                            int64_t task, int64_t done, int64_t channels);
 
+/* For one that is not depthwise. */
 bool sweep_run(Workshop *workshop, const Sweep *sweep, Error *error);

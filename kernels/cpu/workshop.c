@@ -17,6 +17,9 @@ enum {
     COST_OF_PACKING = 20,
     COST_OF_READING = 6,
 
+    /* Packing again is little beside these, and more tasks let a quick thread help a slow one. */
+    PLENTY_OF_ROWS = 1024,
+
     /* A longer burst of fetches would stall the processor. */
     MOST_PREVIEW_BYTES = 4 << 10,
 };
@@ -128,6 +131,10 @@ void blocking_choose(Blocking *blocking, const ProductKernels *kernels, int thre
                 *blocking = trial;
             }
         }
+    }
+    int64_t pieces = thread_count > 1 ? blocking->block_rows / PLENTY_OF_ROWS : 0;
+    if (pieces > 1) {
+        blocking->block_rows = round_up(divide_up(blocking->block_rows, pieces), TILE_ROWS);
     }
 }
 

@@ -47,6 +47,7 @@ typedef struct {
     int operand_count;
     int result;
     const PlanTensor *side_results; /* NULL, or MAX_SIDE_RESULTS, with NO_BUFFER for those unused */
+    bool has_epilogue;              /* the next step is a kernel that runs as part of this call */
 
     const Origin *const *origins; /* in the program's order */
     size_t origin_count;

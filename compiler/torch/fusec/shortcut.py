@@ -1,4 +1,4 @@
-"""Calls a plain inference graph without AOTAutograd's wrapper, which costs more than a small kernel.
+"""Calls a plain inference graph without AOTAutograd's wrapper, which outweighs a small kernel.
 
 The wrapper rebuilds views, applies writes, unpacks subclasses, marks dynamic sizes and sets modes.
 The shortcut is only for a graph that needs none of that.

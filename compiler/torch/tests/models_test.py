@@ -3,6 +3,7 @@
 import unittest
 
 import torch
+import torch.nn.functional as F
 from torch import nn
 
 from oracle import IS_OLDEST, BackendTest, assert_near
@@ -40,6 +41,19 @@ class VisionTest(BackendTest):
         self.assertEqual(self.check(model, images), [])
         wanted = 0.1 * model[0](images).mean((0, 2, 3))
         assert_near(model[1].running_mean, wanted.detach())
+
+    def test_what_follows_a_convolution_runs_with_it(self):
+        def block(x, spread, depthwise, scale):
+            wide = F.conv2d(x, spread).tanh()
+            both = F.conv2d(wide, depthwise, padding=1, groups=21) * scale + wide
+            x.copy_(F.conv2d(x, spread[:6].expand(6, 6, 3, 3), padding=1) + 1)
+            return both, F.conv2d(both, depthwise, stride=2, groups=21).flip(2)
+
+        last = torch.channels_last
+        for side in 37, 24:
+            x = torch.randn(3, 6, side, 30).contiguous(memory_format=last)
+            weights = torch.randn(21, 6, 1, 1), torch.randn(21, 1, 3, 3), torch.randn(21, 1, 1)
+            self.assertEqual(self.check(block, x, *weights), [])
 
 
 @unittest.skipIf(IS_OLDEST, "only the newest environment has transformers")
