@@ -5,6 +5,7 @@
 #include "compiler/passes/gradients/autodiff.h"
 #include "compiler/passes/gradients/cut.h"
 #include "compiler/passes/gradients/specialize.h"
+#include "compiler/passes/planning/epilogues.h"
 #include "compiler/passes/simplify/decompose.h"
 #include "compiler/passes/simplify/simplify.h"
 
@@ -97,6 +98,9 @@ static bool run_plan(Passage *passage, Error *error) {
     passage->plan = plan_build(passage->context, passage->graph, &passage->fusion, error);
     fusion_free(&passage->fusion);
     graph_replace(&passage->graph, NULL);
+    if (passage->plan) {
+        mark_epilogues(passage->plan);
+    }
     return passage->plan != NULL;
 }
 

@@ -28,7 +28,8 @@ make_oldest() {
         if command -v "$client" >/dev/null; then
             "$client" create --yes --quiet --prefix "$(realpath -m "$folder")" \
                 --override-channels --channel conda-forge \
-                python=3.11 "pytorch-cpu=$OLDEST_TORCH" numpy expecttest
+                python=3.11 "pytorch-cpu=$OLDEST_TORCH" numpy pip
+            "$folder/bin/python" -m pip install --quiet expecttest
             return
         fi
     done

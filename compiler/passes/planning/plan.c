@@ -4,7 +4,6 @@
 #include "compiler/ops/external.h"
 #include "compiler/passes/pass.h"
 #include "compiler/passes/planning/attribution.h"
-#include "compiler/passes/planning/epilogues.h"
 #include "compiler/passes/planning/lower.h"
 
 typedef struct {
@@ -231,7 +230,6 @@ Plan *plan_build(Context *context, const Graph *graph, const Fusion *fusion, Err
     }
     plan_outputs(&planner, graph);
     plan_releases(&planner);
-    mark_epilogues(plan);
     phase_count(&pass.phase, "steps", (int64_t)plan->steps.count);
     phase_count(&pass.phase, "distinct_kernels", (int64_t)plan->kernels.count);
 
