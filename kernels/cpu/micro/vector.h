@@ -44,7 +44,9 @@ typedef WordBits Lanes __attribute__((vector_size(VECTOR_BITS / 8)));
 
 #if defined(__clang__)
 #define SHUFFLE(a, b, F) __builtin_shufflevector((a), (b), EACH_LANE(F))
-#define UNROLLED _Pragma("unroll")
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* below -O2 some loops stay, which is only slow  \
+                                                  */
 #else
 #define SHUFFLE(a, b, F) __builtin_shuffle((a), (b), (Lanes){EACH_LANE(F)})
 #define UNROLLED _Pragma("GCC unroll 16")
