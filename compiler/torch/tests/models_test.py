@@ -46,7 +46,6 @@ class VisionTest(BackendTest):
         def block(x, spread, depthwise, scale):
             wide = F.conv2d(x, spread).tanh()
             both = F.conv2d(wide, depthwise, padding=1, groups=21) * scale + wide
-            x.copy_(F.conv2d(x, spread[:6].expand(6, 6, 3, 3), padding=1) + 1)
             return both, F.conv2d(both, depthwise, stride=2, groups=21).flip(2)
 
         last = torch.channels_last
@@ -54,6 +53,13 @@ class VisionTest(BackendTest):
             x = torch.randn(3, 6, side, 30).contiguous(memory_format=last)
             weights = torch.randn(21, 6, 1, 1), torch.randn(21, 1, 3, 3), torch.randn(21, 1, 1)
             self.assertEqual(self.check(block, x, *weights), [])
+
+    def test_a_convolution_is_done_before_its_input_is_written(self):
+        def blur(x, weights):
+            x.add_(F.conv2d(x, weights, padding=1, groups=6))
+
+        x = torch.randn(3, 6, 37, 30).contiguous(memory_format=torch.channels_last)
+        self.check(blur, x, torch.randn(6, 1, 3, 3))
 
 
 @unittest.skipIf(IS_OLDEST, "only the newest environment has transformers")
