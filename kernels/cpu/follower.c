@@ -42,9 +42,10 @@ bool follower_suits(const Epilogue *epilogue, int64_t rows, int64_t width) {
     if (!can_be_cut_into_rows(pipeline_of(epilogue), sizes)) {
         return false;
     }
+    /* Along its vectors, a kernel may only be cut at a multiple of VECTOR_QUANTUM. */
     int64_t outer = quantity_at(kernel->extents[0], sizes);
     bool suits = kernel->axis_count == 1
-                     ? outer == rows * width
+                     ? outer == rows * width && width % VECTOR_QUANTUM == 0
                      : outer == rows && quantity_at(kernel->extents[1], sizes) == width;
     FOR_EACH(instruction, &kernel->code) {
         suits &=

@@ -54,6 +54,15 @@ class VisionTest(BackendTest):
             weights = torch.randn(21, 6, 1, 1), torch.randn(21, 1, 3, 3), torch.randn(21, 1, 1)
             self.assertEqual(self.check(block, x, *weights), [])
 
+    def test_an_epilogue_reaches_every_element_whatever_the_channels(self):
+        def layers(x, narrow, wide, depthwise):
+            spread = F.conv2d(x, depthwise, padding=1, groups=5).relu()
+            return F.conv2d(x, narrow).relu(), F.conv2d(x, wide).relu(), spread
+
+        x = torch.randn(2, 5, 64, 58).contiguous(memory_format=torch.channels_last)
+        weights = torch.randn(7, 5, 1, 1), torch.randn(64, 5, 1, 1), torch.randn(5, 1, 3, 3)
+        self.assertEqual(self.check(layers, x, *weights), [])
+
     def test_a_convolution_is_done_before_its_input_is_written(self):
         def blur(x, weights):
             x.add_(F.conv2d(x, weights, padding=1, groups=6))
