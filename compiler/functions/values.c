@@ -6,13 +6,6 @@
 #include "compiler/ops/emit.h"
 #include "compiler/ops/view.h"
 
-ScalarKind dtype_kind(DType dtype) {
-    if (dtype == DTYPE_BOOL) {
-        return SCALAR_BOOL;
-    }
-    return dtype_is_floating(dtype) ? SCALAR_FLOAT : SCALAR_INT;
-}
-
 ScalarKind number_kind(Argument argument) {
     return argument.kind == ARGUMENT_SCALAR ? argument.scalar.kind
                                             : dtype_kind(argument.tensor->layout.dtype);

@@ -4,7 +4,12 @@
 #include "compiler/functions/definition.h"
 
 /* Whether the dtype holds bools, ints or floats. */
-ScalarKind dtype_kind(DType dtype);
+static inline ScalarKind dtype_kind(DType dtype) {
+    if (dtype == DTYPE_BOOL) {
+        return SCALAR_BOOL;
+    }
+    return dtype_is_floating(dtype) ? SCALAR_FLOAT : SCALAR_INT;
+}
 
 /* The kind of a Python number, or of a tensor's dtype. */
 ScalarKind number_kind(Argument argument);

@@ -1,5 +1,7 @@
 #include "compiler/graph/graph.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "compiler/ops/view.h"
 
@@ -23,9 +25,15 @@ const Layout *graph_store_layout(GraphStore *store, Layout layout) {
 
 static const Attributes *store_attributes(GraphStore *store, const Attributes *attributes) {
     static const Attributes none;
+    if (!attributes) {
+        return &none;
+    }
     Attributes key;
-    attributes_canonicalize(attributes ? attributes : &none, &key);
-    return map_entry(&store->attributes, &key, sizeof key)->key;
+    attributes_canonicalize(attributes, &key);
+    /* Most nodes have none, and comparing costs less than hashing. A key's padding is zero. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+    bool is_none = memcmp(&key, &none, sizeof none) == 0;
+    return is_none ? &none : map_entry(&store->attributes, &key, sizeof key)->key;
 }
 
 Graph *graph_new(GraphStore *store, bool merges_equal) {
