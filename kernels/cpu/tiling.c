@@ -1,5 +1,6 @@
 #include "kernels/cpu/tiling.h"
 
+#include "base/integer.h"
 #include "kernels/cpu/target.h"
 
 enum {
@@ -16,10 +17,6 @@ enum {
 static int64_t clamp(int64_t value, int64_t low, int64_t high) {
     value = value < low ? low : value;
     return value > high ? high : value;
-}
-
-static int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
 }
 
 int64_t point_product(const Point *counts, AxisSet axes) {
@@ -118,7 +115,7 @@ static void choose_tile(Tiling *tiling, const Pipeline *pipeline, const Stage *s
         int64_t room = BOX_POINTS / point_product(&tiling->tile, chosen);
         int64_t run = clamp(room, needs.run < STRIDED_RUN ? needs.run : STRIDED_RUN, needs.run);
         int64_t even = divide_up(extents[vector], divide_up(extents[vector], run));
-        tile[vector] = clamp(divide_up(even, VECTOR_QUANTUM) * VECTOR_QUANTUM, 1, extents[vector]);
+        tile[vector] = clamp(round_up(even, VECTOR_QUANTUM), 1, extents[vector]);
         chosen |= 1U << vector;
     }
     for (AxisSet rest = needs.dense & ~chosen; rest; rest &= rest - 1) {

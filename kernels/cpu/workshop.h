@@ -5,6 +5,7 @@
  * number of threads. */
 #pragma once
 
+#include "base/integer.h"
 #include "kernels/cpu/allocator.h"
 #include "kernels/cpu/micro/micro.h"
 #include "kernels/cpu/pool.h"
@@ -40,18 +41,6 @@ bool workshop_run(Workshop *workshop, const Job *job, size_t thread_bytes, Error
 
 static inline void *workshop_scratch(const Workshop *workshop, int thread) {
     return workshop->scratch + (size_t)thread * workshop->thread_bytes;
-}
-
-static inline int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
-
-static inline int64_t round_up(int64_t value, int64_t multiple) {
-    return divide_up(value, multiple) * multiple;
-}
-
-static inline int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
 }
 
 /* The length of the fewest equal pieces of `whole` that are no longer than `limit`. */

@@ -9,6 +9,7 @@
  * order everywhere. */
 #pragma once
 
+#include "base/integer.h"
 #include "kernels/cuda/emit/flow.h"
 #include "kernels/device.h"
 
@@ -50,10 +51,6 @@ bool extents_are_constant(const Kernel *kernel, AxisSet axes);
 
 static inline int tiling_threads(const Tiling *tiling) {
     return tiling->sweep_threads * tiling->row_threads;
-}
-
-static inline int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
 }
 
 static inline int64_t clamp_count(int64_t value, int64_t least, int64_t most) {
