@@ -101,6 +101,14 @@ void fusec_context_free(FusecContext *context);
  * This returns to the system what is not in use now. */
 void fusec_context_trim(FusecContext *context);
 
+/* The most of that memory that has been in use at once, since this was last called. */
+size_t fusec_context_peak(FusecContext *context);
+
+/* From now on, runs call `tell` after each group with the time that it took, and a name such as
+ * "kernel: mul, add". It must not call the library. NULL ends that. No run may be in progress. */
+void fusec_context_watch(FusecContext *context,
+                         void (*tell)(void *user, const char *name, double seconds), void *user);
+
 /* ---- Values ---- */
 
 #define FUSEC_MAX_RANK 8

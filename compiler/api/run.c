@@ -14,6 +14,7 @@ enum {
 static bool prepare_devices(Running *running, Error *error) {
     Workspace *workspace = running->workspace = workspace_take(running->program->tenant->landlord);
     Context *context = running_context(running);
+    context->step_watcher = running->program->tenant->landlord->step_watcher;
     int thread_count = running->run->thread_count;
     context->devices[DEVICE_CPU]->thread_count =
         thread_count > 0 ? thread_count : workspace->default_thread_count;

@@ -182,6 +182,15 @@ void fusec_context_trim(FusecContext *context) {
     tensor_heap_trim(&context->heap);
 }
 
+size_t fusec_context_peak(FusecContext *context) {
+    return tensor_heap_take_peak(&context->heap);
+}
+
+void fusec_context_watch(FusecContext *context,
+                         void (*tell)(void *user, const char *name, double seconds), void *user) {
+    context->step_watcher = (StepWatcher){tell, user};
+}
+
 void fusec_context_free(FusecContext *context) {
     if (context) {
         boundary_cross(free_context, context, FUSEC_FAILED, NULL);

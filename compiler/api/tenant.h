@@ -42,6 +42,7 @@ struct FusecContext {
     atomic_bool has_traced;
     Workspace *_Atomic workspaces; /* only ever grows */
     SharedCuda cuda;
+    StepWatcher step_watcher;
 };
 
 /* The tenant must not move. A zeroed one may be closed. */

@@ -1,6 +1,7 @@
 /* Running a routine's steps. */
 #include "compiler/runtime/routine.h"
 
+#include "base/clock.h"
 #include "compiler/ops/external.h"
 #include "compiler/runtime/library_step.h"
 
@@ -158,14 +159,46 @@ static bool run_step(const Run *run, const Step *step, Error *error) {
     return ok;
 }
 
+static void name_step(const Step *step, Text *name) {
+    Map seen = {0};
+    text_append(name, step->kind == STEP_KERNEL ? "kernel" : "library");
+    for (const Step *part = step; part <= step + step->has_epilogue; part++) {
+        for (size_t i = 0; i < part->origin_count; i++) {
+            const char *operation = part->origins[i]->name;
+            if (!map_get_string(&seen, operation)) {
+                text_format(name, "%s %s", seen.entries.count ? "," : ":", operation);
+                map_put_string(&seen, operation, &seen);
+            }
+        }
+    }
+    map_free(&seen);
+}
+
+static bool run_watched_step(const Run *run, const Step *step, Error *error) {
+    Device *gpu = run->context->devices[DEVICE_CUDA];
+    double started = clock_seconds();
+    if (!run_step(run, step, error) || (gpu && !gpu->methods->synchronize(gpu, error))) {
+        return false;
+    }
+    double seconds = clock_seconds() - started;
+    Text name = {0};
+    name_step(step, &name);
+    run->context->step_watcher.tell(run->context->step_watcher.user, name.bytes, seconds);
+    text_free(&name);
+    return true;
+}
+
 bool routine_execute(Routine *routine, Context *context, const Number *slots,
                      const Number *const *live_scalars, Error *error) {
     const Plan *plan = routine->plan;
     Run run = {routine, context, .slots = slots};
+
+    /* Live scalars mean that the steps are being recorded, and cannot be waited for. */
+    bool is_watched = context->step_watcher.tell && !live_scalars;
     bool ok = true;
     for (size_t i = 0; ok && i < plan->steps.count; i += 1 + plan->steps.items[i].has_epilogue) {
         run.live_scalars = live_scalars ? live_scalars[i] : NULL;
-        ok = run_step(&run, &plan->steps.items[i], error);
+        ok = (is_watched ? run_watched_step : run_step)(&run, &plan->steps.items[i], error);
     }
 
     /* An empty output has met no step. */

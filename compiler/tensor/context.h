@@ -4,6 +4,12 @@
 #include "base/map.h"
 #include "kernels/device.h"
 
+/* Is told how long each step of a plan took. The name is like "kernel: mul, add". */
+typedef struct {
+    void (*tell)(void *user, const char *name, double seconds);
+    void *user;
+} StepWatcher;
+
 typedef struct {
     Log *log;       /* borrowed */
     Timers *timers; /* borrowed; may be NULL */
@@ -16,6 +22,8 @@ typedef struct {
     const Host *host;
     Device *(*borrow_cuda)(void *lender, Error *error);
     void *lender;
+
+    StepWatcher step_watcher; /* optional */
 
     uint64_t random_key; /* of the next random operation */
     uint64_t tape_clock; /* counts tape nodes, so that backward can run them newest first */

@@ -134,25 +134,42 @@ static void give(TensorHeap *heap, Gap *freed, size_t room) {
     absorb_next(before);
 }
 
-static void *allocate(void *heap, size_t bytes) {
+static void *take_from_system(size_t bytes) {
     void *block = NULL;
-    if (!KEEPS_BLOCKS) {
-        return posix_memalign(&block, ALLOCATOR_ALIGNMENT, bytes ? bytes : 1) == 0 ? block : NULL;
+    return posix_memalign(&block, ALLOCATOR_ALIGNMENT, bytes ? bytes : 1) == 0 ? block : NULL;
+}
+
+static void *allocate(void *user, size_t bytes) {
+    TensorHeap *heap = user;
+    if (bytes > LARGEST_BLOCK) {
+        return NULL;
     }
     take_turn();
-    block = bytes <= LARGEST_BLOCK ? take(heap, room_for(bytes)) : NULL;
+    void *block = KEEPS_BLOCKS ? take(heap, room_for(bytes)) : take_from_system(bytes);
+    heap->used_bytes += block ? bytes : 0;
+    heap->peak_bytes = heap->used_bytes > heap->peak_bytes ? heap->used_bytes : heap->peak_bytes;
     end_turn();
     return block;
 }
 
-static void release(void *heap, void *block, size_t bytes) {
-    if (!KEEPS_BLOCKS) {
-        free(block);
-        return;
-    }
+static void release(void *user, void *block, size_t bytes) {
+    TensorHeap *heap = user;
     take_turn();
-    give(heap, block, room_for(bytes));
+    if (KEEPS_BLOCKS) {
+        give(heap, block, room_for(bytes));
+    } else {
+        free(block);
+    }
+    heap->used_bytes -= bytes;
     end_turn();
+}
+
+size_t tensor_heap_take_peak(TensorHeap *heap) {
+    take_turn();
+    size_t peak = heap->peak_bytes;
+    heap->peak_bytes = heap->used_bytes;
+    end_turn();
+    return peak;
 }
 
 HostAllocator tensor_heap_allocator(TensorHeap *heap) {

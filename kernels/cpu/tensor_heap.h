@@ -12,10 +12,15 @@ typedef struct Chunk Chunk;
 /* Zeroed, it is empty. */
 typedef struct {
     Chunk *chunks;
+    size_t used_bytes;
+    size_t peak_bytes;
 } TensorHeap;
 
 /* The heap must not move while this is in use. */
 HostAllocator tensor_heap_allocator(TensorHeap *heap);
+
+/* The most bytes that blocks have held at once, since this was last called. */
+size_t tensor_heap_take_peak(TensorHeap *heap);
 
 /* Returns to the system the memory that no block uses. */
 void tensor_heap_trim(TensorHeap *heap);

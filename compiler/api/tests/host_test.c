@@ -33,6 +33,36 @@ static void release(void *user, void *block, size_t bytes) {
     free(block);
 }
 
+static void note_group(void *user, const char *name, double seconds) {
+    assert_true(seconds >= 0);
+    text_format(user, "%s; ", name);
+}
+
+static void a_host_can_watch_groups_and_the_peak(void **state) {
+    (void)state;
+    FusecContext *context = host_context(NULL);
+    FusecGraph *graph = host_graph(context);
+    FusecValue x = host_input(graph, "x", matrix_of(fusec_int(2), fusec_int(2)));
+    FusecValue negated = APPLY(graph, "torch.neg", APPLY(graph, "torch.abs", x));
+    host_output(graph, APPLY(graph, "torch.mm", negated, x));
+    FusecProgram *program = host_compile(graph);
+    float values[8] = {1, 2, 3, 4};
+    FusecTensor input = matrix_at(values, 2, 2);
+    FusecTensor output = matrix_at(values + 4, 2, 2);
+
+    Text names = {0};
+    fusec_context_watch(context, note_group, &names);
+    host_run(program, run_of(&input, &output));
+    fusec_context_watch(context, NULL, NULL);
+    host_run(program, run_of(&input, &output));
+    assert_string_equal(names.bytes, "kernel: abs, neg; library: mm; ");
+    assert_int_equal(fusec_context_peak(context), 4 * sizeof(float));
+    assert_int_equal(fusec_context_peak(context), 0);
+    text_free(&names);
+    fusec_program_free(program);
+    fusec_context_free(context);
+}
+
 static void intermediates_come_from_the_hosts_allocator(void **state) {
     (void)state;
     Ledger ledger = {0};
@@ -183,6 +213,7 @@ static void a_decimal_comma_changes_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_host_can_watch_groups_and_the_peak),
         cmocka_unit_test(intermediates_come_from_the_hosts_allocator),
         cmocka_unit_test(half_an_allocator_is_refused),
         cmocka_unit_test(the_hosts_parallel_for_runs_the_kernels),

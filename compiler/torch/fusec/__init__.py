@@ -8,6 +8,7 @@ for libfusec, and binds its programs to PyTorch's tensors.
 
 from fusec.backend import compile_graph
 from fusec.library import empty_cache
+from fusec.profiling import profile
 from fusec.settings import settings
 
-__all__ = ["compile_graph", "empty_cache", "settings"]
+__all__ = ["compile_graph", "empty_cache", "profile", "settings"]

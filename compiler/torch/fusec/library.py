@@ -215,6 +215,8 @@ class Run(Structure):
     )
 
 
+WatchFunction = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, ctypes.c_double)
+
 _VALUE_OUT = POINTER(Value)
 _ERROR = POINTER(Error)
 
@@ -222,6 +224,8 @@ _ERROR = POINTER(Error)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "context_new": (c_void_p, c_void_p, _ERROR),
     "context_trim": (None, c_void_p),
+    "context_peak": (c_size_t, c_void_p),
+    "context_watch": (None, c_void_p, WatchFunction, c_void_p),
     "has_function": (c_bool, c_void_p, c_char_p),
     "graph_new": (c_void_p, c_void_p, _ERROR),
     "graph_free": (None, c_void_p),
