@@ -25,8 +25,8 @@ check_layers() {
                    "compiler/functions compiler/graph compiler/passes compiler/runtime"
             rank(core " compiler/aten compiler/api", library)
             rank(core " compiler/lang compiler/capture compiler/cli", script)
-            rank("base harness/case harness/run harness/judge harness/values harness/check " \
-                 "harness/measure harness/report harness/cli", harness)
+            rank("base harness/case harness/run harness/git harness/judge harness/values harness/check " \
+                 "harness/measure harness/report harness/history harness/cli", harness)
         }
         {
             from = layer($1)

@@ -23,12 +23,11 @@ jobs:
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && make setup
-      # A shared runner is often too noisy to decide, which is not the author's fault.
       - name: Hold the branch against its merge base
         env:
           TARGET: ${{ github.event.pull_request.base.sha }}
         run: >
-          make -j"$(nproc)" gate BASE="$(git merge-base HEAD "$TARGET")" INCONCLUSIVE=warn
+          make -j"$(nproc)" gate BASE="$(git merge-base HEAD "$TARGET")"
           FLAGS="--markdown build/gate.md --html build/gate.html"
       - if: ${{ !cancelled() }}
         run: test ! -e build/gate.md || cat build/gate.md >>"$GITHUB_STEP_SUMMARY"

@@ -17,13 +17,17 @@ bench: all ## time the benchmark cases (PEERS=1 adds eager PyTorch, Inductor, XL
 bench-models: all ## time the whole models alone
 	@$(call bench_with,onnxruntime onnxscript) --json $(BUILD)/bench-models.json $(MODELS)
 
+GATE = $(FUSECHECK) gate --keep $(BUILD)/checkouts \
+    --base '$(or $(BASE),$(error name the revision to compare with, as in: make gate BASE=main))'
+
 gate: all ## fail if this tree is slower, or does more work, than BASE=rev
-	@MAKE='$(MAKE)' ci/performance/gate.sh '$(BASE)' $(BUILD) --json $(BUILD)/gate.json $(FLAGS) $(CASES)
+	@+$(GATE) --json $(BUILD)/gate.json $(FLAGS) $(CASES)
 	@+$(call and_models,gate-models)
 
 gate-models: all ## the same for the whole models alone
-	@MAKE='$(MAKE)' NEEDS=share/fusecheck/fusec ci/performance/gate.sh '$(BASE)' $(BUILD) \
-	    --json $(BUILD)/gate-models.json $(MODELS)
+	@+if git cat-file -e '$(BASE):compiler/torch' 2>/dev/null; \
+	then $(GATE) --json $(BUILD)/gate-models.json $(MODELS); \
+	else echo "left out the whole models, since BASE=$(BASE) has no backend"; fi
 
 .PHONY: bench-harness
 bench-harness: all ## time fusecheck itself on 10,000 small cases, beside LLVM's lit if that is there
@@ -38,6 +42,10 @@ bench-compile: all ## time the compiler on graphs of size N (16000), with an emp
 bench-compare: all $(BUILD)/known_load ## count the false alarms and misses of `compare` in RUNS (100)
 	@ci/performance/compare_rates.sh $(FUSECHECK) $(BUILD)/known_load $(or $(RUNS),100) \
 	    $(or $(KINDS),compute memory threads)
+
+.PHONY: bench-gate
+bench-gate: all ## the same for `gate` on a transformer block under Inductor, in RUNS (20)
+	@ci/performance/gate_rates.sh $(FUSECHECK) $(or $(RUNS),20)
 
 $(BUILD)/known_load: ci/performance/known_load.c
 	@$(COMPILE) $< -o $@

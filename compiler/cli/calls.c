@@ -207,6 +207,9 @@ bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *ou
         return false;
     }
     ARRAY_PUSH(&calls->calls, (CaseCall){.code = code});
+    if (calls->will_be_timed) {
+        rewind_save(&ARRAY_LAST(&calls->calls).start, calls->interpreter);
+    }
     named_tensors_free(&calls->targets);
     state_find_trained(calls->interpreter, &calls->targets);
     if (calls->recorder && !recorder_begin_call(calls->recorder, calls->calls.count - 1, error)) {
@@ -239,23 +242,41 @@ static bool run_batch(Calls *calls, size_t index, long size, Error *error) {
     return ran;
 }
 
+static bool time_batch(Calls *calls, size_t index, long size, double *seconds, Error *error) {
+    double start = 0;
+    double end = 0;
+    bool ran =
+        rewind_restore(&calls->calls.items[index].start, calls->interpreter->context, error) &&
+        read_clock(calls, &start, error) && run_batch(calls, index, size, error) &&
+        read_clock(calls, &end, error);
+    *seconds = end - start;
+    return ran;
+}
+
 bool calls_time(Calls *calls, size_t index, double seconds, double *best, Error *error) {
-    double start = clock_seconds();
-    double deadline = start + seconds;
+    double deadline = clock_seconds() + seconds;
     *best = INFINITY;
-    for (long size = 1; start < deadline || isinf(*best);) {
-        double end;
-        if (!run_batch(calls, index, size, error) || !read_clock(calls, &end, error)) {
+    for (long size = 1; clock_seconds() < deadline || isinf(*best);) {
+        double taken = 0;
+        if (!time_batch(calls, index, size, &taken, error)) {
             return false;
         }
-        if (end - start < SHORTEST_BATCH_SECONDS) {
+        /* A call that writes cannot follow itself in a batch. */
+        if (taken < SHORTEST_BATCH_SECONDS && !rewind_is_needed(&calls->calls.items[index].start)) {
             size *= 2;
         } else {
-            *best = fmin(*best, (end - start) / (double)size);
+            *best = fmin(*best, taken / (double)size);
         }
-        start = end;
     }
     return true;
+}
+
+bool calls_profile(Calls *calls, size_t index, StepWatcher watcher, Error *error) {
+    Context *context = calls->interpreter->context;
+    context->step_watcher = watcher;
+    bool ran = time_batch(calls, index, 1, &(double){0}, error);
+    context->step_watcher = (StepWatcher){0};
+    return ran;
 }
 
 void calls_free(Calls *calls) {
@@ -264,6 +285,7 @@ void calls_free(Calls *calls) {
             tensor_release(*cotangent);
         }
         ARRAY_FREE(&call->cotangents);
+        rewind_free(&call->start);
     }
     named_tensors_free(&calls->targets);
     ARRAY_FREE(&calls->calls);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/cli/recorder.h"
+#include "compiler/cli/rewind.h"
 
 /* The file name of a call's own text. */
 #define CALL_FILE "<call>"
@@ -10,13 +11,15 @@ typedef struct {
     const Code *code;
     ARRAY(Tensor *) cotangents; /* by output; kept, so that a timed repeat need not make them */
     double first_seconds;
+    Rewind start; /* what its first run found, if it will be timed */
 } CaseCall;
 
-/* Start from a zeroed one, with the first three fields set. */
+/* Start from a zeroed one, with the first four fields set. */
 typedef struct {
     Interpreter *interpreter;
     uint64_t seed;
     Recorder *recorder; /* optional */
+    bool will_be_timed;
 
     ARRAY(CaseCall) calls;
 
@@ -35,7 +38,11 @@ bool calls_add_input(Calls *calls, const char *name, const StoredTensor *stored,
 bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *output_count,
                Error *error);
 
-/* Repeats an earlier call for about that long, and gives the time of one in the fastest batch. */
+/* Repeats an earlier call for about that long, and gives the time of one in the fastest batch.
+ * Each repeat starts from the values that the first run had. */
 bool calls_time(Calls *calls, size_t index, double seconds, double *best, Error *error);
+
+/* Repeats an earlier call once, and tells the watcher of each step. */
+bool calls_profile(Calls *calls, size_t index, StepWatcher watcher, Error *error);
 
 void calls_free(Calls *calls);

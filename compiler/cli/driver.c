@@ -13,6 +13,7 @@ enum {
 };
 
 typedef struct {
+    FILE *requests;
     int descriptor;
     bool broken;
 } Channel;
@@ -30,7 +31,7 @@ static void send_event(void *listener, json_t *event) {
 static json_t *hello(Context *context) {
     static const char *const observed[] = {
         "graphs",     "recompiles", "graph_breaks", "autodiff",   "fusion", "backward_fusion",
-        "cudagraphs", "logs",       "phase_times",  "phase_work", "timing",
+        "cudagraphs", "logs",       "phase_times",  "phase_work", "timing", "samples",
     };
     Error error;
     if (!context_device(context, DEVICE_CPU, &error)) {
@@ -57,19 +58,24 @@ static json_t *hello(Context *context) {
                      observes, "devices", devices);
 }
 
-static bool answer_requests(const Server *server, const Channel *channel, FILE *requests,
-                            Error *error) {
+/* A line that is not JSON becomes null, which gets an error as any other wrong request does. */
+static json_t *receive_request(void *listener) {
+    Channel *channel = listener;
     char *line = NULL;
     size_t capacity = 0;
-    for (ssize_t length; !channel->broken && (length = getline(&line, &capacity, requests)) >= 0;) {
-        json_t *message = json_loadb(line, (size_t)length, JSON_ALLOW_NUL, NULL);
+    ssize_t length = channel->broken ? -1 : getline(&line, &capacity, channel->requests);
+    json_t *message = length < 0 ? NULL : json_loadb(line, (size_t)length, JSON_ALLOW_NUL, NULL);
+    free(line);
+    return message || length < 0 ? message : json_null();
+}
+
+static bool answer_requests(const Server *server, Channel *channel, Error *error) {
+    for (json_t *message; (message = receive_request(channel));) {
         request_answer(server, message);
         json_decref(message);
     }
-    bool is_done =
-        channel->broken || feof(requests) || error_system(error, "cannot read a request");
-    free(line);
-    return is_done;
+    return channel->broken || feof(channel->requests) ||
+           error_system(error, "cannot read a request");
 }
 
 bool driver_serve(int requests, int events, FILE *output, Error *error) {
@@ -81,13 +87,14 @@ bool driver_serve(int requests, int events, FILE *output, Error *error) {
         return error_system(error, "--driver needs descriptors %d and %d, as fusecheck gives them",
                             requests, events);
     }
-    Channel channel = {.descriptor = events};
-    Server server = {context_new(), function_table_new(), output, send_event, &channel};
+    Channel channel = {stream, .descriptor = events};
+    Server server = {context_new(), function_table_new(), output,
+                     send_event,    receive_request,      &channel};
     json_t *greeting = hello(server.context);
     send_event(&channel, greeting);
     json_decref(greeting);
     bool answered =
-        !server.context->devices[DEVICE_CPU] || answer_requests(&server, &channel, stream, error);
+        !server.context->devices[DEVICE_CPU] || answer_requests(&server, &channel, error);
     fclose(stream);
     function_table_free(server.table);
     context_free(server.context);

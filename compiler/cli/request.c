@@ -118,14 +118,21 @@ static bool run_calls(Request *request, Error *error) {
     return ran;
 }
 
+static void send_kernel_time(void *listener, const char *name, double seconds) {
+    const Request *request = listener;
+    send_event(request, json_pack("{s:s, s:i, s:s, s:f}", "event", "kernel_time", "index",
+                                  request->current_call, "name", name, "seconds", seconds));
+}
+
 /* Only after every call has run once, because a repeat may change what the next call reads. */
-static bool time_calls(Request *request, Error *error) {
-    const json_t *bench = json_object_get(request->message, "bench");
+static bool time_calls(Request *request, const json_t *bench, Error *error) {
     double seconds = json_number_value(json_object_get(bench, "seconds"));
     for (size_t i = 0; json_is_object(bench) && i < request->calls.calls.count; i++) {
         request->current_call = (int)i;
         double best;
-        if (!calls_time(&request->calls, i, seconds, &best, error)) {
+        if (!calls_time(&request->calls, i, seconds, &best, error) ||
+            (json_is_true(json_object_get(bench, "profile")) &&
+             !calls_profile(&request->calls, i, (StepWatcher){send_kernel_time, request}, error))) {
             return false;
         }
         send_event(request,
@@ -196,11 +203,33 @@ static json_t *done_event(const Request *request, size_t peak, bool drew_random_
                      coarsest_dtype(request->session.interpreter));
 }
 
+/* Answers each `sample`. The last `done`, which is the caller's, answers whatever comes next. */
+static bool hold(Request *request, size_t peak, Error *error) {
+    const Server *server = request->server;
+    for (bool is_sample = true; is_sample;) {
+        json_t *done = done_event(request, peak, false);
+        fflush(server->output);
+        server->send(server->channel, done);
+        json_decref(done);
+        json_object_clear(request->sent);
+
+        json_t *message = server->receive(server->channel);
+        is_sample = string_equal(text_field(message, "request", ""), "sample");
+        bool ok = !is_sample || time_calls(request, json_object_get(message, "bench"), error);
+        json_decref(message);
+        if (!ok) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static json_t *run(Request *request) {
     const Server *server = request->server;
     Context *context = server->context;
     json_t *message = request->message;
     const char *result_file = text_field(message, "result_file", NULL);
+    const json_t *bench = json_object_get(message, "bench");
     SessionOptions options = {.logs = text_field(message, "logs", NULL),
                               .dumps = text_field(message, "dump", NULL),
                               .output = server->output,
@@ -214,7 +243,8 @@ static json_t *run(Request *request) {
         .interpreter = request->session.interpreter,
         .seed = (uint64_t)json_integer_value(json_object_get(message, "seed")),
         .recorder =
-            result_file ? recorder_new(request->session.interpreter, read_nudges(request)) : NULL};
+            result_file ? recorder_new(request->session.interpreter, read_nudges(request)) : NULL,
+        .will_be_timed = json_is_object(bench)};
     Recorder *recorder = request->calls.recorder;
     context_seed(context, request->calls.seed);
     uint64_t first_key = context->random_key;
@@ -224,7 +254,8 @@ static json_t *run(Request *request) {
           (!recorder || recorder_end_top_level(recorder, &error)) && bind_inputs(request, &error) &&
           run_calls(request, &error) && (!recorder || recorder_end(recorder, &error));
     size_t peak = peak_bytes(context); /* before the repeats, whose number depends on a clock */
-    if (!ran || !time_calls(request, &error)) {
+    if (!ran || !time_calls(request, bench, &error) ||
+        (json_is_true(json_object_get(bench, "hold")) && !hold(request, peak, &error))) {
         send_error(request, &error);
         request->session.interpreter->traceback.count = 0;
     }

@@ -9,8 +9,12 @@ typedef struct {
     FunctionTable *table;
     FILE *output;
     LogSink send;
+    json_t *(*receive)(
+        void *channel); /* the next request, which is the caller's; NULL at the end */
     void *channel;
 } Server;
 
-/* Sends every event of the request, and last of all `done`. `message` may be NULL or malformed. */
+/* Sends every event of the request, and last of all `done`. `message` may be malformed. If the
+ * program is to be held, it also answers the requests that follow, up to the one that releases it.
+ */
 void request_answer(const Server *server, json_t *message);

@@ -26,7 +26,7 @@ const char *const override_keys[] = {"expect", "skip",   "xfail",   "unstable", 
                                      "dump",   "golden", "timeout", "env",      NULL};
 const char *const xfail_keys[] = {"reason", "failure", NULL};
 const char *const scaling_keys[] = {"param", "sizes", "phase", "max_exponent", "metric", NULL};
-const char *const bench_keys[] = {"max_slowdown", "params", "labels", NULL};
+const char *const bench_keys[] = {"max_slowdown", "max_compile_slowdown", "params", "labels", NULL};
 
 bool percentage_parse(const char *text, double *fraction) {
     char *end = NULL;
@@ -194,18 +194,22 @@ static bool read_scaling(const Node *node, Arena *arena, Scaling *scaling, Error
            error_at(error, sizes->where, "growth cannot be judged from fewer than 3 sizes");
 }
 
+static bool read_percentage(const Node *node, double *fraction, Error *error) {
+    return !node || (node->kind == NODE_SCALAR && percentage_parse(node->text, fraction)) ||
+           field_mismatch(node, "a percentage, such as 5%", error);
+}
+
 static bool read_bench(const Node *node, Arena *arena, Case *test, Error *error) {
     if (!node) {
         return true;
     }
     Bench *bench = &test->bench;
-    *bench = (Bench){.where = node->key_where, .max_slowdown = 0.05};
-    const Node *limit = node_get(node, "max_slowdown");
+    *bench = (Bench){.where = node->key_where, .max_slowdown = 0.05, .max_compile_slowdown = 0.25};
     const Node *labels = node_get(node, "labels");
     return field_mapping(node, bench_keys, error) &&
-           (!limit ||
-            (limit->kind == NODE_SCALAR && percentage_parse(limit->text, &bench->max_slowdown)) ||
-            field_mismatch(limit, "a percentage, such as 5%", error)) &&
+           read_percentage(node_get(node, "max_slowdown"), &bench->max_slowdown, error) &&
+           read_percentage(node_get(node, "max_compile_slowdown"), &bench->max_compile_slowdown,
+                           error) &&
            params_read(node_get(node, "params"), arena, &bench->params, error) &&
            field_strings(labels, arena, &bench->labels, error) &&
            (!labels || bench->labels.count == test->calls.count ||

@@ -33,8 +33,9 @@ typedef struct {
 typedef struct {
     Location where;      /* `line` is 0 if this is not a benchmark */
     double max_slowdown; /* 0.05 for 5% */
-    Params params;       /* replace the case's while it is timed, so that `run` can stay small */
-    Strings labels;      /* name the calls in tables; none, or one for each */
+    double max_compile_slowdown;
+    Params params;  /* replace the case's while it is timed, so that `run` can stay small */
+    Strings labels; /* name the calls in tables; none, or one for each */
 } Bench;
 
 typedef struct {
@@ -96,11 +97,19 @@ void cases_load(const Suite *suite, Target asked, const char *path, const char *
 void cases_read(const Suite *suite, Target asked, const Node *document, const char *path,
                 const char *name, Arena *arena, Cases *cases);
 
+/* A file that failed to load may have been a benchmark or a scaling case too. */
+static inline bool case_is_gated(const Case *test) {
+    return test->fault || test->bench.where.line || test->scaling.where.line;
+}
+
 /* Returns a copy in which the param has this value. */
 Case case_with_param(const Case *test, const char *name, int64_t value, Arena *arena);
 
 /* Returns a copy with the params of its `bench`. */
 Case case_at_bench_size(const Case *test, Arena *arena);
+
+/* The same for any case. One that scales is at the largest size of `model`, which scales too. */
+Case case_at_measured_size(const Case *test, const Case *model, Arena *arena);
 
 /* The command's words with each {NAME} replaced, and a NULL after them. */
 Strings case_command(const Case *test, Arena *arena);

@@ -252,6 +252,25 @@ bool catalog_load(const Suite *suite, Target asked, const Selection *selection, 
     return ok && check_paths(catalog, folder, error);
 }
 
+bool catalog_has_name(const Catalog *catalog, const char *name) {
+    FOR_EACH(test, &catalog->all) {
+        if (string_equal(test->name, name) || string_equal(test->base_name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool catalog_is_sound(const Catalog *catalog, Error *error) {
+    FOR_EACH(chosen, &catalog->chosen) {
+        if ((*chosen)->fault) {
+            *error = *(*chosen)->fault;
+            return false;
+        }
+    }
+    return true;
+}
+
 void catalog_free(Catalog *catalog) {
     ARRAY_FREE(&catalog->all);
     map_free(&catalog->named);

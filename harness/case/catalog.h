@@ -31,6 +31,12 @@ bool catalog_load(const Suite *suite, Target asked, const Selection *selection, 
                   Error *error);
 void catalog_free(Catalog *catalog);
 
+/* Fails with the fault of the first chosen case that has one. */
+bool catalog_is_sound(const Catalog *catalog, Error *error);
+
+/* Whether a case or a variant has this name. */
+bool catalog_has_name(const Catalog *catalog, const char *name);
+
 /* Whether a case of this name, without tags, would have been chosen. */
 bool catalog_would_choose(const Catalog *catalog, const char *name);
 

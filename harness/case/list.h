@@ -29,6 +29,23 @@ static inline bool strings_contain(const Strings *strings, const char *wanted) {
     return false;
 }
 
+/* Returns the parts one after another, with a NULL at the end. */
+static inline const char **strings_concatenate(Arena *arena, const Strings *parts,
+                                               size_t part_count) {
+    size_t total = 1;
+    for (size_t i = 0; i < part_count; i++) {
+        total += parts[i].count;
+    }
+    Strings all;
+    LIST_RESERVE(&all, arena, total);
+    for (size_t i = 0; i < part_count; i++) {
+        FOR_EACH(word, &parts[i]) {
+            *LIST_ADD(&all) = *word;
+        }
+    }
+    return all.items;
+}
+
 /* Appends "a, b, c". */
 static inline void strings_join(const Strings *strings, Text *out) {
     FOR_EACH(string, strings) {

@@ -63,6 +63,10 @@ const char *path_relative(Arena *arena, const char *from, const char *to) {
     return arena_take(arena, &way);
 }
 
+bool path_is_within(const char *path, const char *folder) {
+    return string_starts_with(path, folder) && strchr("/", path[strlen(folder)]);
+}
+
 bool path_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);

@@ -17,6 +17,9 @@ const char *path_resolve(Arena *arena, const char *path);
 /* The way from one resolved folder to a resolved path. */
 const char *path_relative(Arena *arena, const char *from, const char *to);
 
+/* Whether a resolved path is that folder, or lies below it. */
+bool path_is_within(const char *path, const char *folder);
+
 bool path_is_folder(const char *path);
 bool path_is_link(const char *path);
 bool path_exists(const char *path);

@@ -12,8 +12,8 @@ enum {
     PYTHON_STARTUP_SECONDS = 600, /* a cold PyTorch compiles C++ to prove its hooks */
 };
 
-static const char *const suite_keys[] = {"version", "driver",   "drivers", "scrub",
-                                         "flaky",   "defaults", "backend", NULL};
+static const char *const suite_keys[] = {"version",  "driver",  "drivers", "scrub", "flaky",
+                                         "defaults", "backend", "build",   "share", NULL};
 static const char *const driver_keys[] = {"command", "env", "python", "startup_timeout", NULL};
 static const char *const flaky_keys[] = {"signature", "pattern", "reason", NULL};
 static const char *const default_keys[] = {"timeout", "seed",    "env",  "logs",
@@ -26,11 +26,18 @@ static Strings copy_strings(Arena *arena, const char *const *table) {
     return strings;
 }
 
+static const char *moved_if_there(Suite *suite, const char *folder) {
+    const char *moved = tree_move(suite->tree, folder, &suite->arena);
+    return path_is_folder(moved) ? moved : folder;
+}
+
 static void add_built_in_drivers(Suite *suite) {
     Arena *arena = &suite->arena;
     const char *fusec[] = {path_join(arena, suite->bin_folder, "fusec"), "--driver", NULL};
-    *LIST_ADD(&suite->drivers) = (DriverSpec){
-        .name = "fusec", .command = copy_strings(arena, fusec), .startup_timeout = STARTUP_SECONDS};
+    *LIST_ADD(&suite->drivers) = (DriverSpec){.name = "fusec",
+                                              .command = copy_strings(arena, fusec),
+                                              .folder = suite->start_folder,
+                                              .startup_timeout = STARTUP_SECONDS};
 
     static const char *const variables[] = {"PYTHONUTF8=1" /* whatever the locale */, NULL};
     const char *package =
@@ -42,6 +49,7 @@ static void add_built_in_drivers(Suite *suite) {
             .name = names[i],
             .command = copy_strings(arena, words),
             .environment = copy_strings(arena, variables),
+            .folder = suite->start_folder,
             .startup_timeout = PYTHON_STARTUP_SECONDS,
             .runs_python = true,
         };
@@ -74,7 +82,9 @@ static bool read_driver(Suite *suite, const Node *node, Error *error) {
         !field_amount(node_get(node, "startup_timeout"), &driver->startup_timeout, error)) {
         return false;
     }
-    driver->folder = node_get(node, "command") ? suite->folder : NULL;
+    if (node_get(node, "command")) {
+        driver->folder = moved_if_there(suite, suite->folder);
+    }
     Strings built_in = driver->environment;
     LIST_RESERVE(&driver->environment, &suite->arena, built_in.count + added.count);
     FOR_EACH(variable, &built_in) {
@@ -194,6 +204,19 @@ static bool read_preference(Suite *suite, const Node *root, Error *error) {
            error_at(error, backend->key_where, "only the %s driver has backends", BACKEND_DRIVER);
 }
 
+static bool read_shared(Suite *suite, const Node *node, Error *error) {
+    if (!field_strings(node, &suite->arena, &suite->shared, error)) {
+        return false;
+    }
+    FOR_EACH(path, &suite->shared) {
+        if (strchr("/", **path) || strstr(arena_format(&suite->arena, "/%s/", *path), "/../")) {
+            return error_at(error, node->where,
+                            "'share' takes paths below the repository's root, and not '%s'", *path);
+        }
+    }
+    return true;
+}
+
 static bool read_settings(Suite *suite, Error *error) {
     const char *path = NULL;
     if (!find_settings(suite, &path, error)) {
@@ -207,6 +230,8 @@ static bool read_settings(Suite *suite, Error *error) {
            read_preference(suite, root, error) &&
            scrub_rules_read(node_get(root, "scrub"), &suite->arena, &suite->scrub, error) &&
            read_flaky(suite, node_get(root, "flaky"), error) &&
+           field_words(node_get(root, "build"), &suite->arena, &suite->build, error) &&
+           read_shared(suite, node_get(root, "share"), error) &&
            field_mapping(suite->defaults, default_keys, error);
 }
 
@@ -231,13 +256,41 @@ static bool locate(Suite *suite, const char *folder, Error *error) {
     return true;
 }
 
-Suite *suite_open(const char *folder, const char *bin_folder, Error *error) {
+/* Links are left alone, since a virtual environment's Python is one. */
+static const char *choose_python(const char *asked, Arena *arena) {
+    const char *python = asked ? asked : getenv("FUSECHECK_PYTHON");
+    if (!python || !*python) {
+        return "python3";
+    }
+    const char *here = path_resolve(arena, ".");
+    return strchr(python, '/') && here ? path_join(arena, here, python) : python;
+}
+
+static void enter_tree(Suite *suite) {
+    Arena *arena = &suite->arena;
+    suite->import_path = tree_import_path(suite->tree, suite->folder, arena);
+    const char *here = path_resolve(arena, ".");
+    if (suite->tree.root && here) {
+        bool is_elsewhere = !string_equal(suite->tree.root, suite->tree.instead_of);
+        suite->path = is_elsewhere ? suite->folder : suite->path;
+        const char *moved = tree_move(suite->tree, here, arena);
+        suite->start_folder = path_is_folder(moved) ? moved : suite->tree.root;
+        const char *variables[] = {tree_python_path(suite->tree, &suite->import_path, arena),
+                                   arena_format(arena, "FUSECHECK_PYTHON=%s", suite->python), NULL};
+        suite->environment = copy_strings(arena, variables);
+    }
+}
+
+Suite *suite_open(const char *folder, SuiteSetting setting, Error *error) {
     Suite *suite = NEW(Suite);
-    const char *python = getenv("FUSECHECK_PYTHON");
-    suite->python = python && *python ? python : "python3";
-    suite->bin_folder = arena_string(&suite->arena, bin_folder);
-    if (locate(suite, folder, error) && read_settings(suite, error) &&
-        compile_built_in_rules(suite, error)) {
+    suite->python = choose_python(setting.python, &suite->arena);
+    suite->bin_folder = arena_string(&suite->arena, setting.bin_folder);
+    suite->tree = setting.tree;
+    bool is_found = locate(suite, folder, error);
+    if (is_found) {
+        enter_tree(suite);
+    }
+    if (is_found && read_settings(suite, error) && compile_built_in_rules(suite, error)) {
         return suite;
     }
     error_detach(error);

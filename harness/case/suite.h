@@ -5,6 +5,7 @@
 
 #include "harness/case/pattern.h"
 #include "harness/case/target.h"
+#include "harness/case/tree.h"
 
 typedef struct {
     const char *name;
@@ -36,10 +37,24 @@ typedef struct {
     ScrubRules signature_scrub; /* for all that makes one failure read as two */
     LIST(FlakyRule) flaky;
     const Node *defaults; /* optional */
+    Strings build;        /* the words of a command that prepares a checkout; optional */
+    Strings shared;       /* paths that a checkout gets from the working tree */
+
+    Tree tree;
+    Strings import_path;
+    Strings environment;      /* for drivers and commands, as in Command */
+    const char *start_folder; /* of a built-in driver; NULL for the current folder */
 } Suite;
 
+/* What a suite's cases run with. Only the first is required. */
+typedef struct {
+    const char *bin_folder;
+    const char *python;
+    Tree tree;
+} SuiteSetting;
+
 /* Opens `folder` or, if that is NULL, the nearest suite at or above the current folder. */
-Suite *suite_open(const char *folder, const char *bin_folder, Error *error);
+Suite *suite_open(const char *folder, SuiteSetting setting, Error *error);
 void suite_free(Suite *suite);
 
 /* Returns the nearest suite at or above `start`, or NULL. */

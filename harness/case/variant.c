@@ -332,3 +332,10 @@ bool variants_add(const Case *base, const Node *matrix, Arena *arena, Cases *cas
     map_free(&names);
     return ok;
 }
+
+Case case_at_measured_size(const Case *test, const Case *model, Arena *arena) {
+    if (model->bench.where.line || !model->scaling.where.line) {
+        return case_at_bench_size(test, arena);
+    }
+    return case_with_param(test, test->scaling.param, ARRAY_LAST(&model->scaling.sizes), arena);
+}

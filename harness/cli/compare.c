@@ -17,11 +17,11 @@ static bool read_timebase(const Invocation *invocation, Timebase *timebase, Erro
 }
 
 static Status compare(const Invocation *invocation, Standalone *standalone, Error *error) {
-    CommandContest contest = {
-        .lab = &standalone->lab, .max_slowdown = 0.05, .seconds = standalone->seconds};
+    CommandContest contest = {.lab = &standalone->lab,
+                              .stopping = {.max_slowdown = 0.05, .seconds = standalone->seconds}};
     const char **lines = invocation->operands.items;
     Comparison comparison;
-    if (!option_percentage(invocation, "--max-slowdown", &contest.max_slowdown, error) ||
+    if (!option_percentage(invocation, "--max-slowdown", &contest.stopping.max_slowdown, error) ||
         !read_timebase(invocation, &contest.timebase, error) ||
         !standalone_specimen(invocation, standalone, lines[0], &contest.sides[SIDE_BASE], error) ||
         !standalone_specimen(invocation, standalone, lines[1], &contest.sides[SIDE_NEW], error) ||
@@ -29,8 +29,8 @@ static Status compare(const Invocation *invocation, Standalone *standalone, Erro
         return STATUS_MISUSE;
     }
     Text conclusion = {0};
-    comparison_describe(&comparison, contest.max_slowdown, &conclusion);
-    json_t *figures = comparison_to_json(&comparison, contest.max_slowdown);
+    comparison_describe(&comparison, contest.stopping.max_slowdown, &conclusion);
+    json_t *figures = comparison_to_json(&comparison, contest.stopping.max_slowdown);
     json_object_set_new(figures, "clock",
                         json_string(contest.timebase == TIMEBASE_CPU ? "cpu" : "wall"));
     Status status = standalone_conclude(invocation, comparison.ruling, text_string(&conclusion),

@@ -30,11 +30,10 @@ const Option verbose_options[] = {
 };
 
 Console console_for(const Invocation *invocation) {
-    const char *terminal = getenv("TERM");
     return (Console){
         .stream = stdout,
         .has_color = option_color(invocation),
-        .has_progress = isatty(STDOUT_FILENO) && !(terminal && string_equal(terminal, "dumb")),
+        .progress = progress_begin(),
         .is_verbose = option_given(invocation, "--verbose"),
     };
 }
@@ -44,7 +43,7 @@ bool reports_want_details(const Invocation *invocation) {
 }
 
 /* What is not a plain file, such as /dev/stdout, is written to and not replaced. */
-static bool write_report(const char *path, const Text *text, Error *error) {
+bool report_file_write(const char *path, const Text *text, Error *error) {
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         fflush(stdout);
@@ -89,7 +88,7 @@ bool reports_write(const Invocation *invocation, const Results *results, Error *
         if (path) {
             Text text = {0};
             formats[i].write(results, &text);
-            ok &= write_report(path, &text, error);
+            ok &= report_file_write(path, &text, error);
             text_free(&text);
         }
     }

@@ -26,3 +26,6 @@ bool reports_want_details(const Invocation *invocation);
 
 /* Writes the files that the report options name. */
 bool reports_write(const Invocation *invocation, const Results *results, Error *error);
+
+/* Writes one of them, and the folders that lead to it. */
+bool report_file_write(const char *path, const Text *text, Error *error);

@@ -8,7 +8,6 @@
 #include "harness/cli/conclude.h"
 #include "harness/judge/ending.h"
 #include "harness/judge/triage.h"
-#include "harness/measure/scaling.h"
 
 enum {
     MAX_JOBS = 1024,
@@ -32,82 +31,6 @@ typedef struct {
     size_t shown;         /* outcomes are shown in order, so later ones wait for earlier */
     Outcome exit_failure; /* of a driver, as it ended */
 } Pool;
-
-Checker checker_open(const Workspace *workspace, const char *driver, const Interrupt *interrupt) {
-    const DriverSpec *own = suite_driver(workspace->suite, driver, &(Error){0});
-    Runner *runner = runner_new(workspace->suite, own, interrupt);
-    Runner *oracle = workspace->oracle && workspace->oracle != own
-                         ? runner_new(workspace->suite, workspace->oracle, interrupt)
-                         : runner;
-    return (Checker){.runner = runner, .oracle = oracle};
-}
-
-void checker_close(Checker *checker) {
-    runner_free(checker->oracle == checker->runner ? NULL : checker->oracle);
-    runner_free(checker->runner);
-}
-
-void check_once(const Checker *checker, const Case *test, Outcome *outcome) {
-    if (!check_can_run(checker->runner, test, outcome)) {
-        return;
-    }
-    if (test->scaling.where.line) {
-        check_scaling(checker, test, &(ScalingOptions){.seconds = SCALING_SECONDS}, outcome);
-    } else {
-        check_case(checker, test, outcome);
-    }
-    triage_expected_failure(test, outcome);
-}
-
-static Outcome attempt(const Pool *pool, const Checker *checker, const Case *test) {
-    const Execution *execution = pool->execution;
-    Outcome outcome = outcome_begin(test, reports_want_details(execution->workspace->invocation));
-    if (!execution->skips_scaling || test->fault || !test->scaling.where.line || test->has_golden) {
-        check_once(checker, test, &outcome);
-    }
-    return outcome;
-}
-
-/* A flaky case keeps the findings of its first attempt, as the evidence. A later attempt that shows
- * what no retry may excuse takes its place. */
-static void retry(const Pool *pool, const Checker *checker, const Case *test, Outcome *outcome) {
-    while (outcome->attempts <= pool->execution->retries && verdict_is_failure(outcome->verdict) &&
-           triage_may_be_chance(outcome) && !interrupt_is_pending(&pool->interrupt)) {
-        Outcome again = attempt(pool, checker, test);
-        again.attempts = ++outcome->attempts;
-        if (again.verdict == VERDICT_PASS || again.verdict == VERDICT_XFAIL) {
-            outcome->verdict = VERDICT_FLAKY;
-            outcome->triage = TRIAGE_FLAKY;
-            outcome->reason = arena_format(
-                &outcome->arena, "it failed, and then passed on attempt %d", outcome->attempts);
-        } else if (!triage_may_be_chance(&again)) {
-            Outcome first = *outcome;
-            *outcome = again;
-            again = first;
-        }
-        outcome_free(&again);
-    }
-}
-
-static Outcome check_fully(const Pool *pool, const Checker *checker, const Case *test) {
-    const Execution *execution = pool->execution;
-    const Workspace *workspace = execution->workspace;
-    double start = clock_seconds();
-    Outcome outcome = attempt(pool, checker, test);
-    retry(pool, checker, test, &outcome);
-    outcome.seconds = clock_seconds() - start;
-    if (execution->amend && !interrupt_is_pending(&pool->interrupt)) {
-        execution->amend(execution, checker, test, &outcome);
-    }
-    if (outcome.findings.count) {
-        const Outcome *before =
-            execution->baseline ? map_get_string(execution->baseline, outcome.name) : NULL;
-        triage_sign(workspace->suite, &outcome);
-        triage_classify(workspace->suite, test->unstable, before, &outcome);
-        outcome.rerun = workspace_command_for(workspace, "run", &outcome);
-    }
-    return outcome;
-}
 
 static void record(Pool *pool, size_t index, const Outcome *outcome) {
     Results *results = pool->results;
@@ -144,13 +67,6 @@ static void note_exit_failure(Pool *pool, const Observation *failure) {
     }
 }
 
-static Checker open_for(const Pool *pool, const char *driver) {
-    Checker checker = checker_open(pool->execution->workspace, driver, &pool->interrupt);
-    checker.goldens = pool->execution->goldens;
-    checker.seeks_culprit = pool->execution->seeks_culprit;
-    return checker;
-}
-
 static void retire(Pool *pool, Checker *checker) {
     Observation failure;
     if (!runner_stop(checker->runner, &failure)) {
@@ -162,29 +78,34 @@ static void retire(Pool *pool, Checker *checker) {
     checker_close(checker);
 }
 
-/* A case that names a backend brings its own driver. Neither driver starts until it is needed. */
+static void show_progress(Pool *pool, const Case *test) {
+    Text doing = {0};
+    text_format(&doing, "%zu failed  %s", pool->failed, test->name);
+    progress_show(&pool->console.progress, pool->finished, pool->results->outcomes.count,
+                  doing.bytes);
+    text_free(&doing);
+}
+
 static void *work(void *argument) {
     Pool *pool = argument;
     const Workspace *workspace = pool->execution->workspace;
-    Checker usual = open_for(pool, workspace->driver->name);
-    Checker for_backends = open_for(pool, BACKEND_DRIVER);
+    Worker worker = worker_open(pool->execution, &pool->interrupt);
     size_t total = workspace->catalog.chosen.count;
 
     pthread_mutex_lock(&pool->lock);
     while (pool->started < total && !interrupt_is_pending(&pool->interrupt)) {
         size_t index = pool->started++;
         const Case *test = workspace->catalog.chosen.items[index];
-        bool is_usual = test->fault || string_equal(test->target.driver, workspace->driver->name);
-        console_progress(&pool->console, pool->finished, total, pool->failed, test->name);
+        show_progress(pool, test);
         pthread_mutex_unlock(&pool->lock);
-        Outcome outcome = check_fully(pool, is_usual ? &usual : &for_backends, test);
+        Outcome outcome = worker_check(&worker, test);
         pthread_mutex_lock(&pool->lock);
         record(pool, index, &outcome);
     }
-    note_drivers(pool, &usual);
+    note_drivers(pool, &worker.usual);
     pthread_mutex_unlock(&pool->lock);
-    retire(pool, &usual);
-    retire(pool, &for_backends);
+    retire(pool, &worker.usual);
+    retire(pool, &worker.for_backends);
     return NULL;
 }
 
@@ -225,7 +146,7 @@ bool execute(const Execution *execution, Results *results, Error *error) {
     double start = clock_seconds();
     interrupt_open(&pool.interrupt);
     run_workers(&pool, (size_t)jobs < catalog->chosen.count ? (size_t)jobs : catalog->chosen.count);
-    console_clear_progress(&pool.console);
+    progress_clear(&pool.console.progress);
     fflush(stdout);
     bool was_interrupted = interrupt_is_pending(&pool.interrupt);
     interrupt_close(&pool.interrupt);

@@ -1,6 +1,10 @@
 #include "harness/cli/figures.h"
 
+#include <string.h>
+
 #include "base/file.h"
+#include "base/memory.h"
+#include "harness/case/encoding.h"
 #include "harness/case/words.h"
 #include "harness/check/check.h"
 #include "harness/judge/triage.h"
@@ -16,6 +20,11 @@ const Option standalone_options[] = {
     {"--seconds", "S", "give up on timings that have not decided after this long (default 30)", 0},
     {"--timeout", "S", "the longest that one run may take (default 600)", 0},
     {"--json", "FILE", "write the figures and the machine's description", 0},
+    {0},
+};
+
+const Option checkout_options[] = {
+    {"--keep", "DIR", "keep the checkouts here, so that the next run builds only what changed", 0},
     {0},
 };
 
@@ -115,12 +124,39 @@ void measured_end(const Workspace *workspace, const Case *test, Outcome *outcome
     }
     Text verb = {0};
     text_append(&verb, workspace->invocation->command->name);
-    if (option_given(workspace->invocation, "--base")) {
-        text_append(&verb, " --base ");
-        word_quote(option_text(workspace->invocation, "--base"), &verb);
+    static const char *const options[] = {"--base", "--base-python", "--keep"};
+    for (size_t i = 0; i < COUNT(options); i++) {
+        if (option_given(workspace->invocation, options[i])) {
+            text_format(&verb, " %s ", options[i]);
+            word_quote(option_text(workspace->invocation, options[i]), &verb);
+        }
     }
     outcome->rerun = workspace_command_for(workspace, text_string(&verb), outcome);
     text_free(&verb);
     triage_sign(workspace->suite, outcome);
     triage_classify(workspace->suite, test->unstable, NULL, outcome);
+}
+
+Status workspace_with_project(const Workspace *workspace, ProjectBody body, Error *error) {
+    Interrupt interrupt;
+    Project project;
+    interrupt_open(&interrupt);
+    project_open(&project, workspace->suite, workspace->asked, &interrupt);
+    Status status = body(workspace, &project, error);
+    error_detach(error);
+    project_close(&project);
+    fflush(stdout);
+    interrupt_close(&interrupt);
+    return status;
+}
+
+void print_indented(const char *lines) {
+    Text printable = {0};
+    Text indented = {0};
+    text_append_printable(&printable, lines, strlen(lines));
+    text_append_indented(&indented, "    ", text_string(&printable));
+    fputs(text_string(&indented), stdout);
+    fflush(stdout);
+    text_free(&printable);
+    text_free(&indented);
 }

@@ -3,12 +3,16 @@
 
 #include "harness/cli/workspace.h"
 #include "harness/measure/lab.h"
+#include "harness/measure/project.h"
 #include "harness/report/results.h"
 #include "harness/run/runner.h"
 #include "harness/run/scratch.h"
 
 /* --seconds, --timeout, --json: for `scale` and `compare`, which need no suite. */
 extern const Option standalone_options[];
+
+/* --keep */
+extern const Option checkout_options[];
 
 typedef struct {
     Arena arena;
@@ -41,3 +45,11 @@ bool measured_begin(Results *results, Runner *runner, const Case *test, Outcome 
 
 /* Classes a failure as `run` would, and gives it the command that measures the case again. */
 void measured_end(const Workspace *workspace, const Case *test, Outcome *outcome);
+
+typedef Status (*ProjectBody)(const Workspace *workspace, Project *project, Error *error);
+
+/* Opens the workspace's project, runs `body`, and closes it. Ctrl-C waits for that. */
+Status workspace_with_project(const Workspace *workspace, ProjectBody body, Error *error);
+
+/* Prints lines that belong under a heading. */
+void print_indented(const char *lines);

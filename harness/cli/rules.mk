@@ -1,5 +1,5 @@
 # These tests run the program itself.
-$(filter $(BUILD)/test/harness/cli/%,$(addsuffix .run,$(TESTS))): $(FUSECHECK)
+$(filter $(BUILD)/test/harness/cli/%,$(addsuffix .run,$(TESTS))): $(PROGRAMS)
 
 .PHONY: lint-test-scripts
 lint: lint-test-scripts

@@ -98,6 +98,9 @@ static Status list_cases(const Workspace *workspace, Error *error) {
     Status status = STATUS_OK;
     FOR_EACH(each, &workspace->catalog.chosen) {
         const Case *test = *each;
+        if (option_given(workspace->invocation, "--measured") && !case_is_gated(test)) {
+            continue;
+        }
         Outcome outcome = outcome_begin(test, false);
         fputs(outcome.name, stdout);
         if (outcome.description && option_given(workspace->invocation, "--verbose")) {
@@ -127,6 +130,7 @@ static Status list(const Invocation *invocation, Error *error) {
 
 static const Option list_options[] = {
     {"--verbose", NULL, "add each case's description", 'v'},
+    {"--measured", NULL, "only the cases that `gate` takes: benchmarks and scaling cases", 0},
     {0},
 };
 

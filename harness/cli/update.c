@@ -1,4 +1,6 @@
 /* fusecheck update: writes the goldens that are missing or differ, if all else holds. */
+#include "harness/cli/update.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -40,7 +42,7 @@ static void accept(const GoldenStore *goldens, Outcome *outcome) {
 }
 
 /* A case that only awaits its golden has passed. Under review, it is written later. */
-static void amend(const Execution *execution, const Checker *checker, const Case *test,
+void update_amend(const Execution *execution, const Checker *checker, const Case *test,
                   Outcome *outcome) {
     /* Only the format changes, so there is nothing to review, and no version to tell apart. */
     if (outcome->golden == GOLDEN_OUTDATED && outcome->verdict == VERDICT_PASS) {
@@ -174,8 +176,10 @@ static Status update_cases(const Workspace *workspace, Error *error) {
     Update update = {.workspace = workspace,
                      .console = console_for(workspace->invocation),
                      .asks = option_given(workspace->invocation, "--review")};
-    Execution execution = {
-        .workspace = workspace, .goldens = &update.goldens, .skips_scaling = true, .amend = amend};
+    Execution execution = {.workspace = workspace,
+                           .goldens = &update.goldens,
+                           .skips_scaling = true,
+                           .amend = update_amend};
     Results results = {0};
     bool has_run = golden_store_open(workspace->suite, &update.goldens, error) &&
                    execute(&execution, &results, error);

@@ -51,7 +51,8 @@ bool target_asked(const Invocation *invocation, Target *asked, Error *error) {
 bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *error) {
     *workspace = (Workspace){.invocation = invocation};
     Arena arena = {0};
-    workspace->suite = suite_open(suite_folder(invocation, &arena), invocation->bin_folder, error);
+    workspace->suite = suite_open(suite_folder(invocation, &arena),
+                                  (SuiteSetting){.bin_folder = invocation->bin_folder}, error);
     arena_release(&arena);
     if (!workspace->suite || !target_asked(invocation, &workspace->asked, error)) {
         return false;

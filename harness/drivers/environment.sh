@@ -1,15 +1,15 @@
 #!/bin/sh
 # Makes a Python environment with pinned packages, unless the folder already holds that one.
-#   environment.sh lint FOLDER     ruff and mypy
+#   environment.sh lint FOLDER     ruff and mypy, and pytest for its types
 #   environment.sh wheel FOLDER    what builds a wheel
 #   environment.sh oldest FOLDER   the oldest PyTorch that the drivers serve: conda-forge's CPU build
 #                                  where there is a conda client, else PyPI's, which is far larger
-#   environment.sh newest FOLDER   the newest, from PyPI, with transformers
+#   environment.sh newest FOLDER   the newest, from PyPI, with transformers and pytest
 set -eu
 
 OLDEST_TORCH=2.10.0
-NEWEST_PACKAGES="torch==2.16.0 transformers==5.27.1 numpy expecttest"
-LINT_PACKAGES="ruff==0.17.8 mypy==2.5.0"
+NEWEST_PACKAGES="torch==2.16.0 transformers==5.27.1 numpy expecttest pytest pytest-xdist"
+LINT_PACKAGES="ruff==0.17.8 mypy==2.5.0 pytest"
 WHEEL_PACKAGES="setuptools==84.2.1 auditwheel==6.8.2 patchelf==0.19.3.0"
 
 purpose=${1:-}

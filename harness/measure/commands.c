@@ -84,6 +84,6 @@ bool commands_compare(const CommandContest *contest, Comparison *comparison, Err
         }
     }
     CommandContest subject = *contest;
-    Contest pairs = {time_commands, &subject, 1, contest->max_slowdown, contest->seconds};
+    Contest pairs = {time_commands, &subject, 1, contest->stopping};
     return contest_decide(&pairs, comparison, error);
 }

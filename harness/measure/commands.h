@@ -12,8 +12,7 @@ typedef struct {
     const Lab *lab;
     Specimen sides[SIDE_COUNT];
     Timebase timebase;
-    double max_slowdown;
-    double seconds; /* when to give up */
+    Stopping stopping;
 } CommandContest;
 
 /* The caller frees the comparison if this succeeds. */

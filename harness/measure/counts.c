@@ -1,5 +1,7 @@
 #include "harness/measure/counts.h"
 
+#include "base/memory.h"
+
 /* A phase may gain this share of all phases' work unremarked, so that a few more steps in a tiny
  * phase are no alarm. */
 #define WORK_FLOOR_SHARE 0.01
@@ -53,20 +55,57 @@ static void add_work(Counts *counts, const Observation *observation) {
     }
 }
 
-void counts_add_run(Counts *counts, const Observation *observation) {
+static void add_capture(Counts *counts, const Observation *observation) {
+    counts_add(counts, "graph breaks", (double)observation_graph_breaks(observation, CALL_ANY))
+        ->rise = RISE_ANY;
+    static const struct {
+        const char *name;
+        EventKind kind;
+        Rise rise;
+    } events[] = {
+        {"skipped frames", EVENT_SKIPPED_FRAME, RISE_ANY},
+        {"recompiles", EVENT_RECOMPILE, RISE_ANY},
+        {"CUDA graph skips", EVENT_CUDAGRAPH_SKIP, RISE_ANY},
+        {"graphs", EVENT_GRAPH, RISE_NONE},
+    };
+    for (size_t i = 0; i < COUNT(events); i++) {
+        int64_t count = observation_count(observation, events[i].kind, CALL_ANY);
+        counts_add(counts, events[i].name, (double)count)->rise = events[i].rise;
+    }
+    size_t operations = 0;
+    FOR_EACH(event, &observation->events) {
+        operations += event->kind == EVENT_GRAPH ? event->operations.count : 0;
+    }
+    counts_add(counts, "operations", (double)operations)->rise = RISE_NONE;
+}
+
+void counts_add_run(Counts *counts, const Observation *observation, bool is_a_model) {
     if (!observation->hello) {
         counts_add(counts, "peak bytes", (double)observation->peak_bytes)->floor =
             RESIDENT_FLOOR_BYTES;
         return;
     }
+    add_capture(counts, observation);
     int64_t kernels = observation_kernels(observation, false, CALL_ANY) +
                       observation_kernels(observation, true, CALL_ANY);
-    counts_add(counts, "kernels", (double)kernels)->is_strict = true;
-    counts_add(counts, "bytes moved", observation_cost(observation, CALL_ANY).bytes)->is_strict =
-        true;
-    json_t *done = ARRAY_LAST(&observation->events).json;
-    counts_add(counts, "peak bytes", json_number_value(json_object_get(done, "peak_bytes")));
+    Cost cost = observation_cost(observation, CALL_ANY);
+    Rise rise = is_a_model ? RISE_PAST_LIMIT : RISE_ANY;
+    counts_add(counts, "kernels", (double)kernels)->rise = rise;
+    counts_add(counts, "bytes moved", cost.bytes)->rise = rise;
+    counts_add(counts, "flops", cost.flops)->rise = RISE_NONE;
+    counts_add(counts, "peak bytes", (double)observation->peak_bytes);
     add_work(counts, observation);
+}
+
+double observation_phase_seconds(const Observation *observation, const char *phase) {
+    double seconds = 0;
+    FOR_EACH(event, &observation->events) {
+        if (event->kind == EVENT_PHASE &&
+            (phase ? string_equal(event->text, phase) : event_integer(event, "depth", 0) == 0)) {
+            seconds += event->seconds;
+        }
+    }
+    return seconds;
 }
 
 double counts_value(const Counts *counts, const char *name) {
@@ -76,7 +115,8 @@ double counts_value(const Counts *counts, const char *name) {
 
 bool count_regressed(const Count *count, double base_value, double max_slowdown) {
     double rise = count->value - base_value;
-    return rise > count->floor && rise > (count->is_strict ? 0 : max_slowdown * base_value);
+    return count->rise != RISE_NONE && rise > count->floor &&
+           rise > (count->rise == RISE_ANY ? 0 : max_slowdown * base_value);
 }
 
 json_t *counts_to_json(const Counts *counts) {

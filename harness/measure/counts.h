@@ -3,11 +3,18 @@
 
 #include "harness/run/observation.h"
 
+/* Which rise of a count is a regression. */
+typedef enum {
+    RISE_PAST_LIMIT,
+    RISE_ANY,
+    RISE_NONE, /* it only explains */
+} Rise;
+
 typedef struct {
     const char *name; /* such as "kernels" or "work in fuse" */
     double value;
-    bool is_strict; /* any rise is a regression, not only one past the case's limit */
-    double floor;   /* a rise of no more than this never is */
+    Rise rise;
+    double floor; /* a rise of no more than this never is */
 } Count;
 
 /* A zeroed Counts is empty. */
@@ -19,8 +26,12 @@ typedef struct {
 /* Adds to the count of this name, which it copies. */
 Count *counts_add(Counts *counts, const char *name, double value);
 
-/* Adds kernels, bytes moved, peak memory and each phase's work, as far as the run shows them. */
-void counts_add_run(Counts *counts, const Observation *observation);
+/* Adds graph breaks, kernels, bytes moved, peak memory, each phase's work and more, as far as the
+ * run shows them. Where the program is a model that grows on purpose, so may its kernels. */
+void counts_add_run(Counts *counts, const Observation *observation, bool is_a_model);
+
+/* The wall time of a phase of compilation, or for NULL of them all. */
+double observation_phase_seconds(const Observation *observation, const char *phase);
 
 typedef struct {
     double bytes; /* of memory traffic */

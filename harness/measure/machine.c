@@ -10,11 +10,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/instructions.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "base/unicode.h"
 #include "harness/measure/peak.h"
 
 #define TEAM_SECONDS 0.15
@@ -24,25 +26,40 @@ enum {
     BYTES_PER_READING = 1 << 22, /* a thread copies at least this between readings of the clock */
 };
 
-static json_t *processor_name(void) {
-    Text listing = {0};
-    Error ignored;
-    file_read("/proc/cpuinfo", (size_t)1 << 24, &listing, &ignored);
-    const char *row = strstr(text_string(&listing), "model name");
+/* The value of the first row that starts so, or else `otherwise`. */
+static const char *processor_fact(const Text *listing, const char *start, const char *otherwise,
+                                  Arena *arena) {
+    const char *row = strstr(text_string(listing), start);
     const char *colon = row ? strstr(row, ": ") : NULL;
-    json_t *name = colon ? json_stringn(colon + 2, strcspn(colon + 2, "\n")) : NULL;
-    text_free(&listing);
-    return name ? name : json_string("unknown processor");
+    return colon ? arena_substring(arena, colon + 2, strcspn(colon + 2, "\n")) : otherwise;
+}
+
+/* Under a hypervisor, several generations can go by one name. */
+static const char *processor_model(const Text *listing, Arena *arena) {
+    const char *family = processor_fact(listing, "\ncpu family\t", NULL, arena);
+    if (!family) {
+        return arena_format(arena, "part %s", processor_fact(listing, "\nCPU part\t", "?", arena));
+    }
+    return arena_format(arena, "family %s, model %s", family,
+                        processor_fact(listing, "\nmodel\t", "?", arena));
 }
 
 json_t *machine_describe(void) {
     struct utsname system = {0};
     uname(&system);
     json_int_t memory = (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return json_pack("{s:o, s:s, s:i, s:I, s:s++, s:b}", "processor", processor_name(),
-                     "architecture", system.machine, "cores", process_usable_cores(),
-                     "memory_bytes", memory, "system", system.sysname, " ", system.release,
-                     "instruction_counter", instruction_counter_exists());
+    Arena arena = {0};
+    Text listing = {0};
+    file_read("/proc/cpuinfo", (size_t)1 << 24, &listing, &(Error){0});
+    const char *name = processor_fact(&listing, "model name", "unknown processor", &arena);
+    json_t *machine = json_pack(
+        "{s:o, s:o, s:s, s:i, s:I, s:s++, s:b}", "processor", json_printable(name), "model",
+        json_printable(processor_model(&listing, &arena)), "architecture", system.machine, "cores",
+        process_usable_cores(), "memory_bytes", memory, "system", system.sysname, " ",
+        system.release, "instruction_counter", instruction_counter_exists());
+    text_free(&listing);
+    arena_release(&arena);
+    return machine;
 }
 
 /* The threads start each round together, and a round lasts until the last of them is done. Timed

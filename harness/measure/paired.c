@@ -55,17 +55,24 @@ static bool take_batch(const Contest *contest, Dice *dice, Comparison *compariso
     return timed;
 }
 
+static bool is_enough(Stopping stopping, const Comparison *comparison) {
+    Interval ratio = comparison->ratio;
+    return stopping.precision > 0
+               ? ratio.high - ratio.low <= 2 * stopping.precision * ratio.estimate
+               : comparison->ruling != RULING_INCONCLUSIVE;
+}
+
 static bool judge_all(const Contest *contest, Comparison *comparisons, bool is_final) {
     bool decided = true;
     for (size_t i = 0; i < contest->figure_count; i++) {
-        comparison_judge(&comparisons[i], contest->max_slowdown, is_final);
-        decided = decided && comparisons[i].ruling != RULING_INCONCLUSIVE;
+        comparison_judge(&comparisons[i], contest->stopping.max_slowdown, is_final);
+        decided = decided && is_enough(contest->stopping, &comparisons[i]);
     }
     return decided;
 }
 
 bool contest_decide(const Contest *contest, Comparison *comparisons, Error *error) {
-    double deadline = clock_seconds() + contest->seconds;
+    double deadline = clock_seconds() + contest->stopping.seconds;
     Dice dice = dice_new();
     double next_look = PAIRED_MIN_PAIRS;
     memset(comparisons, 0, contest->figure_count * sizeof *comparisons);
@@ -83,6 +90,16 @@ bool contest_decide(const Contest *contest, Comparison *comparisons, Error *erro
         comparison_free(&comparisons[i]);
     }
     return false;
+}
+
+void comparison_absorb(Comparison *comparison, Comparison *other, double max_slowdown) {
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        FOR_EACH(sample, &other->seconds[side]) {
+            ARRAY_PUSH(&comparison->seconds[side], *sample);
+        }
+    }
+    comparison_free(other);
+    comparison_judge(comparison, max_slowdown, true);
 }
 
 void comparison_describe(const Comparison *comparison, double max_slowdown, Text *out) {

@@ -21,13 +21,19 @@ typedef enum {
     SIDE_COUNT,
 } Side;
 
+/* When there are samples enough. */
+typedef struct {
+    double max_slowdown; /* 0.05 for 5% */
+    double seconds;      /* when to give up */
+    double precision;    /* unless it is 0, they go on until the ratio is known to within this */
+} Stopping;
+
 typedef struct {
     /* Runs each of `sides` in that order, and appends `figure_count` timings for each run. */
     bool (*time)(void *subject, const Side *sides, size_t count, Samples *seconds, Error *error);
     void *subject;
     size_t figure_count;
-    double max_slowdown; /* 0.05 for 5% */
-    double seconds;      /* when to give up */
+    Stopping stopping;
 } Contest;
 
 typedef struct {
@@ -43,6 +49,9 @@ bool contest_decide(const Contest *contest, Comparison *comparisons, Error *erro
 /* Sets `ratio` and `ruling` from the samples. When no more will come (`is_final`), an interval
  * that holds the limit still decides, if it rules out either no slowdown or twice the limit. */
 void comparison_judge(Comparison *comparison, double max_slowdown, bool is_final);
+
+/* Takes over the pairs of another comparison, and judges them all as final. */
+void comparison_absorb(Comparison *comparison, Comparison *other, double max_slowdown);
 
 /* Appends "1.50 ms -> 1.58 ms, 1.052x (1.041 to 1.060, 24 pairs), above the limit of 1.025x". */
 void comparison_describe(const Comparison *comparison, double max_slowdown, Text *out);

@@ -1,9 +1,13 @@
 #include "harness/measure/scaling.h"
 
+#include "base/clock.h"
 #include "harness/measure/census.h"
 #include "harness/measure/commands.h"
+#include "harness/measure/counts.h"
 #include "harness/measure/scan_report.h"
 #include "harness/measure/trial.h"
+
+#define LEAST_TIMED_SECONDS 0.02
 
 typedef struct {
     Runner *runner;
@@ -156,6 +160,24 @@ static Metric choose_metric(Runner *runner, const Case *test, bool by_time, Erro
         return METRIC_TIME;
     }
     return metric;
+}
+
+bool scaling_counts_instructions(Runner *runner, const Case *test) {
+    return choose_metric(runner, test, false, &(Error){0}) == METRIC_INSTRUCTIONS;
+}
+
+bool scaling_is_too_small_to_time(Runner *runner, const Case *test) {
+    Arena arena = {0};
+    Case largest =
+        case_with_param(test, test->scaling.param, ARRAY_LAST(&test->scaling.sizes), &arena);
+    Observation observation = {0};
+    double started = clock_seconds();
+    runner_observe(runner, &largest, &(RunOptions){0}, &observation);
+    double seconds = test->program ? observation_phase_seconds(&observation, test->scaling.phase)
+                                   : clock_seconds() - started;
+    observation_free(&observation);
+    arena_release(&arena);
+    return seconds < LEAST_TIMED_SECONDS;
 }
 
 static void record(const Case *test, const Scan *scan, const Error *obstacle, Text *summary,

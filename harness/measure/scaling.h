@@ -20,3 +20,10 @@ Ruling check_scaling(const Checker *checker, const Case *test, const ScalingOpti
 
 /* Whether instructions can be counted for this case here. If not, the error says why. */
 bool scaling_can_count(Runner *runner, const Case *test, Error *error);
+
+/* Whether that is the case's metric, and they can. */
+bool scaling_counts_instructions(Runner *runner, const Case *test);
+
+/* Whether the case's largest size takes so little time that timings of its growth are mostly noise.
+ */
+bool scaling_is_too_small_to_time(Runner *runner, const Case *test);

@@ -2,9 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "harness/case/encoding.h"
 
 enum {
@@ -29,33 +27,6 @@ static __attribute__((format(printf, 3, 4))) void paint(const Console *console, 
     vfprintf(console->stream, format, arguments);
     fputs(is_colored ? "\033[0m" : "", console->stream);
     va_end(arguments);
-}
-
-void console_progress(Console *console, size_t done, size_t total, size_t failed,
-                      const char *name) {
-    if (!console->has_progress || clock_seconds() - console->last_drawn < 0.05) {
-        return;
-    }
-    struct winsize window = {0};
-    ioctl(fileno(console->stream), TIOCGWINSZ, &window);
-    size_t width = window.ws_col > 1 ? window.ws_col - 1U : 79;
-    Text line = {0};
-    text_format(&line, "[%zu/%zu] %zu failed  %s", done, total, failed, name);
-    while (width < line.length && (line.bytes[width] & 0xc0) == 0x80) {
-        width--;
-    }
-    text_truncate(&line, width);
-    fprintf(console->stream, "\r%s\033[K", line.bytes);
-    fflush(console->stream);
-    text_free(&line);
-    console->last_drawn = clock_seconds();
-}
-
-void console_clear_progress(Console *console) {
-    if (console->last_drawn > 0) {
-        fputs("\r\033[K", console->stream);
-        console->last_drawn = 0;
-    }
 }
 
 static const char *color_of(const Outcome *outcome) {
@@ -87,7 +58,7 @@ void console_outcome(Console *console, const Outcome *outcome) {
     for (size_t i = 0; name[i]; i++) {
         label[i] = (char)toupper((unsigned char)name[i]);
     }
-    console_clear_progress(console);
+    progress_clear(&console->progress);
     paint(console, color_of(outcome), "%-7s", label);
     paint_inert(console, NULL, " ", outcome->name);
     if (outcome->reason) {

@@ -1,22 +1,18 @@
-/* What a person reads while cases run, and afterwards. A terminal gets colour and a progress line;
+/* What a person reads while cases run, and afterwards. A terminal gets colour;
  * a pipe gets the same text, plain, in the same order whatever the number of jobs. */
 #pragma once
 
 #include <stdio.h>
 
+#include "harness/report/progress.h"
 #include "harness/report/results.h"
 
 typedef struct {
     FILE *stream;
     bool has_color;
-    bool has_progress;
     bool is_verbose; /* name passing cases too, and show every failure in full */
-    double last_drawn;
+    Progress progress;
 } Console;
-
-/* Draws the progress line, at most a few times a second. */
-void console_progress(Console *console, size_t done, size_t total, size_t failed, const char *name);
-void console_clear_progress(Console *console);
 
 /* One line for a case that did not simply pass. */
 void console_outcome(Console *console, const Outcome *outcome);

@@ -18,3 +18,13 @@ void results_write_annotations(const Results *results, Text *out);
 /* One page that needs no server, network or script. Without Graphviz it has no pictures of graphs,
  * and says so there and in `warning`. */
 void results_write_html(const Results *results, Text *out, Text *warning);
+
+/* A text field of the object; empty if it has none. */
+static inline const char *json_text(json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline double json_amount(json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}

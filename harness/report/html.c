@@ -11,7 +11,7 @@ enum {
     DOT_SECONDS = 120,
 };
 
-static const char head[] =
+const char html_head[] =
     "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
     "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
@@ -190,8 +190,8 @@ static void append_body(Page *page) {
     Tally tally = results_tally(page->results);
     Text line = {0};
     tally_describe(&tally, &line);
-    text_format(out, "%s<title>fusecheck: %s</title></head><body>\n<h1>fusecheck: %s</h1>\n", head,
-                line.bytes, line.bytes);
+    text_format(out, "%s<title>fusecheck: %s</title></head><body>\n<h1>fusecheck: %s</h1>\n",
+                html_head, line.bytes, line.bytes);
     text_format(
         out,
         "<div class=bar><i class=good style=\"flex:%zu\"></i><i class=bad style=\"flex:%zu\">"

@@ -3,6 +3,9 @@
 
 #include "harness/report/formats.h"
 
+/* The start of a page, with its styles, up to its title. */
+extern const char html_head[];
+
 /* A unified diff as a table with the two sides next to each other. */
 void html_diff(const char *diff, Text *out);
 
@@ -16,13 +19,3 @@ void plan_to_dot(json_t *plan, Text *out);
 
 /* Appends "mul, add". */
 void step_names(json_t *step, Text *out);
-
-/* A text field of the object; empty if it has none. */
-static inline const char *json_text(json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static inline double json_amount(json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}

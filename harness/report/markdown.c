@@ -8,6 +8,7 @@
 enum {
     MAX_REPORT_BYTES = 48000, /* GitHub takes comments of 65,536 characters */
     MAX_EXCERPT_BYTES = 4000,
+    MAX_TABLE_BYTES = 8000,
     MAX_NAMES_SHOWN = 20,
 };
 
@@ -79,6 +80,35 @@ static void append_cause(const Cause *cause, Text *out) {
     text_free(&excerpt);
 }
 
+static void append_timing(json_t *timing, Text *out) {
+    text_append(out, "| ");
+    append_escaped(json_text(timing, "label"), out);
+    text_format(out, " | %.3f | %.3f to %.3f | %.3g | ", json_amount(timing, "ratio"),
+                json_amount(timing, "low"), json_amount(timing, "high"),
+                json_amount(timing, "limit"));
+    append_escaped(json_text(timing, "verdict"), out);
+    text_append(out, " |\n");
+}
+
+static void append_timings(const Results *results, Text *out) {
+    Text rows = {0};
+    FOR_EACH(outcome, &results->outcomes) {
+        json_t *details = outcome_details(outcome);
+        json_t *timings = json_object_get(details, "bench");
+        for (size_t i = 0; i < json_array_size(timings) && rows.length < MAX_TABLE_BYTES; i++) {
+            append_timing(json_array_get(timings, i), &rows);
+        }
+        json_decref(details);
+    }
+    if (rows.length) {
+        text_format(out,
+                    "| benchmark | time over the base's | interval | limit | verdict |\n"
+                    "| --- | --- | --- | --- | --- |\n%s\n",
+                    rows.bytes);
+    }
+    text_free(&rows);
+}
+
 void results_write_markdown(const Results *results, Text *out) {
     Tally tally = results_tally(results);
     Text setup = {0};
@@ -89,6 +119,10 @@ void results_write_markdown(const Results *results, Text *out) {
     append_escaped(setup.bytes, out);
     text_append(out, "\n\n");
     text_free(&setup);
+    if (tally.undecided) {
+        text_format(out, "**%zu of the skipped were too noisy to decide.**\n\n", tally.undecided);
+    }
+    append_timings(results, out);
 
     Causes causes = results_causes(results);
     Triage shown = TRIAGE_COUNT;

@@ -70,5 +70,8 @@ void outcome_describe(const Outcome *outcome, Text *out);
 /* The outcome's details, which the caller releases; NULL if it has none. */
 json_t *outcome_details(const Outcome *outcome);
 
+/* One item of "cases". */
+json_t *outcome_to_json(const Outcome *outcome);
+
 void results_write_json(const Results *results, Text *out);
 bool results_read_json(const char *path, Results *results, Error *error);

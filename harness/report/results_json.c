@@ -45,7 +45,7 @@ static json_t *imprints_to_json(Imprints imprints) {
     return list;
 }
 
-static json_t *outcome_to_json(const Outcome *outcome) {
+json_t *outcome_to_json(const Outcome *outcome) {
     json_t *json = json_object();
     set_text(json, "name", outcome->name);
     set_text(json, "verdict", verdict_name(outcome->verdict));

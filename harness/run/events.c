@@ -27,6 +27,7 @@ static const struct {
     [EVENT_LOG] = {"log", "text", "s:text"},
     [EVENT_PHASE] = {"phase", "name", "s:name"},
     [EVENT_TIMING] = {"timing", "", "i:index n:seconds"},
+    [EVENT_KERNEL_TIME] = {"kernel_time", "name", "i:index s:name n:seconds"},
     [EVENT_PARTIAL_PASS] = {"partial_pass", "message", ""},
     [EVENT_NAN_CHOICE] = {"nan_choice", "", ""},
     [EVENT_ERROR] = {"error", "message", "s:kind s:message"},

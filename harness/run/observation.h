@@ -51,6 +51,7 @@ typedef enum {
     EVENT_LOG,
     EVENT_PHASE,
     EVENT_TIMING,
+    EVENT_KERNEL_TIME,
     EVENT_PARTIAL_PASS,
     EVENT_NAN_CHOICE,
     EVENT_ERROR,
@@ -73,7 +74,7 @@ typedef struct {
     const char *file;
     int line;
     const char *text; /* the reason, the log's text, the result's structure, the error's message or
-                         the phase's name */
+                         the name of a phase or a kernel */
     Operations operations;
 
     /* Of a plan. */
@@ -83,7 +84,7 @@ typedef struct {
     LIST(Operations) differentiable;
     LIST(Step) steps;
 
-    /* Of a phase or a timing. */
+    /* Of a phase, a timing or a kernel's time. */
     double seconds;
     double first_seconds;
     int64_t work;

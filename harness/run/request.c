@@ -75,42 +75,28 @@ static json_t *describe_names(Strings names) {
     return list;
 }
 
-static bool is_project_root(const char *folder, Arena *arena) {
-    static const char *const marks[] = {"pyproject.toml", "setup.py", "setup.cfg", ".git"};
-    for (size_t i = 0; i < COUNT(marks); i++) {
-        if (path_exists(path_join(arena, folder, marks[i]))) {
-            return true;
-        }
-    }
-    return false;
+static json_t *describe_tree(Tree tree) {
+    return tree.root ? json_pack("{s:s, s:s}", "root", tree.root, "instead_of", tree.instead_of)
+                     : NULL;
 }
 
-static void add_with_sources(json_t *folders, const char *folder, Arena *arena) {
-    json_array_append_new(folders, json_string(path_join(arena, folder, "src")));
-    json_array_append_new(folders, json_string(folder));
-}
-
-/* Where the user's package is if it is not installed: in the suite, or in the project around it. */
-static json_t *describe_import_path(const Suite *suite, Arena *arena) {
-    json_t *folders = json_array();
-    add_with_sources(folders, suite->folder, arena);
-    const char *root = suite->folder;
-    while (!string_equal(root, "/") && !is_project_root(root, arena)) {
-        root = path_folder(arena, root);
+static json_t *describe_bench(const RunOptions *options) {
+    if (options->bench_seconds <= 0) {
+        return NULL;
     }
-    if (root != suite->folder && !string_equal(root, "/")) {
-        add_with_sources(folders, root, arena);
-    }
-    return folders;
+    return json_pack("{s:f, s:b, s:b}", "seconds", options->bench_seconds, "profile",
+                     options->wants_profile, "hold", options->holds);
 }
 
 static json_t *describe_program(const Suite *suite, const Case *test, RunMode mode, Arena *arena) {
     static const char *const modes[] = {
         [RUN_COMPILED] = "compiled", [RUN_EAGER] = "eager", [RUN_EXACT] = "exact"};
-    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:o, s:s*, s:o, s:I, s:o, s:o}", "request", "run",
-                     "mode", modes[mode], "program", test->program, "file", test->program_file,
-                     "folder", path_resolve(arena, test->import_folder), "import_path",
-                     describe_import_path(suite, arena), "backend", test->target.backend, "params",
+    const char *folder = path_resolve(arena, test->import_folder);
+    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:o, s:o*, s:s*, s:o, s:I, s:o, s:o}", "request",
+                     "run", "mode", modes[mode], "program", test->program, "file",
+                     test->program_file, "folder", folder ? folder : test->import_folder,
+                     "import_path", describe_names(suite->import_path), "tree",
+                     describe_tree(suite->tree), "backend", test->target.backend, "params",
                      describe_params(test), "seed", (json_int_t)test->seed, "inputs",
                      describe_inputs(test, mode), "calls", describe_calls(test));
 }
@@ -119,15 +105,13 @@ json_t *request_make(const Suite *suite, const Case *test, const RunOptions *opt
                      const char *input_file, const char *result_file) {
     Arena arena = {0};
     bool is_observed = options->mode == RUN_COMPILED && !options->wants_values_only;
-    json_t *bench =
-        options->bench_seconds > 0 ? json_pack("{s:f}", "seconds", options->bench_seconds) : NULL;
     json_t *request = describe_program(suite, test, options->mode, &arena);
     json_t *wishes =
         json_pack("{s:s*, s:s*, s:s, s:s, s:b, s:o*, s:s*, s:o*, s:o*, s:b, s:b}", "input_file",
                   input_file, "result_file", result_file, "logs", is_observed ? test->logs : "",
                   "dump", is_observed ? test->dump : "", "values_only", options->wants_values_only,
                   "nudges", describe_nudges(options->nudges), "probe", options->probe, "bench",
-                  bench, "only", describe_names(options->only), "float32_will_do",
+                  describe_bench(options), "only", describe_names(options->only), "float32_will_do",
                   options->float32_will_do, "expects_error", test->expect.error != NULL);
     arena_release(&arena);
     /* Jansson leaves out an optional text that is not UTF-8. */
@@ -138,4 +122,8 @@ json_t *request_make(const Suite *suite, const Case *test, const RunOptions *opt
         return NULL;
     }
     return request;
+}
+
+json_t *request_make_sample(const RunOptions *options) {
+    return json_pack("{s:s, s:o}", "request", "sample", "bench", describe_bench(options));
 }

@@ -22,6 +22,8 @@ typedef struct {
     bool float32_will_do;       /* for storing the results of an exact run */
     const char *probe;          /* what to record inside compiled code; optional */
     double bench_seconds;       /* asks for `timing` events; 0 for none */
+    bool wants_profile;         /* with those, `kernel_time` events */
+    bool holds;                 /* the driver then keeps the program, for runner_sample */
     const InputTensors *inputs; /* if NULL, the runner makes them */
 
     /* With either of these the run gets a process of its own, which has exited by the return. */
@@ -32,3 +34,6 @@ typedef struct {
 /* Either file is optional. Returns NULL if a path is not UTF-8. */
 json_t *request_make(const Suite *suite, const Case *test, const RunOptions *options,
                      const char *input_file, const char *result_file);
+
+/* Asks for more timings of a program that is held. */
+json_t *request_make_sample(const RunOptions *options);

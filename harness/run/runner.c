@@ -33,12 +33,18 @@ struct Runner {
     Scratch *scratch;
     Slot plain;
     Slot special;             /* for the latest case with an `env` or a backend */
+    Slot *holder;             /* of a program, or NULL */
     Observation exit_failure; /* of the first driver that failed on its way out */
 };
 
-/* Only the case sets logs and dumps. */
-static const char *const log_variables[] = {"FUSEC_LOGS", "FUSEC_DUMP", "TORCH_LOGS",
-                                            "PYTORCH_JIT_LOG_LEVEL"};
+static const char *const withheld_variables[] = {
+    /* Only the case sets logs and dumps. */
+    "FUSEC_LOGS", "FUSEC_DUMP", "TORCH_LOGS", "PYTORCH_JIT_LOG_LEVEL",
+    /* Bazel's are for this run. A test program that obeyed them would skip some of its tests, and
+     * write over the report. */
+    "TEST_TOTAL_SHARDS", "TEST_SHARD_INDEX", "TEST_SHARD_STATUS_FILE", "XML_OUTPUT_FILE",
+    "TESTBRIDGE_TEST_ONLY", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE",
+    "TEST_PREMATURE_EXIT_FILE"};
 
 Runner *runner_new(const Suite *suite, const DriverSpec *driver, const Interrupt *interrupt) {
     Runner *runner = NEW(Runner);
@@ -50,6 +56,7 @@ static void slot_end_session(Runner *runner, Slot *slot) {
     Observation *failure = runner->exit_failure.ending ? NULL : &runner->exit_failure;
     session_end(slot->session, EXIT_SECONDS, failure);
     slot->session = NULL;
+    runner->holder = runner->holder == slot ? NULL : runner->holder;
 }
 
 static void slot_clear(Runner *runner, Slot *slot) {
@@ -69,13 +76,17 @@ bool runner_stop(Runner *runner, Observation *failure) {
     return failure->ending == ENDING_DONE;
 }
 
+void runner_restart(Runner *runner) {
+    Observation ignored;
+    runner_stop(runner, &ignored);
+    observation_free(&ignored);
+}
+
 void runner_free(Runner *runner) {
     if (!runner) {
         return;
     }
-    Observation ignored;
-    runner_stop(runner, &ignored);
-    observation_free(&ignored);
+    runner_restart(runner);
     scratch_close(runner->scratch);
     arena_release(&runner->arena);
     free(runner);
@@ -104,31 +115,16 @@ const char *runner_scratch_folder(Runner *runner, Error *error) {
     return runner->scratch ? scratch_path(runner->scratch) : NULL;
 }
 
-/* Returns the parts one after another, with a NULL at the end. */
-static const char **concatenate(Arena *arena, const Strings *parts, size_t part_count) {
-    size_t total = 1;
-    for (size_t i = 0; i < part_count; i++) {
-        total += parts[i].count;
-    }
-    Strings all;
-    LIST_RESERVE(&all, arena, total);
-    for (size_t i = 0; i < part_count; i++) {
-        FOR_EACH(word, &parts[i]) {
-            *LIST_ADD(&all) = *word;
-        }
-    }
-    return all.items;
-}
-
-static Command command_for(Strings words, Strings environment, const Case *test,
+static Command command_for(const Suite *suite, Strings words, Strings environment, const Case *test,
                            const RunOptions *options, Arena *arena) {
     Strings line[] = {options->wrapper, words};
-    Strings variables[] = {{(const char **)log_variables, COUNT(log_variables)},
+    Strings variables[] = {{(const char **)withheld_variables, COUNT(withheld_variables)},
+                           suite->environment,
                            environment,
                            test->environment,
                            options->environment};
-    return (Command){.argv = concatenate(arena, line, COUNT(line)),
-                     .environment = concatenate(arena, variables, COUNT(variables)),
+    return (Command){.argv = strings_concatenate(arena, line, COUNT(line)),
+                     .environment = strings_concatenate(arena, variables, COUNT(variables)),
                      .own_group = true};
 }
 
@@ -149,8 +145,8 @@ static bool slot_start(Runner *runner, Slot *slot, const Case *test, const RunOp
     }
     slot_end_session(runner, slot);
     const DriverSpec *driver = runner->driver;
-    Command command =
-        command_for(driver->command, driver->environment, test, options, &failure->arena);
+    Command command = command_for(runner->suite, driver->command, driver->environment, test,
+                                  options, &failure->arena);
     command.folder = driver->folder;
     double timeout = driver->startup_timeout + (options->wrapper.count ? WRAPPED_SECONDS : 0);
     slot->session = session_start(&command, timeout, runner->interrupt, failure);
@@ -234,6 +230,10 @@ static bool converse(Slot *slot, const Case *test, json_t *request, const char *
     return observation->ending == ENDING_DONE;
 }
 
+static bool is_spent(const Observation *observation) {
+    return json_is_true(observation_fact(observation, "spent"));
+}
+
 static bool observe_program(Runner *runner, Slot *slot, const Case *test, const RunOptions *options,
                             Observation *observation) {
     Arena *arena = &observation->arena;
@@ -255,8 +255,12 @@ static bool observe_program(Runner *runner, Slot *slot, const Case *test, const 
                                            "the path of the case or of TMPDIR is not UTF-8")) &&
               slot_start(runner, slot, test, options, observation) &&
               converse(slot, test, request, result_file, observation);
-    if (ok && json_is_true(observation_fact(observation, "spent"))) {
+    if (ok && is_spent(observation)) {
         slot_end_session(runner, slot);
+    }
+    if (ok && slot->session && options->holds && !observation_error(observation)) {
+        runner->holder = slot;
+        session_pause(slot->session);
     }
     json_decref(request);
     if (input_file) {
@@ -277,8 +281,8 @@ Command runner_command(const Runner *runner, const Case *test, const RunOptions 
     }
     const char *variables[] = {"LC_ALL=C.UTF-8", "LANGUAGE",
                                arena_format(arena, "FUSECHECK_BIN=%s", bin_folder)};
-    Command command =
-        command_for(words, (Strings){variables, COUNT(variables)}, test, options, arena);
+    Command command = command_for(runner->suite, words, (Strings){variables, COUNT(variables)},
+                                  test, options, arena);
     command.folder = test->folder;
     return command;
 }
@@ -315,8 +319,45 @@ static bool observe_command(Runner *runner, const Case *test, const RunOptions *
     return observation->ending == ENDING_DONE;
 }
 
+/* Takes over the request. */
+static bool ask_holder(Runner *runner, json_t *request, double timeout, Observation *observation) {
+    observation->hello = runner->holder->hello;
+    bool ok = session_ask(runner->holder->session, request, timeout, observation);
+    if (ok && !observation_verify(observation, 0, &observation->problem)) {
+        observation->ending = ENDING_BROKEN;
+    }
+    json_decref(request);
+    return observation->ending == ENDING_DONE;
+}
+
+bool runner_sample(Runner *runner, const Case *test, const RunOptions *options,
+                   Observation *observation) {
+    if (!runner->holder) {
+        return observation_fail(observation, ENDING_BROKEN, "the driver has lost the program");
+    }
+    if (ask_holder(runner, request_make_sample(options), test->timeout, observation) &&
+        !observation_error(observation)) {
+        session_pause(runner->holder->session);
+    } else {
+        slot_end_session(runner, runner->holder);
+    }
+    return observation->ending == ENDING_DONE;
+}
+
+void runner_release(Runner *runner) {
+    Observation farewell = {0};
+    if (runner->holder &&
+        (!ask_holder(runner, json_pack("{s:s}", "request", "release"), EXIT_SECONDS, &farewell) ||
+         is_spent(&farewell))) {
+        slot_end_session(runner, runner->holder);
+    }
+    runner->holder = NULL;
+    observation_free(&farewell);
+}
+
 bool runner_observe(Runner *runner, const Case *test, const RunOptions *options,
                     Observation *observation) {
+    runner_release(runner);
     if (!test->program) {
         return observe_command(runner, test, options, observation);
     }

@@ -20,6 +20,9 @@ void runner_free(Runner *runner);
  * leaked memory, and `failure` says why. */
 bool runner_stop(Runner *runner, Observation *failure);
 
+/* The same, for when it does not matter how. The next run gets a new process. */
+void runner_restart(Runner *runner);
+
 const Suite *runner_suite(const Runner *runner);
 const DriverSpec *runner_driver(const Runner *runner);
 const Interrupt *runner_interrupt(const Runner *runner);
@@ -42,3 +45,10 @@ Command runner_command(const Runner *runner, const Case *test, const RunOptions 
  * Returns whether its ending is ENDING_DONE. */
 bool runner_observe(Runner *runner, const Case *test, const RunOptions *options,
                     Observation *observation);
+
+/* Times again the program that the last run left held. Between samples the driver stands still. */
+bool runner_sample(Runner *runner, const Case *test, const RunOptions *options,
+                   Observation *observation);
+
+/* Has the driver forget the program that it holds, if there is one. The next run does so too. */
+void runner_release(Runner *runner);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,6 +38,7 @@ struct Session {
     double deadline;
     const Interrupt *interrupt;
     json_t *hello;
+    bool is_paused;
 };
 
 static void close_pipe(Session *session, Pipe pipe) {
@@ -95,9 +97,21 @@ static bool is_flooded(const Session *session) {
            MAX_OUTPUT_BYTES;
 }
 
+void session_pause(Session *session) {
+    session->is_paused = session->pid && kill(-session->pid, SIGSTOP) == 0;
+}
+
+static void resume(Session *session) {
+    if (session->is_paused) {
+        kill(-session->pid, SIGCONT);
+        session->is_paused = false;
+    }
+}
+
 /* `timed_out` says that it had to be killed. */
 static ProcessEnd stop(Session *session, double patience) {
     double deadline = clock_seconds() + patience;
+    resume(session);
     session->unsent_size = 0;
     close_pipe(session, PIPE_REQUESTS);
     bool has_ended = false;
@@ -287,6 +301,7 @@ bool session_ask(Session *session, json_t *request, double timeout, Observation 
     session->unsent_size = line.length;
     session->event_bytes = 0;
     session->deadline = clock_seconds() + timeout;
+    resume(session);
     send_more(session);
     bool ok = read_events(session, observation);
     session->unsent_size = 0;

@@ -23,6 +23,9 @@ bool session_is_alive(const Session *session);
  * says why, and the session is of no further use. */
 bool session_ask(Session *session, json_t *request, double timeout, Observation *observation);
 
+/* Stops the driver until it is next asked, so that its idle threads take no time from another. */
+void session_pause(Session *session);
+
 /* Asks the driver to exit, gives it `patience` seconds, and kills what is left. If it had been
  * sound and then failed on its way out, says so in the optional `failure`. Accepts a NULL session.
  */

@@ -10,7 +10,7 @@ int scratch_suite_open(void **state) {
     Arena arena = {0};
     char *folder = folder_create_temporary("suite", &error);
     bool ok = folder && folder_create(path_join(&arena, folder, "cases"), 0700, &error);
-    *state = ok ? suite_open(folder, "/nowhere/bin", &error) : NULL;
+    *state = ok ? suite_open(folder, (SuiteSetting){.bin_folder = "/nowhere/bin"}, &error) : NULL;
     free(folder);
     arena_release(&arena);
     return *state ? 0 : -1;

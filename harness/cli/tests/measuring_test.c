@@ -14,6 +14,9 @@
 
 #define PROGRAM "program: N = 1\ncalls: [f]\n"
 #define BENCH PROGRAM "bench: {max_slowdown: 5%, params: {N: 10}, labels: [forward]}\n"
+#define SIZED                                                                                      \
+    "program: |\n  import torch\n  f = torch.compile(lambda x: x.sin() * x)\ninputs: {x: {shape: " \
+    "[N]}}\ncalls: [f(x)]\nbench: {}\n"
 #define SCALING PROGRAM "expect: {kernels: {forward: 1}}\nscaling: {sizes: [1, 2, 4, 8]"
 
 typedef struct {
@@ -106,7 +109,9 @@ static void the_gate_compares_counts_and_timings(void **state) {
          .says = "the base has no such case"},
         {"or else it is not compared", GATE, SCALING "}", NULL, "", "fails=1",
          .says = "not compared"},
-        {"a gate that compares nothing is no pass", GATE, BENCH, NULL, NULL, "fails=1", .status = 2,
+        {"a size that is too small is not timed", GATE, SCALING "}", "compile=0.01",
+         .says = "too small to time"},
+        {"a gate that compares nothing is no pass", GATE, BENCH, NULL, "", "fails=1", .status = 2,
          .says = "nothing ran"},
         {"nor one without a base", "gate --base gone", BENCH, .status = 2, .says = "not a folder"},
     };
@@ -143,6 +148,15 @@ static void benchmarks_and_commands_are_timed(void **state) {
          .says = "one forward   1.00 ms       2.0"},
         {"results name the machine", "bench --rounds 1 --seconds 0.01 --json /dev/stdout",
          "command: 'true'\ngolden: false\nbench: {}", .says = "\"machine\": {\"processor\""},
+        {"a call that writes is timed on the values that were checked",
+         "bench --driver fusec --rounds 1 --seconds 0.01",
+         "program: |\n  import torch\n  @torch.compile\n  def halve(x):\n      return x.mul_(0.5)\n"
+         "  def step(x, wanted):\n      assert x[0].item() == wanted\n      return halve(x)\n"
+         "inputs: {x: {shape: [8], fill: 1}}\ncalls: ['step(x, 1)', 'step(x, 0.5)']\nbench: {}",
+         .says = "1 passed"},
+        {"fusec names the kernel that took the time", GATE " --driver fusec",
+         SIZED "params: {N: 99999}", NULL, SIZED "params: {N: 9}", .status = 1,
+         .says = "time in kernel: sin, mul: "},
         {"a failing command is no result", "compare true false", .status = 2,
          .says = "`false` exited with status 1"},
         {"nor is a size that goes nowhere", "scale --sizes 1,2,4 true", .status = 2,

@@ -155,6 +155,12 @@ static const Scenario shards[] = {
      "TEST_TOTAL_SHARDS=3 TEST_SHARD_INDEX=0 fusecheck run && ls touched out.xml",
      0,
      {"shard 1/3"}},
+    {"but a command does not see them",
+     "put cases/a.yaml 'command: env' 'golden: false' 'expect: {log: {absent: [SHARD, "
+     "XML_OUTPUT]}}'",
+     "TEST_TOTAL_SHARDS=1 TEST_SHARD_INDEX=0 XML_OUTPUT_FILE=out.xml fusecheck run",
+     0,
+     {"1 passed"}},
 };
 
 static void test_shards(void **state) {
@@ -191,6 +197,13 @@ static const Scenario formats[] = {
      1,
      {"::stop-commands::", "+::x",
       "::error file=cases/<b>&%2C%3A.yaml,line=1,title=<b>&%2C%3A::", "%25", "0 passed, 1 failed"}},
+    {"every cause has an annotation before any has two",
+     "for name in a b c; do put cases/$name.yaml 'command: \"false\"' 'golden: false' 'expect: "
+     "{exit: 0}'; done\n"
+     "put cases/z.yaml 'command: echo' 'golden: false' 'expect: {log: {contains: [word]}}'",
+     "GITHUB_ACTIONS=true fusecheck run",
+     1,
+     {"title=a", "title=z", "title=b"}},
     {"HTML draws graphs and shows sources, with no network",
      "put cases/a.yaml 'program: fused mul \"<x&amp;>\"' 'expect: {graphs: 1}' 'golden: false'",
      "fusecheck run --html h && cat h",

@@ -9,6 +9,7 @@ import torch._inductor.config
 
 from fusecheck_drivers.core import places
 from fusecheck_drivers.core.backward import cotangent
+from fusecheck_drivers.core.request import Bench
 from fusecheck_drivers.inductor.driver import Driver
 from support import DriverTest
 
@@ -76,7 +77,7 @@ class ExecutionTest(DriverTest):
         inputs = {"x": torch.ones(2, requires_grad=True)}
         run = self.run_program(EAGER, "", "x // 2", inputs=inputs)
         self.assertEqual(run.fields("partial_pass", "kind"), ["RuntimeError"])
-        for settings in ({"expects_error": True}, {"bench_seconds": 0.001}):
+        for settings in ({"expects_error": True}, {"bench": Bench(0.001)}):
             self.run_program(EAGER, "", "x // 2", inputs=inputs, fails=True, **settings)
 
     def test_random_numbers_are_reported_and_follow_the_seed(self):
@@ -90,7 +91,7 @@ class ExecutionTest(DriverTest):
 
     def test_timing_leaves_the_results_alone(self):
         inputs = {"x": torch.zeros(1)}
-        run = self.run_program(EAGER, "", "x.add_(1)", "x + 0", inputs=inputs, bench_seconds=0.001)
+        run = self.run_program(EAGER, "", "x.add_(1)", "x + 0", inputs=inputs, bench=Bench(0.001))
         self.assertEqual(run.fields("timing", "index"), [0, 1])
         self.assertEqual(run.results["call1.out0"].item(), 1)
 

@@ -11,9 +11,9 @@ static void rises_are_judged_by_their_kind(void **state) {
         double base;
         bool regressed;
     } rows[] = {
-        {"one more kernel in a thousand", {.value = 1001, .is_strict = true}, 1000, true},
-        {"as many kernels", {.value = 1000, .is_strict = true}, 1000, false},
-        {"fewer kernels", {.value = 1, .is_strict = true}, 1000, false},
+        {"one more kernel in a thousand", {.value = 1001, .rise = RISE_ANY}, 1000, true},
+        {"as many kernels", {.value = 1000, .rise = RISE_ANY}, 1000, false},
+        {"fewer kernels", {.value = 1, .rise = RISE_ANY}, 1000, false},
         {"more work, within the limit", {.value = 1050}, 1000, false},
         {"more work, past it", {.value = 1051}, 1000, true},
         {"a tiny phase that doubles", {.value = 20, .floor = 10}, 10, false},

@@ -50,7 +50,7 @@ static void contests_find_only_real_slowdowns(void **state) {
     for (size_t i = 0; i < COUNT(rows); i++) {
         Model model = rows[i].model;
         model.dice = (Dice){{4, 5, 6}};
-        Contest contest = {time_model, &model, 2, 0.025, rows[i].seconds};
+        Contest contest = {time_model, &model, 2, {0.025, .seconds = rows[i].seconds}};
         Comparison got[2];
         Error error;
         assert_true(contest_decide(&contest, got, &error));
@@ -97,7 +97,7 @@ static void the_last_look_settles_for_a_tight_interval(void **state) {
 static void a_failed_run_ends_the_contest(void **state) {
     (void)state;
     Model model = {.failing_run = 11};
-    Contest contest = {time_model, &model, 2, 0.025, 60};
+    Contest contest = {time_model, &model, 2, {0.025, .seconds = 60}};
     Comparison got[2];
     Error error;
     assert_false(contest_decide(&contest, got, &error));

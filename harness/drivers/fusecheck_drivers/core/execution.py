@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ import torch
 
 from fusecheck_drivers.core import backward, boundary, names, residue, settings, storages
 from fusecheck_drivers.core.added_pass import AddedPass, add_pass
+from fusecheck_drivers.core.benchmark import Benchmark, Repeatable
 from fusecheck_drivers.core.channel import Events
 from fusecheck_drivers.core.exact import Widening, resolution_refused
 from fusecheck_drivers.core.failure import describe_failure
@@ -27,15 +28,19 @@ from fusecheck_drivers.core.program import Program, fresh_program
 from fusecheck_drivers.core.reach import Reached, reach
 from fusecheck_drivers.core.recorder import Recorder, arguments_of, is_real
 from fusecheck_drivers.core.report import Report
-from fusecheck_drivers.core.request import Request
+from fusecheck_drivers.core.request import Request, parse_bench
 from fusecheck_drivers.core.result_file import ResultFile, unobserved
 from fusecheck_drivers.core.results import flatten
+from fusecheck_drivers.core.rewind import Rewind
 from fusecheck_drivers.core.state import State, tensors_of
 from fusecheck_drivers.core.tensor_file import read_tensors
-from fusecheck_drivers.core.timing import best_time
+from fusecheck_drivers.core.tree import imports_confined, prove_confinement
 
 # Gives `torch.compile` its meaning while the program runs, and reports what the compiler does.
 Mode = Callable[[Request, Report], AbstractContextManager[object]]
+
+# The requests that follow one whose program is held.
+Sequel = Iterable[dict[str, Any]]
 
 _LARGE_STATE_BYTES = 64 << 20
 
@@ -47,6 +52,7 @@ class _Call:
         self.backward = backward.Backward(seed, index)
         self.targets: dict[str, torch.Tensor] = {}
         self.first_seconds = 0.0
+        self.trains = False
 
 
 def _leaves_of(state: dict[str, Reached]) -> dict[str, torch.Tensor]:
@@ -67,6 +73,7 @@ class _Execution:
         self._has_started = False
         self._recorder: Recorder | None = None
         self._calls_with_nan_choices: set[int | None] = set()
+        self._rewinds: list[Rewind] = []
         self._own_passes = backward.OwnPasses()
         stack.enter_context(self._own_passes.watched(self._own_pass))
         stack.enter_context(lazy_weights_drawn_apart(request.seed))
@@ -74,7 +81,7 @@ class _Execution:
         if self._widening:
             stack.enter_context(self._widening.precision_watched())
 
-    def run(self, file: ResultFile | None) -> None:
+    def run(self, file: ResultFile | None, sequel: Sequel) -> None:
         request = self._request
         if file:
             self._recorder = Recorder(file, self._state, request.only)
@@ -88,10 +95,25 @@ class _Execution:
         calls = [self._run_call(index, text) for index, text in enumerate(request.calls)]
         if self._recorder:
             self._recorder.look_back()
-        if request.bench_seconds is not None:
+        if request.tree:
+            prove_confinement(request.tree)
+        if request.bench:
             # Only now, because a repeat may change what the next call reads.
-            for call in calls:
-                self._time(call, request.bench_seconds)
+            benchmark = Benchmark([self._repeatable(call) for call in calls], self._report)
+            benchmark.sample(request.bench)
+            if request.bench.hold:
+                self._hold(benchmark, sequel)
+
+    def _hold(self, benchmark: Benchmark, sequel: Sequel) -> None:
+        """Answers each `sample`. The last `done` answers the first request that is none."""
+        held = storages.total_bytes(tensors_of(self._state.find()).values())
+        self._report.peak_bytes = held + benchmark.peak_bytes()
+        self._report.done()
+        for fields in sequel:
+            if fields.get("request") != "sample":
+                return
+            benchmark.sample(parse_bench(fields["bench"]))
+            self._report.done()
 
     def _sum_up(self) -> None:
         self._report.state_bytes = self._state.parameter_bytes()
@@ -202,11 +224,15 @@ class _Execution:
             self._recorder.moment = f"call{index}"
         self._own_passes.begin_call()
         self._state.begin_call()
+        if self._request.bench:
+            self._rewinds.append(Rewind(earlier.values(), self._rewinds[-1] if index else None))
 
         start = time.perf_counter()
         result = eval(call.code, self._namespace)
         call.first_seconds = time.perf_counter() - start
         structure, count = self._follow_up(call, result, earlier)
+        if self._request.bench:
+            self._rewinds[index].note_writes()
         self._report.random |= settings.drew_random_numbers()
         self._report.send("result", index=index, structure=structure, outputs=count)
         return call
@@ -228,8 +254,9 @@ class _Execution:
         added = add_pass(call.backward, roots, named, self._own_passes, retain)
         call.first_seconds += time.perf_counter() - start
         call.targets = added.targets
+        call.trains = bool(added.targets) and any(map(backward.needs_gradients, outputs))
         # A timing without the pass would look like a gain.
-        if added.error and (self._request.expects_error or self._request.bench_seconds is not None):
+        if added.error and (self._request.expects_error or self._request.bench):
             raise added.error
         self._report_if_partial(added)
         if self._recorder:
@@ -243,8 +270,7 @@ class _Execution:
         is_last = call.index + 1 == len(self._request.calls)
         return not is_last and any(not tensor.is_leaf for tensor in tensors_of(state).values())
 
-    def _time(self, call: _Call, seconds: float) -> None:
-        self._report.current_call = call.index
+    def _repeatable(self, call: _Call) -> Repeatable:
         namespace = self._namespace
 
         def forward() -> Any:
@@ -255,12 +281,8 @@ class _Execution:
             return call.backward.run(flatten(forward())[1], call.targets)
 
         # Taking a result apart costs as much as a small kernel, so only gradients pay for it.
-        outputs = flatten(forward())[1]
-        trains = call.targets and any(map(backward.needs_gradients, outputs))
-        best = best_time(forward_and_backward if trains else forward, seconds)
-        self._report.send(
-            "timing", index=call.index, seconds=best, first_seconds=call.first_seconds
-        )
+        run = forward_and_backward if call.trains else forward
+        return Repeatable(run, self._rewinds[call.index], call.first_seconds)
 
 
 @contextmanager
@@ -273,15 +295,18 @@ def _warnings_logged(report: Report) -> Iterator[None]:
         yield
 
 
-def _run(request: Request, mode: Mode, report: Report, file: ResultFile | None) -> None:
+def _run(
+    request: Request, mode: Mode, report: Report, file: ResultFile | None, sequel: Sequel
+) -> None:
     with fresh_program(request) as program:
         try:
             with ExitStack() as stack:
+                stack.enter_context(imports_confined(request.tree))
                 stack.enter_context(residue.LIBRARIES.imports_followed())
                 stack.enter_context(mode(request, report))
                 stack.enter_context(settings.settings_restored(report))
                 stack.enter_context(_warnings_logged(report))
-                _Execution(request, report, program, stack).run(file)
+                _Execution(request, report, program, stack).run(file, sequel)
         except (Exception, SystemExit) as error:
             report.send("error", **describe_failure(error, report.places, report.current_call))
         finally:
@@ -290,12 +315,12 @@ def _run(request: Request, mode: Mode, report: Report, file: ResultFile | None) 
             report.is_spent |= residue.is_left_by(sources)
 
 
-def execute(request: Request, mode: Mode, events: Events) -> None:
+def execute(request: Request, mode: Mode, events: Events, sequel: Sequel = ()) -> None:
     """Sends every event of the request. Whatever the program does, the last is `done`."""
     report = Report(events, Places(request.file, request.folder))
     with open(request.result_file or os.devnull, "wb") as stream:
         file = ResultFile(stream, request.float32_will_do) if request.result_file else None
-        _run(request, mode, report, file)
+        _run(request, mode, report, file, sequel)
         if file:
             file.finish()
     if report.state_bytes > _LARGE_STATE_BYTES:

@@ -52,7 +52,7 @@ def compile_program(text: str, file: str, params: Mapping[str, str]) -> types.Co
 class Program:
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._modules_before = set(sys.modules)
+        self._modules_before = set(sys.modules) - request.modules
         # A source file's `if __name__ == "__main__":` is for when it runs as a script.
         self.module = types.ModuleType("__program__" if request.calls else "__main__")
         self.module.__file__ = os.path.abspath(

@@ -11,6 +11,7 @@ from typing import Any
 
 from fusecheck_drivers.core.channel import Events
 from fusecheck_drivers.core.places import Frame, Places
+from fusecheck_drivers.core.profiling import Addition
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Report:
         self.own_generator = False  # Compiled code draws other numbers than eager code would.
         self.precision: str | None = None
         self.state_bytes = 0
+        self.peak_bytes: int | None = None
+        self.profile_additions: list[Addition] = []
         self.is_spent = False  # The process cannot be made clean again.
         self.probe: Callable[[str, Frame | None, Any], None] = lambda name, frame, value: None
         self._sent: Counter[str] = Counter()
@@ -100,6 +103,7 @@ class Report:
         self.send("log", text=self.places.scrub(text).rstrip(), golden=False)
 
     def done(self) -> None:
+        """A program that is held answers several requests, and each has its own tallies."""
         self.send(
             "done",
             graphs=self._sent["graph"],
@@ -110,5 +114,7 @@ class Report:
             random=self.random,
             own_generator=self.own_generator,
             precision=self.precision,
+            peak_bytes=self.peak_bytes,
             spent=self.is_spent,
         )
+        self._sent.clear()

@@ -26,6 +26,19 @@ class Nudge:
 
 
 @dataclass(frozen=True)
+class Bench:
+    seconds: float
+    profile: bool = False
+    hold: bool = False
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: str
+    instead_of: str
+
+
+@dataclass(frozen=True)
 class Request:
     program: str
     compiled: bool = True
@@ -48,12 +61,19 @@ class Request:
     expects_error: bool = False
     logs: str = ""
     dump: str = ""
-    bench_seconds: float | None = None
+    bench: Bench | None = None
+    tree: Tree | None = None
+    modules: frozenset[str] = frozenset()  # Imported already, but counted as the program's.
+
+
+def parse_bench(fields: dict[str, Any]) -> Bench:
+    return Bench(fields["seconds"], fields.get("profile", False), fields.get("hold", False))
 
 
 def parse_request(fields: dict[str, Any]) -> Request:
     if fields.get("request") != "run" or fields.get("mode") not in ("compiled", "eager", "exact"):
         raise SettingError("this driver serves only `run` requests, compiled, eager or exact")
+    tree = fields.get("tree")
     return Request(
         program=fields["program"],
         compiled=fields["mode"] == "compiled",
@@ -82,5 +102,7 @@ def parse_request(fields: dict[str, Any]) -> Request:
         expects_error=fields.get("expects_error", False),
         logs=fields.get("logs") or "",
         dump=fields.get("dump") or "",
-        bench_seconds=(fields.get("bench") or {}).get("seconds"),
+        bench=parse_bench(fields["bench"]) if fields.get("bench") else None,
+        tree=Tree(tree["root"], tree["instead_of"]) if tree else None,
+        modules=frozenset(fields.get("modules", ())),
     )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 
@@ -32,7 +33,7 @@ def _devices() -> dict[str, str]:
     return devices
 
 
-def serve(channel: Channel, compiler: Compiler) -> None:
+def greet(channel: Channel, compiler: Compiler) -> None:
     channel.send(
         "hello",
         protocol=PROTOCOL_VERSION,
@@ -41,16 +42,30 @@ def serve(channel: Channel, compiler: Compiler) -> None:
         observes=compiler.observes,
         devices=_devices(),
     )
+
+
+def answer(
+    fields: dict[str, Any],
+    channel: Channel,
+    compiler: Compiler,
+    proof_problem: Callable[[str | None], str | None],
+) -> None:
+    try:
+        request = parse_request(fields)
+        visible_backend = "fusec" if request.backend == "fusec" else None
+        if request.compiled and (problem := proof_problem(visible_backend)):
+            raise SettingError(problem)
+    except SettingError as error:
+        channel.send("error", kind="SettingError", message=str(error))
+        channel.send("done", graphs=0, plans=0, sent={"error": 1}, operations=[])
+        return
+    mode = compiler.compiled if request.compiled else compiler.eager
+    execute(request, mode, channel, channel.requests())
+
+
+def serve(channel: Channel, compiler: Compiler) -> None:
+    greet(channel, compiler)
     # The proof waits for the first compiled request, so that an oracle needs no C++ compiler.
     proof_problem = functools.cache(functools.partial(compiler.proof.problem, compiler.compiled))
     for fields in channel.requests():
-        try:
-            request = parse_request(fields)
-            visible_backend = "fusec" if request.backend == "fusec" else None
-            if request.compiled and (problem := proof_problem(visible_backend)):
-                raise SettingError(problem)
-        except SettingError as error:
-            channel.send("error", kind="SettingError", message=str(error))
-            channel.send("done", graphs=0, plans=0, sent={"error": 1}, operations=[])
-            continue
-        execute(request, compiler.compiled if request.compiled else compiler.eager, channel)
+        answer(fields, channel, compiler, proof_problem)

@@ -13,14 +13,25 @@ import torch
 from fusecheck_drivers.core.result_file import unobserved
 
 
+def is_plain(tensor: torch.Tensor) -> bool:
+    """Whether it is no more than a strided view of one storage."""
+    is_ordinary = type(tensor) in (torch.Tensor, torch.nn.Parameter) and not tensor.is_nested
+    return is_ordinary and tensor.layout == torch.strided and not tensor.is_quantized
+
+
+def total_bytes(tensors: Iterable[torch.Tensor]) -> int:
+    """Memory that several share counts once."""
+    found = (tensor.untyped_storage() for tensor in tensors if is_plain(tensor))
+    return sum({storage.data_ptr(): storage.nbytes() for storage in found}.values())
+
+
 def rewrite(
     tensors: Iterable[torch.Tensor], change: Callable[[torch.Tensor], torch.Tensor]
 ) -> None:
     """`change` gets all the elements of one storage, and returns as many, or its argument."""
     sharers: dict[tuple[int, torch.dtype], dict[int, torch.Tensor]] = defaultdict(dict)
     for tensor in tensors:
-        is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) and not tensor.is_nested
-        if is_plain and tensor.layout == torch.strided and not tensor.is_quantized:
+        if is_plain(tensor):
             sharers[tensor.untyped_storage()._cdata, tensor.dtype][id(tensor)] = tensor
     for group in sharers.values():
         first = next(iter(group.values()))

@@ -17,18 +17,26 @@ def _synchronised_clock() -> float:
 
 
 def best_time(
-    call: Callable[[], object], seconds: float, clock: Callable[[], float] = _synchronised_clock
+    call: Callable[[], object],
+    seconds: float,
+    clock: Callable[[], float] = _synchronised_clock,
+    undo: Callable[[], None] | None = None,
 ) -> float:
-    """Repeats `call` for about `seconds`, and returns the time of one in the fastest batch."""
+    """Repeats `call` for about `seconds`, and returns the time of one in the fastest batch.
+
+    `undo` runs before each repeat, and is not timed.
+    """
     deadline = clock() + seconds
     best = float("inf")
     batch = 1
     while True:
+        if undo:
+            undo()
         start = clock()
         for _ in range(batch):
             call()
         end = clock()
-        if end - start < _SHORTEST_BATCH:
+        if end - start < _SHORTEST_BATCH and not undo:
             batch *= 2
             continue
         best = min(best, (end - start) / batch)

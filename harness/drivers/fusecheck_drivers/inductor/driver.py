@@ -74,6 +74,7 @@ class Driver:
         "phase_times",
         "phase_work",
         "timing",
+        "samples",
         "exact_values",
         "probes",
     )

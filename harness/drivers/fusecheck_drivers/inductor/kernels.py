@@ -49,15 +49,20 @@ def _called_node(group: Any) -> Node | None:
     return node
 
 
+def _cost(group: Any) -> dict[str, Any]:
+    """Inductor's own estimate, at the sizes of the traced call."""
+    return {"bytes": int(group.get_read_write_buffers_sizes())}
+
+
 def _steps(groups: list[Any]) -> Iterator[Step]:
     # A kernel that lays out a call's argument has the call among its origins.
     called = set(map(_called_node, groups))
     for group in groups:
         if node := _called_node(group):
-            yield Step(False, _operations([node]))
+            yield Step(False, _operations([node]), details=_cost(group))
         elif not group.is_extern() and not isinstance(group, NopKernelSchedulerNode):
             origins = {node for member in group.get_nodes() for node in member.node.get_origins()}
-            yield Step(True, _operations(origins - called))
+            yield Step(True, _operations(origins - called), details=_cost(group))
 
 
 def kernels_observed(

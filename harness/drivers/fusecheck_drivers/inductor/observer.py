@@ -24,6 +24,7 @@ from fusecheck_drivers.inductor.kernels import kernels_observed
 from fusecheck_drivers.inductor.logs import logs_forwarded
 from fusecheck_drivers.inductor.phases import phases_timed
 from fusecheck_drivers.inductor.probes import operations_probed
+from fusecheck_drivers.inductor.profiling import fusec_profiled, inductor_profiled
 from fusecheck_drivers.inductor.skips import Skips
 
 
@@ -54,6 +55,7 @@ def observed(request: Request, report: Report) -> Iterator[None]:
         raise SettingError("torch.compile has no per-pass dumps; `logs` takes TORCH_LOGS' names")
     _forget_compiled_code()
     capture = Capture(report)
+    report.profile_additions = [inductor_profiled, fusec_profiled]
     with ExitStack() as stack:
         # A hit in either graph cache skips the scheduler. The cache of C++ objects stays on.
         stack.enter_context(_on_every_thread(torch._inductor.config, "fx_graph_cache", False))

@@ -22,7 +22,7 @@ from fusecheck_drivers.core.timing import best_time
 def _time_calls(request: Request, program: Program, channel: Channel) -> None:
     from fusecheck_drivers.xla.step import Step  # Imports JAX, which `serve` has looked for.
 
-    if request.bench_seconds is None or any(entry.device != "cpu" for entry in request.inputs):
+    if request.bench is None or any(entry.device != "cpu" for entry in request.inputs):
         raise SettingError("the xla driver serves only `fusecheck bench --peers`, on the CPU")
     settings.seed_generators(request.seed)
     program.run()
@@ -40,7 +40,7 @@ def _time_calls(request: Request, program: Program, channel: Channel) -> None:
         step = Step(evaluate, list(inputs.values()), request.seed, index)
         first_seconds = step.run_first()
         channel.send("result", index=index, structure=step.structure, outputs=step.output_count)
-        seconds = best_time(step, request.bench_seconds)
+        seconds = best_time(step, request.bench.seconds)
         channel.send("timing", index=index, seconds=seconds, first_seconds=first_seconds)
 
 

@@ -1,0 +1,20 @@
+/* A checkout that stands in for the user's working tree, and what leads programs to it. */
+#pragma once
+
+#include "harness/case/list.h"
+
+/* Both are resolved. They are equal for the working tree itself, and NULL outside a comparison. */
+typedef struct {
+    const char *root;
+    const char *instead_of;
+} Tree;
+
+/* The same place in the checkout, if the resolved path is in the working tree. Else the path. */
+const char *tree_move(Tree tree, const char *path, Arena *arena);
+
+/* Where the user's package is if it is not installed: in the suite, or in the project around it. */
+Strings tree_import_path(Tree tree, const char *suite_folder, Arena *arena);
+
+/* "PYTHONPATH=...", which puts those folders before any installed copy, and has the user's own
+ * entries moved to the checkout. */
+const char *tree_python_path(Tree tree, const Strings *import_path, Arena *arena);

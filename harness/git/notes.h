@@ -1,0 +1,26 @@
+/* Lines of text that are kept with commits, as git notes under refs/notes/fusecheck.
+ *
+ * A commit's lines are a set, so two sets of notes always merge, and nothing is lost. */
+#pragma once
+
+#include "harness/git/repository.h"
+
+typedef struct {
+    const char *commit;
+    const char *subject;
+    Strings lines;
+} Note;
+
+typedef LIST(Note) Notes;
+
+/* Safe while other processes do the same. */
+bool notes_add(const Repository *repository, const char *commit, const char *lines, Error *error);
+
+/* Of the commits that lead to `tip` along first parents and have any, oldest first. */
+bool notes_read(const Repository *repository, const char *tip, Notes *notes, Error *error);
+
+/* Merges the remote's notes into these. */
+bool notes_fetch(const Repository *repository, const char *remote, Error *error);
+
+/* Gives the remote these notes. If another clone got there first, it merges and tries again. */
+bool notes_push(const Repository *repository, const char *remote, Error *error);
