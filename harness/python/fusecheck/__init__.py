@@ -1,1 +1,1 @@
-"""The programs `fusecheck` and `fusec`, as a wheel installs them."""
+"""The programs `fusecheck` and `fusec` as a wheel installs them, and the pytest plugin."""

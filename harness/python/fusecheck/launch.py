@@ -8,21 +8,29 @@ import sys
 from importlib.util import find_spec
 from typing import NoReturn
 
+HOME = os.path.dirname(__file__)
 
-def _become(name: str) -> NoReturn:
+
+def program_path(name: str) -> str:
+    return os.path.join(HOME, "bin", name)
+
+
+def harness_environment() -> dict[str, str]:
+    """The drivers run in this environment if it has PyTorch, whether or not it is activated."""
+    is_chosen = os.environ.get("FUSECHECK_PYTHON") or not find_spec("torch")
+    return {**os.environ, **({} if is_chosen else {"FUSECHECK_PYTHON": sys.executable})}
+
+
+def _become(name: str, environment: dict[str, str]) -> NoReturn:
     # Python ignores these, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    program = os.path.join(os.path.dirname(__file__), "bin", name)
-    os.execv(program, [program, *sys.argv[1:]])
+    os.execve(program_path(name), [program_path(name), *sys.argv[1:]], environment)
 
 
 def fusec() -> NoReturn:
-    _become("fusec")
+    _become("fusec", dict(os.environ))
 
 
 def fusecheck() -> NoReturn:
-    """The drivers run in this environment if it has PyTorch, whether or not it is activated."""
-    if not os.environ.get("FUSECHECK_PYTHON") and find_spec("torch"):
-        os.environ["FUSECHECK_PYTHON"] = sys.executable
-    _become("fusecheck")
+    _become("fusecheck", harness_environment())
