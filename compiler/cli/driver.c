@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/unicode.h"
 #include "compiler/cli/request.h"
+#include "kernels/cuda/device.h"
 
 enum {
     PROTOCOL_VERSION = 1,
@@ -46,16 +47,19 @@ static json_t *hello(Context *context) {
         json_array_append_new(observes, json_string("phase_instructions"));
     }
     json_t *devices = json_object();
+    json_t *unusable = json_object();
     for (DeviceKind kind = 0; kind < DEVICE_COUNT; kind++) {
         const Device *device = context_device(context, kind, &error);
         if (device) {
             json_object_set_new(devices, device_kind_name(kind),
                                 json_printable(device->description));
+        } else if (!cuda_is_absent(&error)) {
+            json_object_set_new(unusable, device_kind_name(kind), json_printable(error.message));
         }
     }
-    return json_pack("{s:s, s:i, s:s, s:s, s:o, s:o}", "event", "hello", "protocol",
+    return json_pack("{s:s, s:i, s:s, s:s, s:o, s:o, s:o}", "event", "hello", "protocol",
                      PROTOCOL_VERSION, "driver", "fusec", "version", PROJECT_VERSION, "observes",
-                     observes, "devices", devices);
+                     observes, "devices", devices, "unusable", unusable);
 }
 
 /* A line that is not JSON becomes null, which gets an error as any other wrong request does. */

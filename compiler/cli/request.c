@@ -191,15 +191,22 @@ static const char *coarsest_dtype(const Interpreter *interpreter) {
     return NULL;
 }
 
+/* After an error such as an illegal address, every later call in this process would fail. */
+static bool has_lost_cuda(const Context *context) {
+    Device *gpu = context->devices[DEVICE_CUDA];
+    return gpu && !gpu->methods->synchronize(gpu, &(Error){0});
+}
+
 static json_t *done_event(const Request *request, size_t peak, bool drew_random_numbers) {
     json_t *operations = json_array();
     FOR_EACH(entry, &request->server->context->used_operations.entries) {
         json_array_append_new(operations, json_string(entry->key));
     }
-    return json_pack("{s:s, s:I, s:I, s:O, s:o, s:I, s:b, s:s*}", "event", "done", "graphs",
+    return json_pack("{s:s, s:I, s:I, s:O, s:o, s:I, s:b, s:b, s:s*}", "event", "done", "graphs",
                      sent_count(request, "graph"), "plans", sent_count(request, "plan"), "sent",
                      request->sent, "operations", operations, "peak_bytes", (json_int_t)peak,
-                     "random", drew_random_numbers, "precision",
+                     "random", drew_random_numbers, "spent",
+                     has_lost_cuda(request->server->context), "precision",
                      coarsest_dtype(request->session.interpreter));
 }
 

@@ -18,6 +18,10 @@ static bool has_cuda(Runner *runner, const Case *test, Outcome *outcome) {
     const Hello *hello = runner_hello(runner, test, &failure);
     if (!hello) {
         report_bad_ending(test, &failure, NULL, outcome);
+    } else if (!hello->has_cuda && hello->cuda_fault) {
+        Error error;
+        error_at(&error, test->where, "CUDA cannot be used\n%s", hello->cuda_fault);
+        outcome_misuse(outcome, &error);
     } else if (!hello->has_cuda) {
         outcome_skip(outcome, "it requires cuda, which the %s driver does not have here",
                      runner_driver(runner)->name);

@@ -246,11 +246,14 @@ bool hello_read(json_t *json, Arena *arena, Hello *hello, Error *error) {
                     description ? description : "present");
     }
     const char *cuda = json_string_value(json_object_get(devices, "cuda"));
+    const char *fault =
+        json_string_value(json_object_get(json_object_get(json, "unusable"), "cuda"));
     *hello = (Hello){
         .name = arena_string(arena, event_text(&event, "driver")),
         .version = arena_string(arena, event_text(&event, "version")),
         .devices = arena_take(arena, &described),
         .has_cuda = cuda != NULL,
+        .cuda_fault = fault ? arena_string(arena, fault) : NULL,
         .cuda_is_emulated = cuda && string_starts_with(cuda, "emulated"),
     };
     return read_strings(json_object_get(json, "observes"), arena, &hello->observes) ||

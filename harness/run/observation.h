@@ -16,7 +16,8 @@ typedef struct {
     const char *version;
     Strings observes;
     bool has_cuda;
-    const char *devices; /* such as "cpu: native, cuda: emulated" */
+    const char *cuda_fault; /* why a GPU that is there cannot be used; NULL if it can, or is not */
+    const char *devices;    /* such as "cpu: native, cuda: emulated" */
     bool cuda_is_emulated;
 } Hello;
 

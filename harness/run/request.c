@@ -39,10 +39,11 @@ static json_t *describe_params(const Case *test) {
     return params;
 }
 
-static json_t *describe_inputs(const Case *test, RunMode mode) {
+static json_t *describe_inputs(const Case *test, const RunOptions *options) {
+    bool keeps_devices = options->mode == RUN_COMPILED || options->keeps_devices;
     json_t *inputs = json_array();
     FOR_EACH(input, &test->inputs) {
-        const char *device = input->device && mode == RUN_COMPILED ? input->device : "cpu";
+        const char *device = input->device && keeps_devices ? input->device : "cpu";
         json_array_append_new(inputs, json_pack("{s:s, s:s, s:b}", "name", input->name, "device",
                                                 device, "grad", input->grad));
     }
@@ -88,24 +89,25 @@ static json_t *describe_bench(const RunOptions *options) {
                      options->wants_profile, "hold", options->holds);
 }
 
-static json_t *describe_program(const Suite *suite, const Case *test, RunMode mode, Arena *arena) {
+static json_t *describe_program(const Suite *suite, const Case *test, const RunOptions *options,
+                                Arena *arena) {
     static const char *const modes[] = {
         [RUN_COMPILED] = "compiled", [RUN_EAGER] = "eager", [RUN_EXACT] = "exact"};
     const char *folder = path_resolve(arena, test->import_folder);
     return json_pack("{s:s, s:s, s:s, s:s, s:s, s:o, s:o*, s:s*, s:o, s:I, s:o, s:o}", "request",
-                     "run", "mode", modes[mode], "program", test->program, "file",
+                     "run", "mode", modes[options->mode], "program", test->program, "file",
                      test->program_file, "folder", folder ? folder : test->import_folder,
                      "import_path", describe_names(suite->import_path), "tree",
                      describe_tree(suite->tree), "backend", test->target.backend, "params",
                      describe_params(test), "seed", (json_int_t)test->seed, "inputs",
-                     describe_inputs(test, mode), "calls", describe_calls(test));
+                     describe_inputs(test, options), "calls", describe_calls(test));
 }
 
 json_t *request_make(const Suite *suite, const Case *test, const RunOptions *options,
                      const char *input_file, const char *result_file) {
     Arena arena = {0};
     bool is_observed = options->mode == RUN_COMPILED && !options->wants_values_only;
-    json_t *request = describe_program(suite, test, options->mode, &arena);
+    json_t *request = describe_program(suite, test, options, &arena);
     json_t *wishes =
         json_pack("{s:s*, s:s*, s:s, s:s, s:b, s:o*, s:s*, s:o*, s:o*, s:b, s:b}", "input_file",
                   input_file, "result_file", result_file, "logs", is_observed ? test->logs : "",

@@ -5,7 +5,6 @@
 
 #include "harness/case/case.h"
 
-/* The two that are not compiled also put every input on the CPU. */
 typedef enum {
     RUN_COMPILED,
     RUN_EAGER,
@@ -15,6 +14,7 @@ typedef enum {
 /* A zeroed RunOptions is a compiled run whose results are not wanted. */
 typedef struct {
     RunMode mode;
+    bool keeps_devices; /* without it, a run that is not compiled has every input on the CPU */
     bool wants_results;
     bool wants_values_only;     /* so compiled code must draw the random numbers that eager does */
     Nudges nudges;              /* for the program's own state; `inputs` have had them already */

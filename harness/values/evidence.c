@@ -26,6 +26,7 @@ bool evidence_observe(const Evidence *evidence, Runner *runner, RunOptions optio
     }
     InputTensors moved = {0};
     options.wants_results = true;
+    options.keeps_devices = inquiry->keeps_devices;
     options.inputs = count ? &moved : inquiry->inputs;
     /* Two kinds of driver would not find the same state to nudge. */
     size_t for_inputs_alone = inquiry->is_foreign ? evidence->nudges.count : 0;

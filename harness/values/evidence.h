@@ -17,6 +17,7 @@ typedef struct {
     Runner *oracle;          /* gives the right values; may be `runner` itself */
     const char *oracle_name; /* what messages call its eager run */
     bool is_foreign;         /* the two do not share a generator, or names for state */
+    bool keeps_devices;      /* the references run where the case puts its inputs */
     const InputTensors *inputs;
     Outcome *outcome;
 } Inquiry;

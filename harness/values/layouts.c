@@ -142,8 +142,8 @@ static bool are_contemporary(const Subject *a, const Subject *b) {
 
 void layouts_compare(Findings *findings, const Subjects *subjects) {
     const Evidence *evidence = findings->evidence;
-    /* The eager run is on the CPU, where a move to the device is no copy and kernels differ. */
-    if (evidence->inquiry->test->needs_cuda) {
+    /* On the CPU, a move to the device is no copy and kernels differ. */
+    if (evidence->inquiry->test->needs_cuda && !evidence->inquiry->keeps_devices) {
         return;
     }
     Placements placements = {0};

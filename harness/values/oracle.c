@@ -110,6 +110,22 @@ static bool run_eagerly(Evidence *evidence) {
     return ok;
 }
 
+/* The CPU shares the least with compiled code, so it comes first. A program that keeps weights on
+ * the GPU refuses inputs from there. */
+static bool find_reference(Evidence *evidence, Inquiry *inquiry) {
+    if (!run_eagerly(evidence)) {
+        return false;
+    }
+    if (!does_eager_fail_first(evidence) || !inquiry->test->needs_cuda ||
+        !evidence->eager.hello->has_cuda) {
+        return true;
+    }
+    inquiry->keeps_devices = true;
+    observation_free(&evidence->eager);
+    evidence->eager = (Observation){0};
+    return run_eagerly(evidence);
+}
+
 /* Compiled code that draws its own random numbers is run again, drawing eager's. Doing so in the
  * first place would show other kernels than the user's: dropout would not fuse. */
 static bool make_comparable(Evidence *evidence, Observation *again) {
@@ -138,7 +154,7 @@ const char *oracle_consult(Inquiry inquiry, const Observation *compiled, bool se
     Evidence evidence = {.inquiry = &inquiry, .compiled = compiled};
     Observation again = {0};
     const char *abstention = NULL;
-    if (make_comparable(&evidence, &again) && run_eagerly(&evidence) &&
+    if (make_comparable(&evidence, &again) && find_reference(&evidence, &inquiry) &&
         !(inquiry.is_foreign && (abstention = reason_to_abstain(&evidence)))) {
         if (does_eager_fail_first(&evidence)) {
             report_eager_error(&evidence);

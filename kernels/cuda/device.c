@@ -167,6 +167,10 @@ Device *cuda_device_open(const Host *host, Error *error) {
     return &cuda->device;
 }
 
+bool cuda_is_absent(const Error *error) {
+    return string_starts_with(error->message, CUDA_ABSENCE);
+}
+
 bool cuda_device_use_stream(Device *device, void *stream, Error *error) {
     CudaDevice *cuda = cuda_of(device);
     if (cuda->gpu.stream == stream) {

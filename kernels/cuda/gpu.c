@@ -30,6 +30,14 @@ static bool load_libraries(Gpu *gpu, Error *error) {
                                           "FUSEC_CUDA is '%s', but must be gpu or emulate", mode);
 }
 
+static bool start_driver(const Gpu *gpu, Error *error) {
+    CUresult result = gpu->api.cuInit(0);
+    if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) {
+        return error_raise(error, "RuntimeError", CUDA_ABSENCE " GPU (CUDA error %d)", result);
+    }
+    return gpu_check(gpu, result, "cuInit", error);
+}
+
 static bool identify(Gpu *gpu, Error *error) {
     int version = 0;
     int major = 0;
@@ -53,8 +61,7 @@ static bool identify(Gpu *gpu, Error *error) {
 
 /* The primary context is the one that cuBLAS uses. */
 bool gpu_open(Gpu *gpu, Error *error) {
-    bool ok = load_libraries(gpu, error) && GPU_CALL(gpu, error, cuInit, 0) &&
-              identify(gpu, error) &&
+    bool ok = load_libraries(gpu, error) && start_driver(gpu, error) && identify(gpu, error) &&
               GPU_CALL(gpu, error, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) &&
               gpu_enter(gpu, error) &&
               GPU_CALL(gpu, error, cuStreamCreate, &gpu->own_stream, CU_STREAM_NON_BLOCKING);

@@ -4,12 +4,24 @@
 
 #define ALSO_VARIABLE "FUSEC_CUDA_ALSO_COMPILE"
 
-/* Machine code runs under any driver of its toolkit's major version, or a later one. */
+/* Machine code runs under any driver of its toolkit's major version, or a later one. A newer NVRTC
+ * may have dropped the card, so it takes the newest that has not. */
 static bool find_target(Modules *modules, Error *error) {
     Gpu *gpu = modules->gpu;
-    return modules->target.architecture ||
-           ((gpu->api.nvrtcVersion || api_load_nvrtc(&gpu->api, gpu->driver_major, error)) &&
-            nvrtc_choose_target(&gpu->api, gpu->architecture, &modules->target, error));
+    if (modules->target.architecture) {
+        return true;
+    }
+    if (!gpu->is_emulated && !api_load_nvrtc(&gpu->api, gpu->driver_major, error)) {
+        return false;
+    }
+    while (!nvrtc_choose_target(&gpu->api, gpu->architecture, &modules->target, error)) {
+        int version[2] = {0};
+        gpu->api.nvrtcVersion(&version[0], &version[1]);
+        if (!api_load_nvrtc(&gpu->api, version[0] - 1, &(Error){0})) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool also_compile(Modules *modules, const char *source, Error *error) {

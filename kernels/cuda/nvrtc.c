@@ -30,7 +30,8 @@ bool nvrtc_choose_target(const CudaApi *api, int architecture, NvrtcTarget *targ
     free(known);
     *target = (NvrtcTarget){best, best != architecture};
     return ok && (best || error_raise(error, "RuntimeError",
-                                      "this NVRTC no longer compiles for compute capability %d.%d",
+                                      "this NVRTC no longer compiles for compute capability %d.%d; "
+                                      "set CUDA_HOME to an older toolkit",
                                       architecture / 10, architecture % 10));
 }
 

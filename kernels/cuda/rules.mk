@@ -13,12 +13,16 @@ CUDA_FOUND = $(shell ci/cuda.sh home $(CUDA_DOWNLOAD))
 CUDA_DEVICE := $(or $(FUSEC_CUDA),$(shell ci/cuda.sh device $(CUDA_DOWNLOAD)))
 CUDA_ALSO := 80,90
 
-.PHONY: cuda-toolkit cuda-report gpu-bundle
+.PHONY: cuda-toolkit cuda-report gpu-bundle check-cuda-faults
 
 check unit update: export FUSEC_CUDA := $(CUDA_DEVICE)
 check unit update: export CUDA_HOME := $(or $(CUDA_FOUND),$(CUDA_HOME))
 check: export FUSEC_CUDA_ALSO_COMPILE := $(if $(CUDA_FOUND),$(CUDA_ALSO))
 check: cuda-report
+
+unit: check-cuda-faults
+check-cuda-faults: all
+	@tools/gpu/faults.sh $(BUILD)
 
 cuda-report:
 	@echo "CUDA code runs $(if $(filter gpu,$(CUDA_DEVICE)),on the GPU,in the emulator and not on a GPU);" \

@@ -1,8 +1,10 @@
 #include "kernels/cuda/api/api.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 
@@ -60,19 +62,42 @@ static void *open_toolkit_library(const char *name, int major, Error *error) {
 bool api_load_driver(CudaApi *api, Error *error) {
     static const Symbol symbols[] = {DRIVER_FUNCTIONS(AS_SYMBOL)};
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!library && access("/dev/nvidiactl", F_OK) == 0) {
+        return error_raise(error, "RuntimeError",
+                           "there is a GPU, but its driver does not load: %s", dlerror());
+    }
     if (!library) {
         return error_raise(error, "RuntimeError",
-                           "found no NVIDIA driver (%s); FUSEC_CUDA=emulate runs CUDA code on the "
-                           "CPU",
+                           CUDA_ABSENCE " driver (%s); FUSEC_CUDA=emulate runs CUDA code on the "
+                                        "CPU",
                            dlerror());
     }
     return bind(api, library, symbols, COUNT(symbols), error);
 }
 
+/* NVRTC asks the loader for this by its name alone, and PyPI's build does not look beside itself.
+ * Once it is loaded, that name finds it. */
+static void load_nvrtc_builtins(const CudaApi *api, void *nvrtc) {
+    char folder[PATH_MAX];
+    int major = 0;
+    int minor = 0;
+    if (dlinfo(nvrtc, RTLD_DI_ORIGIN, folder) == 0 &&
+        api->nvrtcVersion(&major, &minor) == NVRTC_SUCCESS) {
+        Text path = {0};
+        text_format(&path, "%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+        dlopen(path.bytes, RTLD_LAZY | RTLD_LOCAL);
+        text_free(&path);
+    }
+}
+
 bool api_load_nvrtc(CudaApi *api, int major, Error *error) {
     static const Symbol symbols[] = {NVRTC_FUNCTIONS(AS_SYMBOL)};
     void *library = open_toolkit_library("nvrtc", major, error);
-    return library && bind(api, library, symbols, COUNT(symbols), error);
+    if (!library || !bind(api, library, symbols, COUNT(symbols), error)) {
+        return false;
+    }
+    load_nvrtc_builtins(api, library);
+    return true;
 }
 
 bool api_load_cublas(CudaApi *api, int major, Error *error) {

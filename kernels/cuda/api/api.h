@@ -35,6 +35,8 @@
     X(CUDA_SUCCESS, 0)                                                                             \
     X(CUDA_ERROR_INVALID_VALUE, 1)                                                                 \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
+    X(CUDA_ERROR_STUB_LIBRARY, 34)                                                                 \
+    X(CUDA_ERROR_NO_DEVICE, 100)                                                                   \
     X(CUDA_ERROR_INVALID_IMAGE, 200)                                                               \
     X(CUDA_ERROR_INVALID_CONTEXT, 201)                                                             \
     X(CUDA_ERROR_ILLEGAL_STATE, 401)                                                               \
@@ -172,6 +174,9 @@ enum {
     CUDA_OLDEST_MAJOR = 12,
     CUDA_NEWEST_MAJOR = 13,
 };
+
+/* How an error starts if it means that the machine has no GPU. */
+#define CUDA_ABSENCE "found no NVIDIA"
 
 /* Each fills one library's functions, and the library then stays loaded. A toolkit library is the
  * newest whose major version is at most `major`, from $CUDA_HOME alone if that is set, else from

@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 
-from fusecheck_drivers.core import backward, boundary, names, residue, settings, storages
+from fusecheck_drivers.core import backward, boundary, gpu, names, residue, settings, storages
 from fusecheck_drivers.core.added_pass import AddedPass, add_pass
 from fusecheck_drivers.core.benchmark import Benchmark, Repeatable
 from fusecheck_drivers.core.channel import Events
@@ -312,7 +312,7 @@ def _run(
         finally:
             sources = list(program.sources())
             report.operation_names |= names.operations_in(text for text, _ in sources)
-            report.is_spent |= residue.is_left_by(sources)
+            report.is_spent |= residue.is_left_by(sources) or gpu.is_lost()
 
 
 def execute(request: Request, mode: Mode, events: Events, sequel: Sequel = ()) -> None:

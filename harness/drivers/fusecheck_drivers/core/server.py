@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import torch
 
+from fusecheck_drivers.core import gpu
 from fusecheck_drivers.core.channel import PROTOCOL_VERSION, Channel
 from fusecheck_drivers.core.execution import execute
 from fusecheck_drivers.core.proof import Proof
@@ -26,21 +27,16 @@ class Compiler(Protocol):
     def compiled(self, request: Request, report: Report) -> AbstractContextManager[object]: ...
 
 
-def _devices() -> dict[str, str]:
-    devices = {"cpu": "native"}
-    if torch.cuda.is_available():
-        devices["cuda"] = torch.cuda.get_device_name()
-    return devices
-
-
 def greet(channel: Channel, compiler: Compiler) -> None:
+    devices, unusable = gpu.describe()
     channel.send(
         "hello",
         protocol=PROTOCOL_VERSION,
         driver=compiler.name,
         version=torch.__version__.partition("+")[0],
         observes=compiler.observes,
-        devices=_devices(),
+        devices=devices,
+        unusable=unusable,
     )
 
 
