@@ -17,6 +17,9 @@ inputs:
   record:
     description: Whether to record this commit's figures and push them, which needs write access.
     default: 'false'
+  max-drift:
+    description: With record, how much slower than at its best a benchmark may have become, such as 10%.
+    default: ''
 
 outputs:
   reports:
@@ -49,6 +52,7 @@ runs:
         BACKEND: ${{ inputs.backend }}
         BASE: ${{ inputs.base }}
         RECORD: ${{ inputs.record }}
+        MAX_DRIFT: ${{ inputs.max-drift }}
       run: '"$GITHUB_ACTION_PATH/ci/action/check.sh"'
 
     - name: Save the compilers' caches

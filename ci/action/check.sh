@@ -55,6 +55,7 @@ fi
 if [ "$RECORD" = true ]; then
     attempt fetch_history
     attempt fusecheck record --remote origin ${BACKEND:+--backend "$BACKEND"}
-    attempt fusecheck history --html "$reports/history.html" --json "$reports/history.json"
+    attempt fusecheck history --html "$reports/history.html" --json "$reports/history.json" \
+        ${MAX_DRIFT:+--max-slowdown "$MAX_DRIFT"}
 fi
 exit "$status"

@@ -23,6 +23,7 @@ jobs:
         with:
           suite: checks
           record: ${{ github.event_name == 'push' }}
+          max-drift: 10%
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

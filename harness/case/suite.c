@@ -266,19 +266,31 @@ static const char *choose_python(const char *asked, Arena *arena) {
     return strchr(python, '/') && here ? path_join(arena, here, python) : python;
 }
 
-static void enter_tree(Suite *suite) {
+Strings setting_environment(SuiteSetting setting, const char *suite_folder, Arena *arena) {
+    Strings import_path = tree_import_path(setting.tree, suite_folder, arena);
+    const char *python = choose_python(setting.python, arena);
+    const char *path = getenv("PATH");
+    bool leads_path = setting.python && strchr(python, '/') && path;
+    const char *own[] = {
+        arena_format(arena, "FUSECHECK_PYTHON=%s", python),
+        leads_path ? arena_format(arena, "PATH=%s:%s", path_folder(arena, python), path) : NULL};
+    Strings parts[] = {tree_environment(setting.tree, &import_path, setting.bin_folder, arena),
+                       {own, 1 + leads_path}};
+    return strings_of(strings_concatenate(arena, parts, COUNT(parts)));
+}
+
+static void enter_tree(Suite *suite, SuiteSetting setting) {
     Arena *arena = &suite->arena;
     suite->import_path = tree_import_path(suite->tree, suite->folder, arena);
-    const char *here = path_resolve(arena, ".");
-    if (suite->tree.root && here) {
-        bool is_elsewhere = !string_equal(suite->tree.root, suite->tree.instead_of);
-        suite->path = is_elsewhere ? suite->folder : suite->path;
-        const char *moved = tree_move(suite->tree, here, arena);
-        suite->start_folder = path_is_folder(moved) ? moved : suite->tree.root;
-        const char *variables[] = {tree_python_path(suite->tree, &suite->import_path, arena),
-                                   arena_format(arena, "FUSECHECK_PYTHON=%s", suite->python), NULL};
-        suite->environment = copy_strings(arena, variables);
+    if (!suite->tree.root) {
+        return;
     }
+    const char *here = path_resolve(arena, ".");
+    const char *moved = here ? tree_move(suite->tree, here, arena) : suite->tree.root;
+    bool is_elsewhere = !string_equal(suite->tree.root, suite->tree.instead_of);
+    suite->path = is_elsewhere ? suite->folder : suite->path;
+    suite->start_folder = path_is_folder(moved) ? moved : suite->tree.root;
+    suite->environment = setting_environment(setting, suite->folder, arena);
 }
 
 Suite *suite_open(const char *folder, SuiteSetting setting, Error *error) {
@@ -288,7 +300,7 @@ Suite *suite_open(const char *folder, SuiteSetting setting, Error *error) {
     suite->tree = setting.tree;
     bool is_found = locate(suite, folder, error);
     if (is_found) {
-        enter_tree(suite);
+        enter_tree(suite, setting);
     }
     if (is_found && read_settings(suite, error) && compile_built_in_rules(suite, error)) {
         return suite;

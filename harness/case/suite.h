@@ -53,6 +53,9 @@ typedef struct {
     Tree tree;
 } SuiteSetting;
 
+/* The variables that lead programs to the setting's tree and its Python. */
+Strings setting_environment(SuiteSetting setting, const char *suite_folder, Arena *arena);
+
 /* Opens `folder` or, if that is NULL, the nearest suite at or above the current folder. */
 Suite *suite_open(const char *folder, SuiteSetting setting, Error *error);
 void suite_free(Suite *suite);

@@ -51,10 +51,14 @@ Strings tree_import_path(Tree tree, const char *suite_folder, Arena *arena) {
     return folders;
 }
 
-const char *tree_python_path(Tree tree, const Strings *import_path, Arena *arena) {
+/* A `src` that is itself a package has modules whose names may be anyone's. */
+static const char *python_path(Tree tree, const Strings *import_path, const char *bin_folder,
+                               Arena *arena) {
     Text value = {0};
+    text_format(&value, "PYTHONPATH=%s/share/fusecheck/fusecheck_drivers/startup",
+                path_folder(arena, bin_folder));
     FOR_EACH(folder, import_path) {
-        if (path_is_folder(*folder)) {
+        if (path_is_folder(*folder) && !path_exists(path_join(arena, *folder, "__init__.py"))) {
             text_format(&value, ":%s", *folder);
         }
     }
@@ -69,8 +73,13 @@ const char *tree_python_path(Tree tree, const Strings *import_path, Arena *arena
         }
         rest += length;
     }
-    const char *variable =
-        arena_format(arena, "PYTHONPATH=%s", text_string(&value) + (value.length > 0));
-    text_free(&value);
-    return variable;
+    return arena_take(arena, &value);
+}
+
+Strings tree_environment(Tree tree, const Strings *import_path, const char *bin_folder,
+                         Arena *arena) {
+    const char *variables[] = {python_path(tree, import_path, bin_folder, arena),
+                               arena_format(arena, "FUSECHECK_TREE=%s", tree.root),
+                               arena_format(arena, "FUSECHECK_INSTEAD_OF=%s", tree.instead_of)};
+    return (Strings){arena_copy(arena, variables, sizeof variables), COUNT(variables)};
 }

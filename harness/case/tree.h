@@ -15,6 +15,7 @@ const char *tree_move(Tree tree, const char *path, Arena *arena);
 /* Where the user's package is if it is not installed: in the suite, or in the project around it. */
 Strings tree_import_path(Tree tree, const char *suite_folder, Arena *arena);
 
-/* "PYTHONPATH=...", which puts those folders before any installed copy, and has the user's own
- * entries moved to the checkout. */
-const char *tree_python_path(Tree tree, const Strings *import_path, Arena *arena);
+/* Variables, as in Command, under which any Python imports from the checkout: from those folders
+ * before any installed copy, and from there in place of the working tree. */
+Strings tree_environment(Tree tree, const Strings *import_path, const char *bin_folder,
+                         Arena *arena);

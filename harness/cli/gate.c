@@ -74,8 +74,27 @@ static void apply_acceptance(const Gate *gate, const Entry *entry) {
     }
 }
 
-static void compare_with_base(Gate *gate, Entry *entry, bool checks) {
+/* Returns why both sides would run the same thing, or NULL. */
+static const char *why_incomparable(Gate *gate, const Entry *entry, const Case *counterpart) {
     const Case *test = entry->test;
+    Checkout *base = &gate->sides.checkouts[SIDE_BASE];
+    const Suite *own = gate->sides.checkouts[SIDE_NEW].suite;
+    if (gate->sides.share_a_tree && test->program && !runner_driver(entry->runner)->runs_python) {
+        return "only the Pythons differ, and its driver runs on none";
+    }
+    if (!counterpart && !test->program) {
+        return "the base has no such case";
+    }
+    bool has_own_compiler = !string_equal(base->suite->bin_folder, own->bin_folder) ||
+                            !string_equal(base->suite->python, own->python);
+    return !counterpart && !has_own_compiler && checkout_lacks_source(base, test)
+               ? "the base has neither the case nor its source"
+               : NULL;
+}
+
+static void compare_with_base(Gate *gate, Entry *entry) {
+    const Case *test = entry->test;
+    bool checks = test->bench.where.line > 0; /* a scaling case has been checked already */
     Checkout *base = &gate->sides.checkouts[SIDE_BASE];
     const Case *counterpart = checkout_counterpart(base, test);
     Case before = case_at_measured_size(checkout_case(base, test), test, &gate->arena);
@@ -86,13 +105,14 @@ static void compare_with_base(Gate *gate, Entry *entry, bool checks) {
                        test,
                        gate->seconds,
                        .checks = checks};
-    if (!matchup.runners[SIDE_BASE] || (!counterpart && !test->program)) {
+    const char *obstacle = matchup.runners[SIDE_BASE] ? why_incomparable(gate, entry, counterpart)
+                                                      : "the base has no such driver";
+    if (obstacle) {
         if (checks) {
             check_case(&(Checker){entry->runner, .oracle = entry->runner}, &after, entry->outcome);
         }
         if (entry->outcome->verdict == VERDICT_PASS) {
-            outcome_skip(entry->outcome, "not compared, because the base has no such %s",
-                         matchup.runners[SIDE_BASE] ? "case" : "driver");
+            outcome_skip(entry->outcome, "not compared, because %s", obstacle);
         }
         return;
     }
@@ -125,7 +145,7 @@ static bool check_then_compare(Gate *gate, Entry *entry) {
     if (entry->outcome->verdict != VERDICT_PASS) {
         return false;
     }
-    compare_with_base(gate, entry, !scaling->where.line);
+    compare_with_base(gate, entry);
     if (!scaling->where.line || scaling->metric == METRIC_TIME) {
         return false;
     }
@@ -160,11 +180,20 @@ static bool judge_case(Gate *gate, const Case *test, bool is_timed_form) {
     return needs_timing;
 }
 
+static bool is_gated_here(const Catalog *catalog, const char *name) {
+    FOR_EACH(test, &catalog->all) {
+        if (case_is_gated(test) && string_equal(test->name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void mention_dropped_cases(const Gate *gate) {
     const Catalog *own = &gate->workspace->catalog;
     FOR_EACH(test, &gate->sides.checkouts[SIDE_BASE].catalog.all) {
         if (!test->fault && case_is_gated(test) && catalog_would_choose(own, test->name) &&
-            !catalog_has_name(own, test->name)) {
+            !is_gated_here(own, test->name)) {
             printf("%-12s %s\n", "base only", test->name);
         }
     }

@@ -73,12 +73,19 @@ static bool open_commit(const Invocation *invocation, Project *project, const ch
                   : checkout_working_tree(project, NULL, changed, error);
 }
 
-/* A branch may well have the name of a folder of sources. */
+static bool is_this_tree(const Project *project, const char *folder, Arena *arena) {
+    const char *resolved = path_resolve(arena, folder);
+    return resolved && (string_equal(resolved, project->root) ||
+                        string_equal(resolved, project->suite->folder));
+}
+
+/* A branch may well have the name of a folder of sources, or of the suite. */
 static bool means_a_folder(const Project *project, const char *base, Arena *arena) {
-    return path_is_folder(base) &&
-           (project->no_repository.message[0] || path_is_folder(path_join(arena, base, "cases")) ||
-            path_exists(path_join(arena, base, ".git")) ||
-            !repository_commit(&project->repository, base, &(Error){0}));
+    bool is_a_checkout = path_is_folder(path_join(arena, base, "cases")) ||
+                         path_exists(path_join(arena, base, ".git"));
+    return path_is_folder(base) && (project->no_repository.message[0] ||
+                                    (is_a_checkout && !is_this_tree(project, base, arena)) ||
+                                    !repository_commit(&project->repository, base, &(Error){0}));
 }
 
 bool gate_sides_open(const Workspace *workspace, Project *project, GateSides *sides, Error *error) {
@@ -96,6 +103,10 @@ bool gate_sides_open(const Workspace *workspace, Project *project, GateSides *si
     }
     if (base && !means_a_folder(project, base, &sides->arena)) {
         return open_commit(workspace->invocation, project, base, sides, error);
+    }
+    sides->share_a_tree = !base || is_this_tree(project, base, &sides->arena);
+    if (sides->share_a_tree && !python) {
+        return error_set(error, "the base %s is this very tree; HEAD is its last commit", base);
     }
     Checkout *old = &sides->checkouts[SIDE_BASE];
     return (base ? checkout_folder(project, base, python, old, error)

@@ -7,6 +7,7 @@
 
 typedef struct {
     Checkout checkouts[SIDE_COUNT];
+    bool share_a_tree; /* so only their Pythons differ */
     Arena arena;
     Map accepted; /* reasons, by the name of a case */
 } GateSides;

@@ -1,5 +1,6 @@
 /* fusecheck history: shows what `record` has stored, and where it changed. */
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "harness/cli/commands.h"
@@ -32,12 +33,22 @@ static bool write_files(const Invocation *invocation, const History *history, Er
     return ok;
 }
 
-/* A series that ended before the latest record is of a machine or a case that is gone. */
-static Status judge_losses(const History *history, size_t latest, double limit) {
+/* One whose case has been recorded since is of a machine, a PyTorch or an anchor that is gone. */
+static bool is_current(const History *history, const Series *series) {
+    FOR_EACH(other, &history->series) {
+        if (other->is_time && string_equal(other->case_name, series->case_name) &&
+            ARRAY_LAST(&other->points).record->position >
+                ARRAY_LAST(&series->points).record->position) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Status judge_losses(const History *history, double limit) {
     Status status = STATUS_OK;
     FOR_EACH(series, &history->series) {
-        if (series->is_time && ARRAY_LAST(&series->points).record->position == latest &&
-            series_loss(series) > 1 + limit) {
+        if (series->is_time && series_loss(series) > 1 + limit && is_current(history, series)) {
             printf("fail: %s takes %.3f times as long as at its best, above the limit of %gx\n",
                    series->figure, series_loss(series), 1 + limit);
             status = STATUS_FAILED;
@@ -62,7 +73,7 @@ static Status show(const Invocation *invocation, const Records *records, double 
     history_make(records, &history);
     history_write_text(&history, &text);
     fputs(text_string(&text), stdout);
-    Status status = judge_losses(&history, ARRAY_LAST(&records->list).position, limit);
+    Status status = judge_losses(&history, limit);
     status = write_files(invocation, &history, error) ? status : STATUS_MISUSE;
     text_free(&text);
     history_free(&history);
@@ -76,14 +87,14 @@ static Status run_history(const Invocation *invocation, Error *error) {
     double limit = INFINITY;
     Arena arena = {0};
     Repository repository;
-    const char *tip = NULL;
     Notes notes;
     Status status = STATUS_MISUSE;
     if (option_percentage(invocation, "--max-slowdown", &limit, error) &&
         repository_open(folder ? folder : ".", &arena, NULL, &repository, error) &&
-        (tip = repository_commit(&repository, revision, error)) &&
+        (strstr(revision, "..") ? repository_range(&repository, revision, &(Strings){0}, error)
+                                : repository_commit(&repository, revision, error) != NULL) &&
         (!remote || notes_fetch(&repository, remote, error)) &&
-        notes_read(&repository, tip, &notes, error)) {
+        notes_read(&repository, revision, &notes, error)) {
         Records records = {0};
         records_read(&notes, &records);
         status = show(invocation, &records, limit, error);
@@ -95,7 +106,7 @@ static Status run_history(const Invocation *invocation, Error *error) {
 
 const Subcommand history_command = {
     .name = "history",
-    .operands = "[REV]",
+    .operands = "[REV | A..B]",
     .most_operands = 1,
     .summary = "show the recorded figures of a branch, and the commits at which they changed",
     .options = {history_options},

@@ -26,7 +26,7 @@ static const char *opening[] = {"git",
                                 "-c",
                                 "log.showSignature=false"};
 
-bool git_capture(const Git *git, const char *const *words, Text *output, Error *error) {
+static bool capture(const Git *git, const char *const *words, Text *output, Error *error) {
     Strings line[] = {{opening, COUNT(opening)}, strings_of(words)};
     Strings variables[] = {git_variables_unset, git->variables};
     Command command = {strings_concatenate(git->arena, line, COUNT(line)),
@@ -51,12 +51,26 @@ bool git_capture(const Git *git, const char *const *words, Text *output, Error *
 
 const char *git_text(const Git *git, const char *const *words, Error *error) {
     Text output = {0};
-    bool ok = git_capture(git, words, &output, error);
+    bool ok = capture(git, words, &output, error);
     if (string_ends_with(text_string(&output), "\n")) {
         text_truncate(&output, output.length - 1);
     }
     const char *text = arena_take(git->arena, &output);
     return ok ? text : NULL;
+}
+
+bool git_fields(const Git *git, const char *const *words, Strings *fields, Error *error) {
+    Text output = {0};
+    bool ok = capture(git, words, &output, error);
+    ARRAY(const char *) found = {0};
+    for (size_t at = 0; ok && at < output.length; at += strlen(output.bytes + at) + 1) {
+        ARRAY_PUSH(&found, arena_string(git->arena, output.bytes + at));
+    }
+    *fields = (Strings){arena_copy(git->arena, found.items, found.count * sizeof *found.items),
+                        found.count};
+    ARRAY_FREE(&found);
+    text_free(&output);
+    return ok;
 }
 
 Strings git_lines(const char *text, Arena *arena) {

@@ -17,14 +17,15 @@ typedef struct {
 /* Unsets those variables, as in Command. */
 extern const Strings git_variables_unset;
 
-/* The words end in NULL. A failure is an error that quotes git. */
-bool git_capture(const Git *git, const char *const *words, Text *output, Error *error);
-
-/* The same, for output that is text. Returns it without its last newline, or NULL. */
+/* Returns what git printed, less its last newline. The words end in NULL. A failure is an error
+ * that quotes git. */
 const char *git_text(const Git *git, const char *const *words, Error *error);
 
 #define GIT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define GIT(git, error, ...) git_text((git), GIT_WORDS(__VA_ARGS__), (error))
+
+/* Runs a command that puts a NUL after each field, as under -z. */
+bool git_fields(const Git *git, const char *const *words, Strings *fields, Error *error);
 
 /* Splits what git printed. The lines live in the arena. */
 Strings git_lines(const char *text, Arena *arena);

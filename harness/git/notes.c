@@ -52,33 +52,23 @@ static bool has_notes(const Repository *repository) {
     return GIT(&repository->git, &(Error){0}, "rev-parse", "--quiet", "--verify", notes_ref);
 }
 
-/* Each commit is its hash, its subject and its note, with a NUL after each. */
-static void parse_log(const Text *log, Arena *arena, Notes *notes) {
-    ARRAY(Note) found = {0};
-    const char *fields[3];
-    size_t count = 0;
-    for (size_t at = 0; at < log->length; at += strlen(log->bytes + at) + 1) {
-        fields[count++ % 3] = log->bytes + at;
-        if (count % 3 == 0 && *fields[2]) {
-            ARRAY_PUSH(&found, (Note){arena_string(arena, fields[0]),
-                                      arena_string(arena, fields[1]), git_lines(fields[2], arena)});
+/* Each commit gives its hash, its subject and its note. */
+bool notes_read(const Repository *repository, const char *revisions, Notes *notes, Error *error) {
+    Arena *arena = repository->git.arena;
+    Strings fields = {0};
+    bool ok = !has_notes(repository) ||
+              git_fields(&repository->git,
+                         GIT_WORDS("log", "--first-parent", "--reverse", "-z", "--no-notes",
+                                   arena_format(arena, "--notes=%s", notes_ref),
+                                   "--format=%H%x00%s%x00%N", "--end-of-options", revisions, "--"),
+                         &fields, error);
+    LIST_RESERVE(notes, arena, fields.count / 3);
+    for (size_t i = 0; i + 2 < fields.count; i += 3) {
+        if (*fields.items[i + 2]) {
+            *LIST_ADD(notes) =
+                (Note){fields.items[i], fields.items[i + 1], git_lines(fields.items[i + 2], arena)};
         }
     }
-    *notes = (Notes){arena_copy(arena, found.items, found.count * sizeof(Note)), found.count};
-    ARRAY_FREE(&found);
-}
-
-bool notes_read(const Repository *repository, const char *tip, Notes *notes, Error *error) {
-    Arena *arena = repository->git.arena;
-    Text log = {0};
-    bool ok = !has_notes(repository) ||
-              git_capture(&repository->git,
-                          GIT_WORDS("log", "--first-parent", "--reverse", "-z", "--no-notes",
-                                    arena_format(arena, "--notes=%s", notes_ref),
-                                    "--format=%H%x00%s%x00%N", tip, "--"),
-                          &log, error);
-    parse_log(&log, arena, notes);
-    text_free(&log);
     return ok;
 }
 
@@ -93,8 +83,8 @@ bool notes_fetch(const Repository *repository, const char *remote, Error *error)
     if (turn < 0) {
         return false;
     }
-    bool ok = GIT(&git, error, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
-                  "--end-of-options", remote,
+    bool ok = GIT(&git, error, "fetch", "--quiet", "--no-tags", "--recurse-submodules=no",
+                  "--no-write-fetch-head", "--end-of-options", remote,
                   arena_format(git.arena, "+%s:%s", notes_ref, fetched_ref)) &&
               GIT(&git, error, "notes", "--ref", notes_ref, "merge", "--quiet",
                   "--strategy=cat_sort_uniq", fetched_ref) &&
@@ -113,8 +103,9 @@ bool notes_push(const Repository *repository, const char *remote, Error *error) 
     Error refusal = {0};
     for (int tries = 0; tries < MAX_PUSHES; tries++) {
         const char *offered = notes_tip(repository, error);
-        if (offered && GIT(&git, &refusal, "push", "--quiet", "--end-of-options", remote,
-                           arena_format(git.arena, "%s:%s", offered, notes_ref))) {
+        if (offered &&
+            GIT(&git, &refusal, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no",
+                "--end-of-options", remote, arena_format(git.arena, "%s:%s", offered, notes_ref))) {
             return true;
         }
         const char *merged =

@@ -16,8 +16,9 @@ typedef LIST(Note) Notes;
 /* Safe while other processes do the same. */
 bool notes_add(const Repository *repository, const char *commit, const char *lines, Error *error);
 
-/* Of the commits that lead to `tip` along first parents and have any, oldest first. */
-bool notes_read(const Repository *repository, const char *tip, Notes *notes, Error *error);
+/* Of the commits that have any, along first parents and oldest first. `revisions` is a commit, for
+ * all that lead to it, or a range. */
+bool notes_read(const Repository *repository, const char *revisions, Notes *notes, Error *error);
 
 /* Merges the remote's notes into these. */
 bool notes_fetch(const Repository *repository, const char *remote, Error *error);

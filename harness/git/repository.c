@@ -118,6 +118,22 @@ const char *repository_title(const Repository *repository, const char *commit) {
     return arena_take(repository->git.arena, &printable);
 }
 
+/* Each rename is its score, the old path and the new one. */
+const char *repository_former_path(const Repository *repository, const char *commit,
+                                   const char *path) {
+    Strings fields;
+    git_fields(
+        &repository->git,
+        GIT_WORDS("diff-index", "-M", "--diff-filter=R", "--name-status", "-z", commit, "--"),
+        &fields, &(Error){0});
+    for (size_t i = 0; i + 2 < fields.count; i += 3) {
+        if (string_equal(fields.items[i + 2], path)) {
+            return fields.items[i + 1];
+        }
+    }
+    return NULL;
+}
+
 Strings repository_trailers(const Repository *repository, const char *base, const char *key) {
     const char *messages =
         GIT(&repository->git, &(Error){0}, "log", "--format=%B", "HEAD", "--not", base, "--");

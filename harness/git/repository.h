@@ -34,5 +34,9 @@ bool repository_is_whole(const Repository *repository, Error *error);
 /* Such as "1a2b3c4 (Add a layer)", made printable. */
 const char *repository_title(const Repository *repository, const char *commit);
 
+/* The name that a file of the working tree had in that commit, if git sees it as renamed. */
+const char *repository_former_path(const Repository *repository, const char *commit,
+                                   const char *path);
+
 /* What follows `key` on each line of the messages of the commits from `base` to HEAD. */
 Strings repository_trailers(const Repository *repository, const char *base, const char *key);

@@ -105,15 +105,14 @@ bool worktree_write(const Repository *repository, const char *commit, const char
     const char *tree = commit ? commit : snapshot(repository, folder, error);
     Git writer = git_with(repository, folder, repository->git_folder, folder, "index");
     Git own = worktree_git(repository, folder);
-    Text entries = {0};
+    Strings entries = {0};
     bool ok = tree && GIT(&writer, error, "read-tree", "--reset", "-u", tree) &&
               GIT(&own, error, "update-ref", "--no-deref", "HEAD", head) &&
               clean(&own, keeps_ignored, error) &&
-              git_capture(&own, GIT_WORDS("ls-files", "--stage", "-z"), &entries, error);
-    for (size_t at = 0; ok && at < entries.length; at += strlen(entries.bytes + at) + 1) {
-        ok = !string_starts_with(entries.bytes + at, SUBMODULE_MODE) ||
-             write_submodule(repository, entries.bytes + at, !commit, folder, keeps_ignored, error);
+              git_fields(&own, GIT_WORDS("ls-files", "--stage", "-z"), &entries, error);
+    FOR_EACH(entry, &entries) {
+        ok = ok && (!string_starts_with(*entry, SUBMODULE_MODE) ||
+                    write_submodule(repository, *entry, !commit, folder, keeps_ignored, error));
     }
-    text_free(&entries);
     return ok;
 }

@@ -31,6 +31,10 @@ static bool open_suite(Checkout *checkout, SuiteSetting setting, Error *error) {
     const Project *project = checkout->project;
     const char *folder = tree_move(setting.tree, project->suite->folder, arena);
     bool has_cases = path_is_folder(path_join(arena, folder, "cases"));
+    /* Or a driver of the user's own would start in the working tree. */
+    if (checkout->is_private && !folder_create(folder, 0777, error)) {
+        return false;
+    }
     if (!setting.bin_folder && !(setting.bin_folder = find_programs(checkout, folder, error))) {
         return false;
     }
@@ -78,6 +82,24 @@ bool checkout_folder(const Project *project, const char *folder, const char *pyt
     return open_suite(checkout, (SuiteSetting){NULL, python, tree}, error);
 }
 
+/* A folder that git tracks a part of, if only a .gitkeep, gets links to the rest of its files. */
+static bool link_what_is_missing(const char *original, const char *link, Arena *arena,
+                                 Error *error) {
+    if (!path_exists(link)) {
+        return folder_create(path_folder(arena, link), 0777, error) &&
+               (symlink(original, link) == 0 || error_system(error, "cannot make %s", link));
+    }
+    Paths files = {0};
+    bool ok = path_is_link(link) || !path_is_folder(link) || !path_is_folder(original) ||
+              folder_list(original, false, arena, &files, error);
+    FOR_EACH(file, &files) {
+        ok = ok && link_what_is_missing(path_join(arena, original, *file),
+                                        path_join(arena, link, *file), arena, error);
+    }
+    ARRAY_FREE(&files);
+    return ok;
+}
+
 static bool link_shared_paths(const Project *project, const char *root, Arena *arena,
                               Error *error) {
     FOR_EACH(shared, &project->suite->shared) {
@@ -87,9 +109,7 @@ static bool link_shared_paths(const Project *project, const char *root, Arena *a
         if (!path_exists(original)) {
             return error_set(error, "'share' names %s, which does not exist", original);
         }
-        if (!path_exists(link) &&
-            !(folder_create(path_folder(arena, link), 0777, error) &&
-              (symlink(original, link) == 0 || error_system(error, "cannot make %s", link)))) {
+        if (!link_what_is_missing(original, link, arena, error)) {
             return false;
         }
     }
@@ -98,11 +118,9 @@ static bool link_shared_paths(const Project *project, const char *root, Arena *a
 
 static bool build(const Project *project, Tree tree, const char *python, Arena *arena,
                   Error *error) {
-    Strings import_path = tree_import_path(tree, project->suite->folder, arena);
-    const char *own[] = {
-        tree_python_path(tree, &import_path, arena),
-        arena_format(arena, "FUSECHECK_PYTHON=%s", python ? python : project->suite->python)};
-    Strings variables[] = {git_variables_unset, {own, COUNT(own)}};
+    SuiteSetting setting = {project->suite->bin_folder, python, tree};
+    Strings variables[] = {git_variables_unset,
+                           setting_environment(setting, project->suite->folder, arena)};
     Specimen command = {.command = {strings_concatenate(arena, &project->suite->build, 1),
                                     strings_concatenate(arena, variables, COUNT(variables)),
                                     .folder = tree.root}};
@@ -112,7 +130,7 @@ static bool build(const Project *project, Tree tree, const char *python, Arena *
 
 bool checkout_commit(const Project *project, const char *commit, const char *name,
                      const char *python, Checkout *checkout, Error *error) {
-    *checkout = (Checkout){.project = project, .is_private = true};
+    *checkout = (Checkout){.project = project, .is_private = true, .commit = commit};
     Arena *arena = &checkout->arena;
     Tree tree = {path_join(arena, project->room, name), project->root};
     bool builds = project->suite->build.count > 0;
@@ -154,6 +172,32 @@ static const char *moved_folder(Checkout *checkout, const char *folder) {
     return moved;
 }
 
+/* Where the checkout has the case's `source`, perhaps under an earlier name; or NULL. */
+static const char *find_source(Checkout *checkout, const Case *test) {
+    Arena *arena = &checkout->arena;
+    const Project *project = checkout->project;
+    const char *own = path_resolve(arena, test->program_where.file);
+    const char *moved = own ? tree_move(checkout->suite->tree, own, arena) : NULL;
+    if (!moved || path_exists(moved)) {
+        return moved;
+    }
+    const char *former = checkout->commit
+                             ? repository_former_path(&project->repository, checkout->commit,
+                                                      path_relative(arena, project->root, own))
+                             : NULL;
+    return former ? path_join(arena, checkout->suite->tree.root, former) : NULL;
+}
+
+bool checkout_lacks_source(Checkout *checkout, const Case *test) {
+    return node_get(test->document, "source") && !find_source(checkout, test);
+}
+
+static const Node *with_own_source(Checkout *checkout, const Case *test) {
+    const char *source = node_get(test->document, "source") ? find_source(checkout, test) : NULL;
+    Node path = node_string(source);
+    return source ? node_with(&checkout->arena, test->document, "source", &path) : test->document;
+}
+
 const Case *checkout_adopt(Checkout *checkout, const Case *test) {
     Case *adopted = arena_copy(&checkout->arena, test, sizeof *test);
     adopted->folder = moved_folder(checkout, test->folder);
@@ -162,8 +206,8 @@ const Case *checkout_adopt(Checkout *checkout, const Case *test) {
     Cases variants = {0};
     const char *path =
         path_join(&checkout->arena, adopted->folder, path_last_part(test->where.file));
-    cases_read(checkout->suite, checkout->project->asked, test->document, path, test->base_name,
-               &checkout->arena, &variants);
+    cases_read(checkout->suite, checkout->project->asked, with_own_source(checkout, test), path,
+               test->base_name, &checkout->arena, &variants);
     FOR_EACH(variant, &variants) {
         if (!variant->fault && string_equal(variant->name, test->name)) {
             *adopted = *variant;

@@ -12,10 +12,11 @@ typedef struct {
     Arena arena;
     const Project *project;
     Suite *suite;
-    bool is_private; /* it is not the user's, so it may be written to */
-    Catalog catalog; /* empty if it has no cases */
-    Map cases;       /* by name */
-    Map runners;     /* by the name of the driver */
+    bool is_private;    /* it is not the user's, so it may be written to */
+    const char *commit; /* NULL unless it is one's */
+    Catalog catalog;    /* empty if it has no cases */
+    Map cases;          /* by name */
+    Map runners;        /* by the name of the driver */
 } Checkout;
 
 /* In each of these `python` is optional, and whatever it returns the caller closes the checkout. */
@@ -40,6 +41,9 @@ const Case *checkout_counterpart(const Checkout *checkout, const Case *test);
 
 /* A case of the working tree, with the checkout's `source` and input files where it has them. */
 const Case *checkout_adopt(Checkout *checkout, const Case *test);
+
+/* Whether that would leave it with the working tree's `source`. */
+bool checkout_lacks_source(Checkout *checkout, const Case *test);
 
 /* The first of those two that there is. */
 const Case *checkout_case(Checkout *checkout, const Case *test);

@@ -121,11 +121,66 @@ static void each_side_is_prepared_by_itself(void **state) {
          GATE "--base HEAD",
          1,
          {"1.00 ms -> 2.00 ms"}},
+        {"a driver that runs on no Python is not compared by it",
+         REPOSITORY,
+         GATE "--base-python /bin/true",
+         2,
+         {"only the Pythons differ"}},
+        {"a shared folder may be tracked in part",
+         REPOSITORY
+         "echo 'share: [data]' >>fusecheck.yaml; put data/.gitkeep ''\n"
+         "commit needy '. data/weights'; put .git/info/exclude weights; put data/weights ''",
+         GATE "--base HEAD",
+         0,
+         {"1 passed"}},
         {"another Python serves the base",
-         REPOSITORY "commit two '[ \"$FUSECHECK_PYTHON\" = /bin/true ] || seconds=0.002'",
+         REPOSITORY "sed -i 's/{command/{python: true, command/' fusecheck.yaml\n"
+                    "commit two '[ \"$FUSECHECK_PYTHON\" = /bin/true ] || seconds=0.002'",
          GATE "--base-python /bin/true",
          1,
          {"1.00 ms -> 2.00 ms"}},
+    };
+    scenarios_check(scenarios, COUNT(scenarios));
+}
+
+#define MODEL                                                                                      \
+    "rm cases/speed.yaml; put model.py 'import torch' 'f = torch.compile(lambda x: x.sin())'\n"    \
+    "printf '# line %s\\n' 1 2 3 4 5 6 7 8 9 >>model.py\n"                                         \
+    "put cases/old.yaml 'source: ../model.py' 'inputs: {x: {shape: [8]}}' 'calls: [f(x)]' "        \
+    "'bench: {}'\n"                                                                                \
+    "commit model ''; git mv cases/old.yaml cases/new.yaml; sed -i s/model/net/ cases/new.yaml\n"
+
+static void no_side_is_compared_with_itself(void **state) {
+    (void)state;
+    static const Scenario scenarios[] = {
+        {"a renamed source is followed",
+         REPOSITORY MODEL
+         "git mv model.py net.py; sed -i 's/x.sin()/x.sin().cumsum(0).cos()/' net.py",
+         GATE "--driver fusec --base HEAD",
+         1,
+         {"more kernels"}},
+        {"one that git cannot follow is not compared",
+         REPOSITORY MODEL "mv model.py net.py",
+         GATE "--driver fusec --base HEAD",
+         2,
+         {"neither the case nor its source"}},
+        {"a branch may have the suite's name",
+         REPOSITORY "mkdir bench; git mv cases settings fusecheck.yaml bench; commit moved ''\n"
+                    "git branch bench; put bench/settings 'seconds=0.002'",
+         GATE "-C bench --base bench",
+         1,
+         {"(moved)"}},
+        {"the tree itself is no base", REPOSITORY, GATE "--base .", 2, {"this very tree"}},
+        {"a moved suite's driver does not start in the working tree",
+         REPOSITORY "mkdir bench; git mv cases settings fusecheck.yaml bench",
+         GATE "-C bench --base HEAD",
+         2,
+         {"not compared"}},
+        {"a case that has lost its `bench` is named",
+         REPOSITORY "cp cases/speed.yaml cases/other.yaml; sed -i /bench/d cases/speed.yaml",
+         GATE "--base HEAD",
+         0,
+         {"base only    speed"}},
     };
     scenarios_check(scenarios, COUNT(scenarios));
 }
@@ -260,6 +315,24 @@ static void history_keeps_figures_in_git(void **state) {
          "fusecheck history --max-slowdown 5%",
          1,
          {"little by little", "above the limit"}},
+        {"a loss stands until its own case is recorded again, or the range leaves it out",
+         STORY "quietly " RECORD "--range first..c speed; quietly " RECORD "whole",
+         "quietly fusecheck history --max-slowdown 5% b.. && fusecheck history --max-slowdown 5%",
+         1,
+         {"above the limit"}},
+    };
+    scenarios_check(scenarios, COUNT(scenarios));
+}
+
+static void records_survive_mishaps_and_races(void **state) {
+    (void)state;
+    static const Scenario scenarios[] = {
+        {"nothing but records is pushed",
+         REPOSITORY "git init -q --bare ../hub; git config push.followTags true\n"
+                    "git push -q ../hub main; as_tester tag -m private private",
+         "quietly " RECORD "--remote ../hub && git -C ../hub for-each-ref",
+         0,
+         {"refs/notes/fusecheck", "!private"}},
         {"a commit that cannot run is passed over",
          REPOSITORY "commit a 'fails=1'; commit b ''",
          RECORD "--range first.. speed",
@@ -329,9 +402,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_gate_takes_a_revision),
         cmocka_unit_test(each_side_is_prepared_by_itself),
+        cmocka_unit_test(no_side_is_compared_with_itself),
         cmocka_unit_test(the_gate_says_what_changed),
         cmocka_unit_test(bisect_finds_the_first_bad_commit),
         cmocka_unit_test(history_keeps_figures_in_git),
+        cmocka_unit_test(records_survive_mishaps_and_races),
         cmocka_unit_test(the_action_runs_gates_and_records),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,7 +25,6 @@ class PluginTest(FolderTest):
         self.write(f"checks/cases/{name}.yaml", CASE + "".join(f"    {line}\n" for line in lines))
 
     def test_each_case_is_a_test(self):
-        self.write("checks/fusecheck.yaml", "driver: fusec\n")
         self.write("other/cases/alien.yaml", "steps: [1]\n")
         self.write_case("deep/sizes", "matrix: {N: [1, 2]}")
         self.write_case("wrong", "expect: {graphs: 2}")

@@ -6,6 +6,8 @@ import os
 import subprocess
 import sys
 import unittest
+import venv
+from importlib.util import spec_from_file_location
 from unittest import mock
 
 import torch
@@ -40,12 +42,15 @@ class TreeTest(DriverTest):
     def test_so_does_the_finder_of_an_editable_install(self):
         class Editable:
             def find_spec(_, name, path, target):
+                if name == "alias":
+                    return spec_from_file_location(name, f"{self.home}/tiny/__init__.py")
                 found = importlib.machinery.PathFinder.find_spec(name, [self.home])
                 return found if name in ("tiny", "late") else None
 
         self.write("work/deep/down/late.py", "")
         with mock.patch.object(sys, "meta_path", [*sys.meta_path, Editable()]):
             self.assertEqual(self.error_of("import tiny; raise Exception(tiny.SIDE)"), "base")
+            self.assertEqual(self.error_of("import alias; raise Exception(alias.SIDE)"), "base")
             self.assertIn("this checkout has no module", self.error_of("import late"))
 
     def test_code_that_came_from_the_working_tree_all_the_same_is_an_error(self):
@@ -97,12 +102,29 @@ class BenchmarkTest(DriverTest):
         self.assertEqual(set(run.fields("kernel_time", "name")), names)
 
 
-@unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "it runs on the oldest")
 class GateTest(SuiteTest):
     def git(self, *words):
         identity = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
         subprocess.run(["git", *identity, *words], cwd=self.folder, check=True)
 
+    def test_a_command_imports_its_own_side_under_an_editable_install(self):
+        venv.create(self.folder / ".venv")
+        self.write(".gitignore", ".venv\n")
+        packages = next((self.folder / ".venv").glob("lib/*/site-packages"))
+        (packages / "tiny.pth").write_text(f"{self.folder}/lib\n")
+        self.write("lib/tiny.py", "import time\ntime.sleep(0)\n")
+        self.write("src/__init__.py", "")
+        self.write("src/json.py", "raise SystemExit('this is not the standard library')")
+        command = [f"{self.folder}/.venv/bin/python", "-c", "import json, tiny"]
+        self.write("cases/speed.yaml", json.dumps({"command": command, "bench": {}}))
+        self.git("init", "-q")
+        self.git("add", ".")
+        self.git("commit", "-qm", "First")
+        self.edit("lib/tiny.py", "sleep(0)", "sleep(0.3)")
+        output = self.fusecheck("gate", "--base", "HEAD", status=1)
+        self.assertIn("slower than the base", output)
+
+    @unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "it runs on the oldest")
     def test_it_names_the_break_and_the_kernel_of_an_uncommitted_slowdown(self):
         self.write("src/tiny.py", "def f(x):\n    y = x * 2\n    return y + 1\n")
         self.write("checks/fusecheck.yaml", "driver: torch\n")

@@ -40,7 +40,10 @@ class Suite:
 
     def is_ours(self) -> bool:
         """Other tools have folders named `cases` too, and every project gets this plugin."""
-        return self.is_marked or self._listing.returncode == 0
+        if self.is_marked:
+            return True
+        faults = [line for line in self._listing.stderr.split("\n") if line[:1].strip()]
+        return self._listing.stdout.count("\n") > len(faults)
 
     def names_in(self, path: Path) -> list[str]:
         if not self._listing.stdout:
