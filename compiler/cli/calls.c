@@ -207,8 +207,9 @@ bool calls_run(Calls *calls, const char *expression, Text *structure, size_t *ou
         return false;
     }
     ARRAY_PUSH(&calls->calls, (CaseCall){.code = code});
-    if (calls->will_be_timed) {
-        rewind_save(&ARRAY_LAST(&calls->calls).start, calls->interpreter);
+    if (calls->will_be_timed &&
+        !rewind_save(&ARRAY_LAST(&calls->calls).start, calls->interpreter, error)) {
+        return false;
     }
     named_tensors_free(&calls->targets);
     state_find_trained(calls->interpreter, &calls->targets);

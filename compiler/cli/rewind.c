@@ -1,26 +1,36 @@
 #include "compiler/cli/rewind.h"
 
-#include <string.h>
-
 #include "compiler/cli/state.h"
 #include "compiler/eager/snapshot.h"
 
 struct SavedTensor {
     Tensor *tensor;   /* retained */
     Tensor *original; /* a view of the memory that it had, with the layout that it had */
-    Snapshot *snapshot;
-    uint64_t version; /* of the storage, when it last held the snapshot's values */
+    void *bytes;      /* of that storage. They are not the device's, so its peak leaves them out */
+    uint64_t version; /* of the storage, when it last held those */
 };
 
-void rewind_save(Rewind *rewind, const Interpreter *interpreter) {
+static bool save(Rewind *rewind, Tensor *tensor, Error *error) {
+    Storage *storage = tensor->storage;
+    void *bytes = malloc(storage->bytes);
+    if (!bytes) {
+        return error_no_memory(error, "no memory for a copy of %zu bytes", storage->bytes);
+    }
+    ARRAY_PUSH(rewind, (SavedTensor){tensor_retain(tensor), tensor_on(storage, &tensor->layout),
+                                     bytes, storage->version});
+    return storage->device->methods->download(storage->device, bytes, storage->data, storage->bytes,
+                                              error);
+}
+
+bool rewind_save(Rewind *rewind, const Interpreter *interpreter, Error *error) {
     NamedTensors state = {0};
+    bool ok = true;
     state_find(interpreter, &state);
     FOR_EACH(named, &state.all) {
-        Tensor *tensor = tensor_retain(named->tensor);
-        ARRAY_PUSH(rewind, (SavedTensor){tensor, tensor_on(tensor->storage, &tensor->layout),
-                                         snapshot_take(tensor->storage), tensor->storage->version});
+        ok = ok && (!named->tensor->storage->bytes || save(rewind, named->tensor, error));
     }
     named_tensors_free(&state);
+    return ok;
 }
 
 static bool was_written(const SavedTensor *saved) {
@@ -36,24 +46,17 @@ bool rewind_is_needed(const Rewind *rewind) {
     return false;
 }
 
-static bool copy_back(Storage *storage, const Storage *old, Error *error) {
-    Device *device = storage->device;
-    if (storage == old || !old->bytes) {
-        return true;
-    }
-    if (device->kind != DEVICE_CPU) {
-        return device->methods->copy(device, storage->data, old->data, old->bytes, error);
-    }
-    memcpy(storage->data, old->data, old->bytes);
-    return true;
+static bool copy_back(const SavedTensor *saved, Context *context, Error *error) {
+    Storage *storage = saved->original->storage;
+    return snapshot_preserve(context, saved->original, error) &&
+           storage->device->methods->upload(storage->device, storage->data, saved->bytes,
+                                            storage->bytes, error);
 }
 
 bool rewind_restore(Rewind *rewind, Context *context, Error *error) {
     FOR_EACH(saved, rewind) {
         const Tensor *original = saved->original;
-        if (was_written(saved) &&
-            !(snapshot_preserve(context, original, error) &&
-              copy_back(original->storage, snapshot_storage(saved->snapshot), error))) {
+        if (was_written(saved) && !copy_back(saved, context, error)) {
             return false;
         }
         if (saved->tensor->storage == original->storage) {
@@ -66,7 +69,7 @@ bool rewind_restore(Rewind *rewind, Context *context, Error *error) {
 
 void rewind_free(Rewind *rewind) {
     FOR_EACH(saved, rewind) {
-        snapshot_release(saved->snapshot);
+        free(saved->bytes);
         tensor_release(saved->original);
         tensor_release(saved->tensor);
     }

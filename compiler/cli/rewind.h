@@ -8,8 +8,8 @@ typedef struct SavedTensor SavedTensor;
 /* A zeroed one holds nothing. */
 typedef ARRAY(SavedTensor) Rewind;
 
-/* Saves every tensor that the globals lead to. One that is never written costs no memory. */
-void rewind_save(Rewind *rewind, const Interpreter *interpreter);
+/* Saves every tensor that the globals lead to. */
+bool rewind_save(Rewind *rewind, const Interpreter *interpreter, Error *error);
 
 /* Whether any has been written since it was saved or last restored. */
 bool rewind_is_needed(const Rewind *rewind);
