@@ -39,6 +39,7 @@ gate_often() {
         status=0
         "$fusecheck" gate --driver torch --base HEAD >"$work/.git/output" 2>&1 || status=$?
         echo "$status $(($(date +%s) - started)) s $(grep -m1 ' pairs)' "$work/.git/output")"
+        [ "$status" -eq 0 ] || cat "$work/.git/output" >>"$work/.git/others"
     done
 }
 
@@ -52,5 +53,6 @@ count() {
 }
 
 count "against itself"
+[ ! -e .git/others ] || cat .git/others
 sed -i 's/^CALLS = 10/CALLS = 11/' block.py
 count "against 10% more"

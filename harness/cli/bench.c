@@ -55,9 +55,12 @@ static Status bench(const Workspace *workspace, const Interrupt *interrupt, Race
         error_set(error, "none of the chosen cases has 'bench'");
         return STATUS_MISUSE;
     }
-    for (int round = 1; round <= rounds; round++) {
-        fprintf(stderr, "timing, round %d of %d\n", round, rounds);
-        if (!race_round(race, workspace->suite, interrupt, error)) {
+    Progress progress = progress_begin();
+    for (int round = 0; round < rounds; round++) {
+        progress_show(&progress, (size_t)round, (size_t)rounds, "rounds of timing");
+        bool ok = race_round(race, workspace->suite, interrupt, error);
+        progress_clear(&progress);
+        if (!ok) {
             return STATUS_MISUSE;
         }
     }

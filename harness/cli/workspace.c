@@ -9,6 +9,7 @@
 #include "harness/case/path.h"
 #include "harness/case/words.h"
 #include "harness/cli/last_failures.h"
+#include "harness/git/repository.h"
 
 const Option driver_options[] = {
     {"--driver", "NAME", "the compiler: fusec, torch, torchscript, or one from fusecheck.yaml", 0},
@@ -30,13 +31,24 @@ const Option selection_options[] = {
     {0},
 };
 
+static const char *only_suite_of_repository(Arena *arena) {
+    Repository repository;
+    if (!repository_open(".", arena, NULL, &repository, &(Error){0})) {
+        return NULL;
+    }
+    Strings suites = repository_folders_with(&repository, "fusecheck.yaml");
+    return suites.count == 1 ? suites.items[0] : NULL;
+}
+
 /* With no suite at or above the current folder, the first operand may lead to one. */
 static const char *suite_folder(const Invocation *invocation, Arena *arena) {
     const char *named = option_text(invocation, "--suite");
-    if (named || suite_find(arena, ".") || !invocation->operands.count) {
+    if (named || suite_find(arena, ".")) {
         return named;
     }
-    return suite_find(arena, invocation->operands.items[0]);
+    const char *found =
+        invocation->operands.count ? suite_find(arena, invocation->operands.items[0]) : NULL;
+    return found ? found : only_suite_of_repository(arena);
 }
 
 bool target_asked(const Invocation *invocation, Target *asked, Error *error) {

@@ -26,6 +26,19 @@ bool repository_open(const char *folder, Arena *arena, const Interrupt *interrup
     return true;
 }
 
+Strings repository_folders_with(const Repository *repository, const char *name) {
+    Arena *arena = repository->git.arena;
+    Strings found;
+    git_fields(&repository->git,
+               GIT_WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--",
+                         arena_format(arena, ":(glob)**/%s", name)),
+               &found, &(Error){0});
+    FOR_EACH(file, &found) {
+        *file = path_folder(arena, path_join(arena, repository->root, *file));
+    }
+    return found;
+}
+
 static bool is_shallow(const Repository *repository) {
     return path_exists(path_join(repository->git.arena, repository->common_folder, "shallow"));
 }

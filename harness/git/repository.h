@@ -14,6 +14,9 @@ typedef struct {
 bool repository_open(const char *folder, Arena *arena, const Interrupt *interrupt,
                      Repository *repository, Error *error);
 
+/* The folders that hold a file of this name, unless git ignores it. */
+Strings repository_folders_with(const Repository *repository, const char *name);
+
 /* Returns the full hash of a revision. In a shallow clone, the error says what to fetch. */
 const char *repository_commit(const Repository *repository, const char *revision, Error *error);
 

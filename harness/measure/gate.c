@@ -159,17 +159,32 @@ static void report_compile_times(Hearing *hearing, const Samples *seconds, Rulin
     rule(hearing, ruling, "it compiles more slowly than the base", &line);
 }
 
-static bool compare_compile_times(Hearing *hearing) {
-    Samples seconds[SIDE_COUNT] = {0};
-    Ruling ruling = RULING_INCONCLUSIVE;
+/* The first pair is the one that the duel has observed already. */
+static bool time_compilations(Hearing *hearing, Samples *seconds, Ruling *ruling) {
     bool ok = true;
-    for (int pair = 0; ok && pair < COMPILE_PAIRS && ruling == RULING_INCONCLUSIVE; pair++) {
+    seconds[SIDE_BASE].count = 0;
+    seconds[SIDE_NEW].count = 0;
+    *ruling = RULING_INCONCLUSIVE;
+    for (int pair = 0; ok && pair < COMPILE_PAIRS && *ruling == RULING_INCONCLUSIVE; pair++) {
         ok = pair == 0 || duel_observe(&hearing->duel);
         for (int side = 0; side < SIDE_COUNT; side++) {
             ARRAY_PUSH(&seconds[side],
                        observation_phase_seconds(&hearing->duel.sides[side].observation, NULL));
         }
-        ruling = judge_compile_times(seconds, hearing->matchup->shown->bench.max_compile_slowdown);
+        *ruling = judge_compile_times(seconds, hearing->matchup->shown->bench.max_compile_slowdown);
+    }
+    return ok;
+}
+
+/* A process that sits on a busy core loses every pair, so new processes must confirm a rise. Their
+ * first run pays for imports, and does not count. */
+static bool compare_compile_times(Hearing *hearing) {
+    Samples seconds[SIDE_COUNT] = {0};
+    Ruling ruling = RULING_INCONCLUSIVE;
+    bool ok = time_compilations(hearing, seconds, &ruling);
+    if (ok && ruling != RULING_HELD) {
+        ok = duel_restart(&hearing->duel) && duel_observe(&hearing->duel) &&
+             time_compilations(hearing, seconds, &ruling);
     }
     if (ok) {
         report_compile_times(hearing, seconds, ruling);

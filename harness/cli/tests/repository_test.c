@@ -47,6 +47,12 @@ static void the_gate_takes_a_revision(void **state) {
          "[ \"$before\" = \"$(state)\" ]",
          0,
          {"1 passed"}},
+        {"the repository's one suite is found from a folder beside it",
+         REPOSITORY
+         "mkdir checks src; git mv cases settings fusecheck.yaml checks; commit moved ''",
+         "cd src; " GATE "--base HEAD",
+         0,
+         {"1 passed"}},
         {"three dots mean the merge base",
          REPOSITORY "commit fast 'seconds=0.0005'; git checkout -q -b work first",
          GATE "--base main...",

@@ -318,6 +318,8 @@ def _run(
 def execute(request: Request, mode: Mode, events: Events, sequel: Sequel = ()) -> None:
     """Sends every event of the request. Whatever the program does, the last is `done`."""
     report = Report(events, Places(request.file, request.folder))
+    if request.bench:
+        gc.collect()  # Or the compilation that is timed may pay for the garbage of earlier runs.
     with open(request.result_file or os.devnull, "wb") as stream:
         file = ResultFile(stream, request.float32_will_do) if request.result_file else None
         _run(request, mode, report, file, sequel)
