@@ -26,7 +26,7 @@ check_layers() {
             rank(core " compiler/aten compiler/api", library)
             rank(core " compiler/lang compiler/capture compiler/cli", script)
             rank("base harness/case harness/run harness/git harness/judge harness/values harness/check " \
-                 "harness/measure harness/report harness/history harness/cli", harness)
+                 "harness/measure harness/report harness/history harness/fuzz harness/cli", harness)
         }
         {
             from = layer($1)

@@ -243,10 +243,14 @@ const char *suite_find(Arena *arena, const char *start) {
     return folder;
 }
 
-static bool locate(Suite *suite, const char *folder, Error *error) {
+static bool locate(Suite *suite, const char *folder, bool may_lack_cases, Error *error) {
     Arena *arena = &suite->arena;
     suite->folder = folder ? path_resolve(arena, folder) : suite_find(arena, ".");
-    if (!suite->folder || !path_is_folder(path_join(arena, suite->folder, "cases"))) {
+    if (!folder && !suite->folder && may_lack_cases) {
+        suite->folder = path_resolve(arena, ".");
+    }
+    if (!suite->folder ||
+        !(may_lack_cases || path_is_folder(path_join(arena, suite->folder, "cases")))) {
         return error_set(error, "there is no cases/ folder %s%s; `fusecheck init` starts a suite",
                          folder ? "in " : "here or above", folder ? folder : "");
     }
@@ -298,7 +302,7 @@ Suite *suite_open(const char *folder, SuiteSetting setting, Error *error) {
     suite->python = choose_python(setting.python, &suite->arena);
     suite->bin_folder = arena_string(&suite->arena, setting.bin_folder);
     suite->tree = setting.tree;
-    bool is_found = locate(suite, folder, error);
+    bool is_found = locate(suite, folder, setting.may_lack_cases, error);
     if (is_found) {
         enter_tree(suite, setting);
     }

@@ -51,6 +51,7 @@ typedef struct {
     const char *bin_folder;
     const char *python;
     Tree tree;
+    bool may_lack_cases; /* with no suite near, the current folder is one */
 } SuiteSetting;
 
 /* The variables that lead programs to the setting's tree and its Python. */

@@ -183,8 +183,8 @@ static void check_golden(const Checker *checker, const Case *test, const Observa
     }
 }
 
-static void check_run(const Checker *checker, const Case *test, const InputTensors *inputs,
-                      const Observation *observation, Outcome *outcome) {
+void check_compiled_run(const Checker *checker, const Case *test, const InputTensors *inputs,
+                        const Observation *observation, Outcome *outcome) {
     Inquiry inquiry = {.test = test,
                        .runner = checker->runner,
                        .oracle = checker->oracle,
@@ -235,7 +235,7 @@ void check_case(const Checker *checker, const Case *test, Outcome *outcome) {
         runner_observe(checker->runner, test,
                        &(RunOptions){.wants_results = true, .inputs = &inputs}, &observation);
         outcome->peak_bytes = (int64_t)observation.peak_bytes;
-        check_run(checker, test, &inputs, &observation, outcome);
+        check_compiled_run(checker, test, &inputs, &observation, outcome);
         observation_free(&observation);
     } else {
         outcome_misuse(outcome, &error);

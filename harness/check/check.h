@@ -19,5 +19,9 @@ bool check_can_run(Runner *runner, const Case *test, Outcome *outcome);
  * sound, which it may be though an expectation fails. */
 bool check_observation(const Case *test, const Observation *observation, Outcome *outcome);
 
+/* All of the check but the compiled run, which had these inputs and kept its results. */
+void check_compiled_run(const Checker *checker, const Case *test, const InputTensors *inputs,
+                        const Observation *observation, Outcome *outcome);
+
 /* The whole check of a case that can run. */
 void check_case(const Checker *checker, const Case *test, Outcome *outcome);

@@ -19,6 +19,7 @@ extern const Subcommand gate_command;
 extern const Subcommand bisect_command;
 extern const Subcommand record_command;
 extern const Subcommand history_command;
+extern const Subcommand fuzz_command;
 extern const Subcommand serve_command;
 extern const Subcommand compare_command;
 extern const Subcommand scale_command;

@@ -9,15 +9,6 @@
 #include "harness/judge/ending.h"
 #include "harness/judge/triage.h"
 
-enum {
-    MAX_JOBS = 1024,
-};
-
-const Option job_options[] = {
-    {"--jobs", "N", "how many cases run at once; by default one for each core", 'j'},
-    {0},
-};
-
 /* All below `lock` is guarded by it. */
 typedef struct {
     const Execution *execution;
@@ -109,25 +100,11 @@ static void *work(void *argument) {
     return NULL;
 }
 
-/* This thread works too, so the run goes on even if no other can be started. */
-static void run_workers(Pool *pool, size_t count) {
-    pthread_t *threads = NEW_ARRAY(pthread_t, count);
-    size_t started = 0;
-    while (started + 1 < count && pthread_create(&threads[started], NULL, work, pool) == 0) {
-        started++;
-    }
-    work(pool);
-    while (started) {
-        pthread_join(threads[--started], NULL);
-    }
-    free(threads);
-}
-
 bool execute(const Execution *execution, Results *results, Error *error) {
     const Workspace *workspace = execution->workspace;
     const Catalog *catalog = &workspace->catalog;
-    int jobs = process_usable_cores();
-    if (!option_integer(workspace->invocation, "--jobs", 1, MAX_JOBS, &jobs, error)) {
+    size_t jobs = 0;
+    if (!jobs_asked(workspace->invocation, &jobs, error)) {
         return false;
     }
     results->driver = workspace->driver->name;
@@ -145,7 +122,7 @@ bool execute(const Execution *execution, Results *results, Error *error) {
                  .console = console_for(workspace->invocation)};
     double start = clock_seconds();
     interrupt_open(&pool.interrupt);
-    run_workers(&pool, (size_t)jobs < catalog->chosen.count ? (size_t)jobs : catalog->chosen.count);
+    jobs_run(jobs < catalog->chosen.count ? jobs : catalog->chosen.count, work, &pool);
     progress_clear(&pool.console.progress);
     fflush(stdout);
     bool was_interrupted = interrupt_is_pending(&pool.interrupt);

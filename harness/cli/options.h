@@ -34,6 +34,7 @@ typedef struct {
     int most_operands; /* or ANY_NUMBER */
     const char *summary;
     const Option *options[MAX_OPTION_TABLES];
+    bool needs_no_suite; /* without one, the current folder stands in */
 
     /* `error` starts with an empty message. If it has one on return, main prints it. It must not
      * point at memory that the command has freed; see error_detach. */

@@ -63,8 +63,11 @@ bool target_asked(const Invocation *invocation, Target *asked, Error *error) {
 bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *error) {
     *workspace = (Workspace){.invocation = invocation};
     Arena arena = {0};
-    workspace->suite = suite_open(suite_folder(invocation, &arena),
-                                  (SuiteSetting){.bin_folder = invocation->bin_folder}, error);
+    workspace->suite =
+        suite_open(suite_folder(invocation, &arena),
+                   (SuiteSetting){.bin_folder = invocation->bin_folder,
+                                  .may_lack_cases = invocation->command->needs_no_suite},
+                   error);
     arena_release(&arena);
     if (!workspace->suite || !target_asked(invocation, &workspace->asked, error)) {
         return false;
@@ -76,7 +79,7 @@ bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *e
            (!oracle || (workspace->oracle = suite_driver(workspace->suite, oracle, error)));
 }
 
-static bool parse_shard(const char *text, int first, Selection *selection, Error *error) {
+bool shard_parse(const char *text, int first, Selection *selection, Error *error) {
     char *slash = NULL;
     char *end = NULL;
     long index = strtol(text, &slash, 10);
@@ -96,7 +99,7 @@ static bool read_bazel_shard(Selection *selection, Arena *arena, Error *error) {
     const char *index = getenv("TEST_SHARD_INDEX");
     const char *status_file = getenv("TEST_SHARD_STATUS_FILE");
     return !total || !index ||
-           (parse_shard(arena_format(arena, "%s/%s", index, total), 0, selection, error) &&
+           (shard_parse(arena_format(arena, "%s/%s", index, total), 0, selection, error) &&
             (!status_file || file_write_atomically(status_file, "", 0, error)));
 }
 
@@ -109,7 +112,7 @@ bool workspace_load_cases(Workspace *workspace, Error *error) {
     const char *shard = option_text(invocation, "--shard");
     filter = filter || !is_test ? filter : getenv("TESTBRIDGE_TEST_ONLY");
     if ((filter && !(selection.filter = pattern_compile(filter, arena, error))) ||
-        (shard ? !parse_shard(shard, 1, &selection, error)
+        (shard ? !shard_parse(shard, 1, &selection, error)
                : is_test && !read_bazel_shard(&selection, arena, error))) {
         return false;
     }

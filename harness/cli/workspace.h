@@ -31,6 +31,9 @@ bool target_asked(const Invocation *invocation, Target *asked, Error *error);
 /* Opens the suite and finds the drivers. Whatever it returns, the caller closes the workspace. */
 bool workspace_open(const Invocation *invocation, Workspace *workspace, Error *error);
 
+/* Reads "I/N", in which I counts from `first`. */
+bool shard_parse(const char *text, int first, Selection *selection, Error *error);
+
 /* Loads the cases that the operands and the selection options choose. */
 bool workspace_load_cases(Workspace *workspace, Error *error);
 

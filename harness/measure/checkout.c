@@ -57,7 +57,8 @@ bool checkout_working_tree(const Project *project, const char *python, Checkout 
                            Error *error) {
     *checkout = (Checkout){.project = project};
     Tree tree = {project->root, project->root};
-    return open_suite(checkout, (SuiteSetting){project->suite->bin_folder, python, tree}, error);
+    return open_suite(checkout, (SuiteSetting){project->suite->bin_folder, python, .tree = tree},
+                      error);
 }
 
 static Tree tree_of_folder(const Project *project, const char *folder, Arena *arena) {
@@ -79,7 +80,7 @@ bool checkout_folder(const Project *project, const char *folder, const char *pyt
         return error_system(error, "cannot use %s", folder);
     }
     Tree tree = tree_of_folder(project, resolved, &checkout->arena);
-    return open_suite(checkout, (SuiteSetting){NULL, python, tree}, error);
+    return open_suite(checkout, (SuiteSetting){NULL, python, .tree = tree}, error);
 }
 
 /* A folder that git tracks a part of, if only a .gitkeep, gets links to the rest of its files. */
@@ -118,7 +119,7 @@ static bool link_shared_paths(const Project *project, const char *root, Arena *a
 
 static bool build(const Project *project, Tree tree, const char *python, Arena *arena,
                   Error *error) {
-    SuiteSetting setting = {project->suite->bin_folder, python, tree};
+    SuiteSetting setting = {project->suite->bin_folder, python, .tree = tree};
     Strings variables[] = {git_variables_unset,
                            setting_environment(setting, project->suite->folder, arena)};
     Specimen command = {.command = {strings_concatenate(arena, &project->suite->build, 1),
@@ -137,7 +138,7 @@ bool checkout_commit(const Project *project, const char *commit, const char *nam
     return worktree_write(&project->repository, commit, tree.root, builds, error) &&
            link_shared_paths(project, tree.root, arena, error) &&
            (!builds || build(project, tree, python, arena, error)) &&
-           open_suite(checkout, (SuiteSetting){NULL, python, tree}, error);
+           open_suite(checkout, (SuiteSetting){NULL, python, .tree = tree}, error);
 }
 
 void checkout_close(Checkout *checkout, Error *error) {

@@ -1,0 +1,164 @@
+#include "harness/fuzz/hunt.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+enum {
+    /* A failure that is met late is still worth reducing. */
+    OVERTIME_SECONDS = 60,
+};
+
+typedef struct {
+    Campaign *campaign;
+    Examiner *examiner;
+    const Program *batch;
+} Hunter;
+
+static Program *only(const Program *batch, Parts parts) {
+    Program *program = program_copy(batch);
+    program_keep_parts(program, parts);
+    return program;
+}
+
+/* ---- From a failure to a finding ---- */
+
+/* PyTorch has a backend that stops after each of its own stages. */
+static const char *first_wrong_stage(const Examiner *examiner, const Culprit *culprit) {
+    static const struct {
+        const char *backend;
+        const char *stage;
+    } stages[] = {{"eager", "Dynamo"}, {"aot_eager", "AOTAutograd"}};
+    if (!string_equal(examiner->target.driver, BACKEND_DRIVER)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT(stages); i++) {
+        Examiner earlier = *examiner;
+        earlier.target.backend = stages[i].backend;
+        if (examiner_try(&earlier, &culprit->program).is_fault) {
+            return stages[i].stage;
+        }
+    }
+    return "the backend";
+}
+
+static bool fails_in_a_new_process(Examiner *examiner, const Culprit *culprit) {
+    runner_restart(examiner->checker.runner);
+    Symptom again = examiner_try(examiner, &culprit->program);
+    return symptoms_are_alike(&again, &culprit->symptom);
+}
+
+static void confirm(const Hunter *hunter, const Culprit *culprit, const char *name, Arena *arena) {
+    Examiner *examiner = hunter->examiner;
+    if (!fails_in_a_new_process(examiner, culprit)) {
+        campaign_give_up(hunter->campaign, name);
+        campaign_count(hunter->campaign, (Tally){.fleeting = !examiner_has_stopped(examiner)});
+        return;
+    }
+    const Hello *hello = runner_first_hello(examiner->checker.runner);
+    Provenance provenance = {name, arena_format(arena, "%s %s", hello->name, hello->version),
+                             first_wrong_stage(examiner, culprit), examiner_timeout(examiner)};
+    provenance.stage = examiner_has_stopped(examiner) ? NULL : provenance.stage;
+    campaign_report(hunter->campaign, culprit, provenance);
+}
+
+/* Cutting shows whether the finding is new, and only a new one is worth polishing. */
+static void investigate(const Hunter *hunter, Parts parts, const Symptom *symptom) {
+    double deadline = campaign_deadline(hunter->campaign) + OVERTIME_SECONDS;
+    Arena arena = {0};
+    Culprit *culprit = NEW(Culprit);
+    *culprit = (Culprit){*hunter->batch, *symptom};
+    program_keep_parts(&culprit->program, parts);
+    culprit_reduce(culprit, cutting_edits, hunter->examiner, deadline);
+    const char *name = catch_name(culprit, &arena);
+    if (campaign_claim(hunter->campaign, name)) {
+        culprit_reduce(culprit, polishing_edits, hunter->examiner, deadline);
+        confirm(hunter, culprit, name, &arena);
+    }
+    free(culprit);
+    arena_release(&arena);
+}
+
+/* ---- From a batch to its failures ---- */
+
+static bool search(const Hunter *hunter, Parts parts);
+
+/* A batch that is merely slow is no hang. */
+static bool search_halves(const Hunter *hunter, Parts parts, const Symptom *symptom) {
+    Parts half = parts_first_half(parts);
+    bool is_found = search(hunter, half);
+    is_found |= search(hunter, parts & ~half);
+    if (!is_found && symptom->is_fault && symptom->kind != FINDING_TIMEOUT) {
+        investigate(hunter, parts, symptom);
+    }
+    return is_found || symptom->is_fault;
+}
+
+/* A part that is right alone may be wrong beside others, as when their loops are fused. */
+static bool search_suspects(const Hunter *hunter, Parts parts, const Symptom *symptom) {
+    bool is_found = false;
+    for (Parts left = symptom->faulty; left; left &= left - 1) {
+        is_found |= search(hunter, left & ~(left - 1));
+    }
+    Parts rest = parts & ~(symptom->faulty | symptom->unstable);
+    if (symptom->may_hide_more && rest) {
+        is_found |= search(hunter, rest);
+    }
+    if (!is_found && symptom->is_fault) {
+        investigate(hunter, parts, symptom);
+    }
+    return is_found || symptom->is_fault;
+}
+
+/* Returns whether these parts fail. */
+static bool search(const Hunter *hunter, Parts parts) {
+    Program *program = only(hunter->batch, parts);
+    Symptom symptom = examiner_try(hunter->examiner, program);
+    free(program);
+    symptom.unstable &= ~symptom.faulty;
+    campaign_count(hunter->campaign, (Tally){.unstable = (size_t)parts_count(symptom.unstable)});
+    if (parts_count(parts) == 1) {
+        if (symptom.is_fault) {
+            investigate(hunter, parts, &symptom);
+        }
+        return symptom.is_fault;
+    }
+    if (symptom.faulty | symptom.unstable) {
+        return search_suspects(hunter, parts, &symptom);
+    }
+    return symptom.may_hide_more && search_halves(hunter, parts, &symptom);
+}
+
+static Parts accepted_by_eager(const Hunter *hunter, Parts parts) {
+    Program *program = only(hunter->batch, parts);
+    bool is_accepted = examiner_accepts(hunter->examiner, program);
+    free(program);
+    if (is_accepted || parts_count(parts) == 1) {
+        return is_accepted ? parts : 0;
+    }
+    Parts half = parts_first_half(parts);
+    return accepted_by_eager(hunter, half) | accepted_by_eager(hunter, parts & ~half);
+}
+
+static void try_batch(const Hunter *hunter) {
+    Parts all = program_parts(hunter->batch);
+    Parts accepted = all ? accepted_by_eager(hunter, all) : 0;
+    if (accepted) {
+        search(hunter, accepted);
+    }
+    if (!examiner_has_stopped(hunter->examiner)) {
+        campaign_count(hunter->campaign, (Tally){.tried = (size_t)parts_count(accepted),
+                                                 .refused = (size_t)parts_count(all & ~accepted)});
+    }
+}
+
+void hunt(Campaign *campaign, Examiner *examiner) {
+    Program *batch = NULL;
+    examiner_warm_up(examiner, campaign->generator.repertoire.on_cuda);
+    while (!examiner_has_stopped(examiner) && (batch = campaign_next(campaign))) {
+        try_batch(&(Hunter){campaign, examiner, batch});
+        free(batch);
+    }
+    if (examiner->failure.message[0]) {
+        campaign_fail(campaign, &examiner->failure);
+    }
+}

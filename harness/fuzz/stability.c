@@ -1,0 +1,106 @@
+#include "harness/fuzz/stability.h"
+
+#include <math.h>
+
+/* How many times larger than the shaking's effect a true error is. */
+#define MARGIN 8.0
+
+/* The last 30% of the digits are noise. */
+#define TRUSTED_DIGITS 0.7
+
+static void run_shaken(const Stability *stability, int number, Observation *observation) {
+    Sample shaken;
+    if (sample_make(runner_suite(stability->oracle), stability->sample->test.target,
+                    stability->program, number % 2 ? SHAKE_DOWN : SHAKE_UP, &shaken, &(Error){0})) {
+        RunOptions options = {RUN_EAGER, .wants_results = true, .inputs = &shaken.inputs};
+        /* The seed gives the cotangents too, so each pair of runs skips ahead in place of it. */
+        shaken.test.program = arena_format(&shaken.arena, "%s\ntorch.rand(%d)\n",
+                                           shaken.test.program, 1 + number / 2);
+        runner_observe(stability->oracle, &shaken.test, &options, observation);
+    }
+    sample_free(&shaken);
+}
+
+static void run_all(Stability *stability) {
+    const Sample *sample = stability->sample;
+    RunOptions options = {RUN_EAGER, .wants_results = true, .inputs = &sample->inputs};
+    runner_observe(stability->oracle, &sample->test, &options, &stability->eager);
+    for (int number = 0; number < SHAKEN_RUNS; number++) {
+        run_shaken(stability, number, &stability->shaken[number]);
+    }
+    stability->has_run = true;
+}
+
+static double typical_size(const StoredTensor *tensor) {
+    double sum = 0;
+    int64_t count = stored_tensor_count(tensor);
+    for (int64_t i = 0; i < count; i++) {
+        double value = stored_tensor_load(tensor, i);
+        sum += isfinite(value) ? fabs(value) : 0;
+    }
+    return count ? sum / (double)count : 0;
+}
+
+static double element_distance(const StoredTensor *found, const StoredTensor *right, int64_t index,
+                               double scale) {
+    if (!element_is_floating(right->type)) {
+        return element_load_integer(found->type, found->data, index) ==
+                       element_load_integer(right->type, right->data, index)
+                   ? 0
+                   : INFINITY;
+    }
+    double a = stored_tensor_load(found, index);
+    double b = stored_tensor_load(right, index);
+    if (!isfinite(a) || !isfinite(b)) {
+        return a == b || (isnan(a) && isnan(b)) ? 0 : INFINITY;
+    }
+    return fabs(a - b) / (fabs(b) + scale);
+}
+
+/* The largest difference, as a share of the values. Inputs are about 1, and so is what cancels. */
+static double distance(const RunValue *found, const StoredTensor *right) {
+    if (!found || !shapes_equal(found->tensor, right) || found->tensor->type != right->type) {
+        return INFINITY;
+    }
+    double scale = 1 + typical_size(right);
+    double largest = 0;
+    for (int64_t i = 0; i < stored_tensor_count(right); i++) {
+        largest = fmax(largest, element_distance(found->tensor, right, i, scale));
+    }
+    return largest;
+}
+
+double stability_tolerance(const Program *program, Parts parts) {
+    double epsilon = element_epsilon(ELEMENT_FLOAT64);
+    for (int i = 0; i < program->count; i++) {
+        if (parts & 1U << program->values[i].part) {
+            epsilon = fmax(epsilon, element_epsilon(program->values[i].dtype));
+        }
+    }
+    return pow(epsilon, TRUSTED_DIGITS);
+}
+
+bool stability_confirms(Stability *stability, const Observation *compiled, const char *name,
+                        Parts parts) {
+    if (!stability->has_run) {
+        run_all(stability);
+    }
+    const RunValue *right = run_values_find(&stability->eager.values, name);
+    if (!right) {
+        return true; /* eager left the input alone, so no rounding has a part in it */
+    }
+    double error = distance(run_values_find(&compiled->values, name), right->tensor);
+    bool is_confirmed = error > stability_tolerance(stability->program, parts);
+    for (int number = 0; is_confirmed && number < SHAKEN_RUNS; number++) {
+        const RunValue *shaken = run_values_find(&stability->shaken[number].values, name);
+        is_confirmed = error > MARGIN * distance(shaken, right->tensor);
+    }
+    return is_confirmed;
+}
+
+void stability_free(Stability *stability) {
+    observation_free(&stability->eager);
+    for (int number = 0; number < SHAKEN_RUNS; number++) {
+        observation_free(&stability->shaken[number]);
+    }
+}
