@@ -57,6 +57,7 @@ void campaign_count(Campaign *campaign, Tally more) {
     campaign->tally.refused += more.refused;
     campaign->tally.unstable += more.unstable;
     campaign->tally.fleeting += more.fleeting;
+    campaign->tally.upstream += more.upstream;
     show_progress(campaign);
     pthread_mutex_unlock(&campaign->lock);
 }
@@ -114,12 +115,25 @@ void campaign_report(Campaign *campaign, const Culprit *culprit, Provenance prov
 
 void campaign_conclude(Campaign *campaign) {
     const Tally *tally = &campaign->tally;
+    const struct {
+        size_t count;
+        const char *why;
+    } asides[] = {
+        {tally->refused, "that eager refuses"},
+        {tally->unstable, "with no one right answer"},
+        {tally->fleeting, "that did not fail again in a new process"},
+        {tally->upstream, "that fail without this backend too, as --backend aot_eager shows"},
+        {tally->repeats, "with the cause of a finding above"},
+    };
+    progress_clear(&campaign->progress);
+    for (size_t i = 0; i < COUNT(asides); i++) {
+        if (asides[i].count) {
+            printf("set aside: %zu %s\n", asides[i].count, asides[i].why);
+        }
+    }
     Text line = {0};
     describe_tally(tally, &line);
-    progress_clear(&campaign->progress);
-    printf("set aside: %zu that eager refuses, %zu with no one right answer, %zu that did not fail "
-           "again, %zu repeats\n%s\n",
-           tally->refused, tally->unstable, tally->fleeting, tally->repeats, line.bytes);
+    puts(line.bytes);
     fflush(stdout);
     text_free(&line);
 }

@@ -13,6 +13,7 @@ typedef struct {
     size_t refused;  /* by eager */
     size_t unstable; /* they differ, but have no single right answer */
     size_t fleeting; /* they failed, but not again in a new process */
+    size_t upstream; /* they fail without the backend too */
     size_t findings;
     size_t repeats; /* of findings */
 } Tally;

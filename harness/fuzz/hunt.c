@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "harness/fuzz/stages.h"
 
 enum {
     /* A failure that is met late is still worth reducing. */
@@ -22,25 +23,6 @@ static Program *only(const Program *batch, Parts parts) {
 
 /* ---- From a failure to a finding ---- */
 
-/* PyTorch has a backend that stops after each of its own stages. */
-static const char *first_wrong_stage(const Examiner *examiner, const Culprit *culprit) {
-    static const struct {
-        const char *backend;
-        const char *stage;
-    } stages[] = {{"eager", "Dynamo"}, {"aot_eager", "AOTAutograd"}};
-    if (!string_equal(examiner->target.driver, BACKEND_DRIVER)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < COUNT(stages); i++) {
-        Examiner earlier = *examiner;
-        earlier.target.backend = stages[i].backend;
-        if (examiner_try(&earlier, &culprit->program).is_fault) {
-            return stages[i].stage;
-        }
-    }
-    return "the backend";
-}
-
 static bool fails_in_a_new_process(Examiner *examiner, const Culprit *culprit) {
     runner_restart(examiner->checker.runner);
     Symptom again = examiner_try(examiner, &culprit->program);
@@ -56,26 +38,38 @@ static void confirm(const Hunter *hunter, const Culprit *culprit, const char *na
     }
     const Hello *hello = runner_first_hello(examiner->checker.runner);
     Provenance provenance = {name, arena_format(arena, "%s %s", hello->name, hello->version),
-                             first_wrong_stage(examiner, culprit), examiner_timeout(examiner)};
-    provenance.stage = examiner_has_stopped(examiner) ? NULL : provenance.stage;
+                             stage_first_wrong(examiner, culprit), examiner_timeout(examiner)};
     campaign_report(hunter->campaign, culprit, provenance);
 }
 
+/* Reduction can slide from the backend's fault into one of PyTorch's, so this is asked twice. */
+static bool is_upstream(const Hunter *hunter, const Culprit *culprit) {
+    bool is_excused = stage_excuses_backend(hunter->examiner, culprit);
+    campaign_count(hunter->campaign, (Tally){.upstream = is_excused});
+    return is_excused;
+}
+
 /* Cutting shows whether the finding is new, and only a new one is worth polishing. */
-static void investigate(const Hunter *hunter, Parts parts, const Symptom *symptom) {
+static void reduce_and_confirm(const Hunter *hunter, Culprit *culprit) {
     double deadline = campaign_deadline(hunter->campaign) + OVERTIME_SECONDS;
     Arena arena = {0};
-    Culprit *culprit = NEW(Culprit);
-    *culprit = (Culprit){*hunter->batch, *symptom};
-    program_keep_parts(&culprit->program, parts);
     culprit_reduce(culprit, cutting_edits, hunter->examiner, deadline);
     const char *name = catch_name(culprit, &arena);
-    if (campaign_claim(hunter->campaign, name)) {
+    if (!is_upstream(hunter, culprit) && campaign_claim(hunter->campaign, name)) {
         culprit_reduce(culprit, polishing_edits, hunter->examiner, deadline);
         confirm(hunter, culprit, name, &arena);
     }
-    free(culprit);
     arena_release(&arena);
+}
+
+static void investigate(const Hunter *hunter, Parts parts, const Symptom *symptom) {
+    Culprit *culprit = NEW(Culprit);
+    *culprit = (Culprit){*hunter->batch, *symptom};
+    program_keep_parts(&culprit->program, parts);
+    if (!is_upstream(hunter, culprit)) {
+        reduce_and_confirm(hunter, culprit);
+    }
+    free(culprit);
 }
 
 /* ---- From a batch to its failures ---- */
