@@ -1,5 +1,6 @@
 /* Layer and batch normalisation, forward and backward, and the moments that other norms use. */
 #include "compiler/aten/parts.h"
+#include "compiler/ops/composites.h"
 
 typedef struct {
     Tensor *mean;
@@ -171,8 +172,8 @@ static Argument layer_norm_backward(Request *request) {
     if (is_wanted(request, WANTED, 0)) {
         Tensor *weighted = with_parameter(&norm, PRIMITIVE_MUL, gradient, WEIGHT);
         results[0] = FORMULA_OVER(builder, norm.normalized,
-                                  "g, unit, scale -> scale * (g - mean(g) - unit * mean(g * unit))",
-                                  weighted, unit, moments.scale);
+                                  "grad, x, center, scale, unit ->" STANDARDIZE_DERIVATIVE,
+                                  weighted, norm.input, moments.mean, moments.scale, unit);
         results[0] = emit_cast(builder, results[0], norm.dtype);
     }
     if (is_wanted(request, WANTED, 1) && is_given(request, WEIGHT)) {

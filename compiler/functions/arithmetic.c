@@ -1,4 +1,6 @@
 /* Arithmetic, on tensors and numbers that broadcast and promote. */
+#include <math.h>
+
 #include "compiler/functions/operands.h"
 #include "compiler/functions/sections.h"
 #include "compiler/ops/composites.h"
@@ -134,7 +136,10 @@ static Tensor *special_power(Builder *builder, Tensor *base, Argument exponent) 
         {-1, COMPOSITE_POWER_MINUS_1}, {-2, COMPOSITE_POWER_MINUS_2},
     };
     for (size_t i = 0; i < COUNT(powers); i++) {
-        if (is_constant(exponent, powers[i].exponent)) {
+        /* A root differs from a power at -0 and -inf, and in float16 PyTorch takes the power. */
+        bool is_root = fabs(powers[i].exponent) < 1;
+        if (is_constant(exponent, powers[i].exponent) &&
+            !(is_root && base->layout.dtype == DTYPE_FLOAT16)) {
             return BUILD(builder, op_composite(powers[i].composite), NULL, base);
         }
     }

@@ -44,6 +44,23 @@ static Tensor *total(Request *request) {
     return finish(request, accumulate(builder, request->definition->which, input, dims), dims);
 }
 
+static Tensor *product(Request *request) {
+    Builder *builder = request->builder;
+    Tensor *input = tensor_at(request, 0);
+    input = emit_cast(builder, input, dtype_at(request, 3, accumulated_dtype(input)));
+    if (!is_given(request, 1) || !builder->grad_enabled || !input->requires_grad) {
+        return total(request);
+    }
+    Attributes over = {.dims = reduced_dims(request)};
+    builder->grad_enabled = false;
+    Tensor *zero_anywhere =
+        FORMULA_OVER(builder, all_dims(&input->layout), "x -> sum(where(x == 0, 1, 0))", input);
+    builder->grad_enabled = true;
+    Tensor *result =
+        BUILD(builder, op_composite(COMPOSITE_PROD_ALONG), &over, input, zero_anywhere);
+    return finish(request, result, over.dims);
+}
+
 static Tensor *mean(Request *request) {
     Builder *builder = request->builder;
     Tensor *input = tensor_at(request, 0);
@@ -227,7 +244,7 @@ static Argument extreme_and_place(Request *request) {
 static const Definition definitions[] = {
     {"sum", ANYWHERE, OVER_DIMS WITH_DTYPE, .tensor = total, .which = REDUCTION_SUM},
     {"mean", ANYWHERE, OVER_DIMS WITH_DTYPE, .tensor = mean},
-    {"prod", ANYWHERE, OVER_ONE_DIM WITH_DTYPE, .tensor = total, .which = REDUCTION_PROD},
+    {"prod", ANYWHERE, OVER_ONE_DIM WITH_DTYPE, .tensor = product, .which = REDUCTION_PROD},
     {"amax", ANYWHERE, OVER_DIMS, .tensor = extreme, .which = REDUCTION_MAX},
     {"amin", ANYWHERE, OVER_DIMS, .tensor = extreme, .which = REDUCTION_MIN},
     {"max", ANYWHERE, "Tensor input", .tensor = extreme_of_all, .which = COMPOSITE_MAX_OF_ALL},

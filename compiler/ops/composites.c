@@ -125,13 +125,13 @@ static const FormulaOp composites[COMPOSITE_COUNT] = {
               "z = x * beta; e = exp(z); where(z > threshold, grad, grad * e / (e + 1))"),
     POINTWISE(ELU, "elu", "x, alpha",
               "where(x <= 0, expm1(x) * alpha, x)",
-              "where(x <= 0, grad * alpha * exp(x), grad)"),
+              "where(x > 0, grad, grad * alpha * exp(x))"),
     POINTWISE(HARDTANH, "hardtanh", "x, low, high",
               "minimum(maximum(x, low), high)",
-              "where(x <= low | x >= high, 0, grad)"),
+              "where(x > low & x < high, grad, 0)"),
     POINTWISE(HARDSWISH, "hardswish", "x",
               "x * minimum(maximum(x + 3, 0), 6) / 6",
-              "where(x <= -3, 0, where(x < 3, grad * (x / 3 + 0.5), grad))"),
+              "where(x <= -3, 0, where(x >= 3, grad, grad * (x / 3 + 0.5)))"),
     POINTWISE(MISH, "mish", "x",
               "x * tanh(log1p(exp(x)))",
               "t = tanh(log1p(exp(x))); grad * (t + x / (1 + exp(-x)) * (1 - t * t))"),
@@ -151,7 +151,7 @@ static const FormulaOp composites[COMPOSITE_COUNT] = {
      * derivative for x accounts for them, and backward need not compute them again. */
     ROWWISE(STANDARDIZE, "standardize", "x, center, scale",
             "(x - center) * scale",
-            "unit = (x - center) * scale; scale * (grad - mean(grad) - unit * mean(grad * unit))"),
+            "unit = (x - center) * scale;" STANDARDIZE_DERIVATIVE),
     ROWWISE(RMS_SCALE, "rms_scale", "x, scale",
             "x * scale",
             "unit = x * scale; scale * (grad - unit * mean(grad * unit))"),
@@ -160,6 +160,13 @@ static const FormulaOp composites[COMPOSITE_COUNT] = {
     REDUCING(MIN_OF_ALL, "min_of_all", "x", "amin(x)", shared_with_nans),
     REDUCING(MAX_AT, "max_at", "x, position, chosen", "amax(x)", only_where_chosen),
     REDUCING(MIN_AT, "min_at", "x, position, chosen", "amin(x)", only_where_chosen),
+    /* PyTorch divides the product by each factor, unless some row, any row, holds a zero. */
+    REDUCING(PROD_ALONG, "prod_along", "x, zero_anywhere",
+             "prod(x)",
+             "zero = where(x == 0, 1, 0); huge = where(abs(x) == inf, 1, 0);"
+             "lost = where(x != x, 1, 0); tame = where(zero + huge + lost == 0, x, where(x < 0, -1, 1));"
+             "others = prod(tame) / tame * where(sum(zero) > zero, 0, 1) * where(sum(huge) > huge, inf, 1);"
+             "grad * where(zero_anywhere == 0, result / x, where(sum(lost) > lost, result, others))"),
     REDUCING(VAR, "var", "x, divisor",
              "centered = x - mean(x); sum(centered * centered) / divisor",
              "grad * (2 / divisor) * (x - mean(x))"),

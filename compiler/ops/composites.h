@@ -7,6 +7,13 @@
 
 #include "compiler/ops/op.h"
 
+/* The gradient of a layer norm's `x`, from grad, x, center, scale and unit. Where the incoming one
+ * is infinite, the order of PyTorch's own terms decides between NaN and an infinity. */
+#define STANDARDIZE_DERIVATIVE                                                                     \
+    "level = mean(grad); tilt = level * center - mean(grad * x);"                                  \
+    "where(abs(level) < inf, scale * (grad - level - unit * mean(grad * unit)),"                   \
+    "      grad + tilt * x - (tilt * center + level))"
+
 typedef enum {
     /* Pointwise. */
     COMPOSITE_SIGN,
@@ -52,6 +59,7 @@ typedef enum {
     COMPOSITE_MIN_OF_ALL,
     COMPOSITE_MAX_AT,
     COMPOSITE_MIN_AT,
+    COMPOSITE_PROD_ALONG,
     COMPOSITE_VAR,
     COMPOSITE_STD,
     COMPOSITE_LOGSUMEXP,

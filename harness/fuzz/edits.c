@@ -68,13 +68,6 @@ static bool drop_output_or_write(Program *program, int index) {
     return true;
 }
 
-static const Value *first_input_behind(const Program *program, const Value *value) {
-    while (value->form) {
-        value = &program->values[value->operands[0]];
-    }
-    return value;
-}
-
 /* Replaces a statement with an input. It may have mattered only for its strides, or its NaN. */
 static bool cut_off(Program *program, int index) {
     enum {
@@ -87,7 +80,7 @@ static bool cut_off(Program *program, int index) {
     if (!value || !is_result(value)) {
         return value != NULL;
     }
-    const Value *source = first_input_behind(program, value);
+    const Value *source = program_source_of(program, value);
     bool keeps_layout = source->shapes[0].rank == value->shapes[0].rank;
     int choice = index % CHOICES;
     value->form = NULL;

@@ -1,7 +1,5 @@
 #include "harness/fuzz/generator.h"
 
-#include <limits.h>
-
 #include "harness/fuzz/dtypes.h"
 #include "harness/fuzz/inputs.h"
 #include "harness/fuzz/rules.h"
@@ -9,9 +7,8 @@
 enum {
     FEWEST_STATEMENTS = 2,
     MOST_STATEMENTS = 9,
-    RIVALS = 3,   /* valid statements, of which the newest is taken */
-    ATTEMPTS = 8, /* to find an operand, or a valid statement */
-    PAIRINGS = 2,
+    RIVALS = 6,
+    ATTEMPTS = 8, /* to find an operand */
 };
 
 /* One part, while it is written. It is a program of its own until it is done. */
@@ -85,8 +82,9 @@ static int choose_operand(const Draft *draft, Need need, int dim, bool is_first)
                                                                   : NO_VALUE;
 }
 
-/* Adds a statement of this form, and the inputs that it needs. */
-static bool propose(const Draft *draft, const Form *form) {
+/* Adds a statement, and the inputs that it needs. Returns whether it is valid. */
+static bool propose(const Draft *draft) {
+    const Form *form = form_draw(draft);
     Dice *dice = draft->dice;
     Value statement = {.form = form, .twin = NO_VALUE};
     statement.seed = (uint32_t)dice_below(dice, INT32_MAX);
@@ -114,48 +112,23 @@ static bool propose(const Draft *draft, const Form *form) {
     return rules_apply(draft->part);
 }
 
-/* ---- What has been tried ---- */
-
-/* A statement is paired with what made its first operand, and with that operand's kind. */
-static int *pairing_count(const Draft *draft, int which) {
-    const Value *statement = &draft->part->values[draft->part->count - 1];
-    const Value *operand = &draft->part->values[statement->operands[0]];
-    ptrdiff_t maker = operand->form ? operand->form - forms : layouts - operand->layout - 1;
-    ptrdiff_t kind = 2 * (ptrdiff_t)operand->dtype + draft->theme.trains;
-    ptrdiff_t key[] = {statement->form - forms, which, which ? kind : maker};
-    MapEntry *entry = map_entry(&draft->generator->tried, key, sizeof key);
-    if (!entry->value) {
-        entry->value = ARENA_NEW(&draft->generator->counts, int);
-    }
-    return entry->value;
-}
-
-static int staleness(const Draft *draft) {
-    return 4 * *pairing_count(draft, 0) + *pairing_count(draft, 1);
-}
-
-/* The rivals are all of one form. Otherwise the rare pairings of some forms would crowd out the
- * common ones of others, where faults are just as likely. */
+/* Of several valid statements, adds the one that tries the most that is new. */
 static void add_statement(const Draft *draft) {
-    const Form *form = form_draw(draft);
+    Coverage *coverage = &draft->generator->coverage;
     int start = draft->part->count;
     Dice best = {0};
-    int least = INT_MAX;
-    for (int attempt = 0, valid = 0; attempt < ATTEMPTS && valid < RIVALS; attempt++) {
+    int most = -1;
+    for (int rival = 0; rival < RIVALS; rival++) {
         Dice before = *draft->dice;
-        if (propose(draft, form)) {
-            valid++;
-            best = staleness(draft) < least ? before : best;
-            least = staleness(draft) < least ? staleness(draft) : least;
-        }
+        int gain = propose(draft) ? coverage_gain(coverage, draft->part, draft->theme.trains) : -1;
+        best = gain > most ? before : best;
+        most = gain > most ? gain : most;
         draft->part->count = start;
     }
     Draft replay = *draft;
     replay.dice = &best;
-    if (least < INT_MAX && propose(&replay, form)) {
-        for (int which = 0; which < PAIRINGS; which++) {
-            ++*pairing_count(draft, which);
-        }
+    if (most >= 0 && propose(&replay)) {
+        coverage_note(coverage, draft->part, draft->theme.trains);
     }
 }
 
@@ -208,8 +181,8 @@ Program *generator_next(Generator *generator) {
     Dice *dice = &generator->dice;
     Program *program = NEW(Program);
     Draft draft = {generator, dice, .part = NEW(Program)};
-    bool trains = dice_percent(dice, 40);
-    bool sizes_change = dice_percent(dice, 25);
+    bool trains = dice_percent(dice, 45);
+    bool sizes_change = dice_percent(dice, 20);
     draft.lacks = generator->repertoire.lacks | (dice_percent(dice, 25) ? 0 : BREAKS);
     draft.part->call_count = MOST_CALLS;
     program->call_count = sizes_change ? MOST_CALLS : 1;
@@ -225,6 +198,5 @@ Program *generator_next(Generator *generator) {
 }
 
 void generator_free(Generator *generator) {
-    map_free(&generator->tried);
-    arena_release(&generator->counts);
+    coverage_free(&generator->coverage);
 }

@@ -1,7 +1,7 @@
 /* Makes random programs. What it makes depends on the seed and the repertoire alone. */
 #pragma once
 
-#include "base/map.h"
+#include "harness/fuzz/coverage.h"
 #include "harness/fuzz/dice.h"
 #include "harness/fuzz/program.h"
 
@@ -15,8 +15,7 @@ typedef struct {
 typedef struct {
     Dice dice;
     Repertoire repertoire;
-    Map tried; /* from each pairing that programs have had so far, to how often */
-    Arena counts;
+    Coverage coverage;
 } Generator;
 
 /* The next program, of MOST_PARTS parts at most. It prefers pairs of operations, layouts and dtypes

@@ -35,9 +35,9 @@ ElementType dtype_draw(Dice *dice) {
 }
 
 static Content content_draw(Dice *dice) {
-    static const Content others[] = {CONTENT_TIES,    CONTENT_TIES,    CONTENT_TIES,
+    static const Content others[] = {CONTENT_TIES,    CONTENT_TIES,    CONTENT_SPECIAL,
                                      CONTENT_SPECIAL, CONTENT_SPECIAL, CONTENT_LARGE};
-    return dice_percent(dice, 45) ? CONTENT_ORDINARY : DICE_PICK(dice, others);
+    return dice_percent(dice, 40) ? CONTENT_ORDINARY : DICE_PICK(dice, others);
 }
 
 Theme theme_draw(Dice *dice, bool sizes_change, bool trains) {
@@ -124,7 +124,7 @@ static void thin_out(Dice *dice, Shape *shapes) {
 
 static const Layout *layout_draw(Dice *dice, Value input) {
     Shape stored;
-    input.layout = &layouts[dice_percent(dice, 45)   ? 0
+    input.layout = &layouts[dice_percent(dice, 35)   ? 0
                             : dice_percent(dice, 25) ? 1
                                                      : dice_below(dice, (int)layout_count)];
     return input_stored_shape(&input, 0, &stored) ? input.layout : &layouts[0];

@@ -78,6 +78,13 @@ void program_prune(Program *program) {
     program_remove(program, keeps);
 }
 
+const Value *program_source_of(const Program *program, const Value *value) {
+    while (value->form) {
+        value = &program->values[value->operands[0]];
+    }
+    return value;
+}
+
 int program_statement_count(const Program *program) {
     int count = 0;
     for (int i = 0; i < program->count; i++) {

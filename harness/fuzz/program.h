@@ -89,6 +89,9 @@ void program_keep_parts(Program *program, Parts parts);
 /* Removes what can reach neither an output nor the memory of an input. */
 void program_prune(Program *program);
 
+/* The input that a value comes from, by way of first operands. */
+const Value *program_source_of(const Program *program, const Value *value);
+
 int program_statement_count(const Program *program);
 
 /* The shape of the tensor that an input is a view of. Fails if its layout does not suit it. */

@@ -1,7 +1,15 @@
-.PHONY: check-random
+.PHONY: check-random random-sample
 
-check-random: $(BUILD)/test/compiler/cli/tests/random_test ## run COUNT random programs from seed FIRST, on real kernels
-	RANDOM_FIRST=$(or $(FIRST),0) RANDOM_COUNT=$(or $(COUNT),20000) RANDOM_NATIVE_EVERY=1 $<
+# fuzz_fusec OPTIONS FOLDER: what an earlier run found must not stand in for this one's findings.
+fuzz_fusec = rm -rf $(BUILD)/findings/$2 && $(FUSECHECK) fuzz --driver fusec $1 --out $(BUILD)/findings/$2
+
+check-random: all ## try random programs on fusec for RANDOM_SECONDS, from SEED
+	$(call fuzz_fusec,--seconds $(or $(RANDOM_SECONDS),3600) --seed $(or $(SEED),0),long)
+
+unit: random-sample
+random-sample: $(PROGRAMS)
+	@$(call fuzz_fusec,--programs 500,cpu)
+	@export FUSEC_CUDA=$${FUSEC_CUDA:-emulate}; $(call fuzz_fusec,--programs 48 --cuda,cuda)
 
 FAULTS_SCRIPT := compiler/cli/tests/faults.sh
 .PHONY: fusec-faults bench-growth lint-fusec-scripts

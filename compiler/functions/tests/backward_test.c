@@ -74,6 +74,19 @@ static void gradients_at_edges(void **state) {
          "(float32[3] 0 inf nan)"},
         {"y = torch.tensor([0.0, 0.0, nan], requires_grad=True); torch.autograd.grad(y.prod(), y)",
          "(float32[3] 0 0 0)"},
+        {"y = torch.tensor([[2, inf, 3]], requires_grad=True); y.prod(1).sum().backward(); y.grad",
+         "float32[1, 3] inf nan inf"},
+        {"y = torch.tensor([[2, inf, 3], [0, nan, 0]], requires_grad=True);"
+         "y.prod(1).sum().backward(); y.grad",
+         "float32[2, 3] inf 6 inf nan 0 nan"},
+        {"y = torch.tensor([nan], requires_grad=True);"
+         "[torch.autograd.grad(F.hardtanh(y), y), torch.autograd.grad(F.elu(y), y),"
+         " torch.autograd.grad(F.hardswish(y), y)]",
+         "((float32[1] 0), (float32[1] nan), (float32[1] nan))"},
+        {"torch.tensor([-0.0, -inf]).half().pow(-0.5)", "float16[2] inf 0"},
+        {"y = torch.tensor([-1.0, 0.5, -2, 9], requires_grad=True);"
+         "F.layer_norm(y, [4]).backward(torch.tensor([inf, 1, 1, 1])); y.grad",
+         "float32[4] nan nan -inf nan"},
         {"torch.autograd.grad(x.mul(0).add(x.sub(x.detach())).amax(), x)", "(float32[2] 0.5 0.5)"},
         {"torch.autograd.grad(x.sub(x.detach()).std(), x)", "(float32[2] 0 0)"},
         {"F.embedding(torch.tensor([0, 1, 1]), x[:, None], padding_idx=0).sum().backward(); x.grad",

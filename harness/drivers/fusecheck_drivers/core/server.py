@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
@@ -61,7 +62,15 @@ def answer(
 
 def serve(channel: Channel, compiler: Compiler) -> None:
     greet(channel, compiler)
+
     # The proof waits for the first compiled request, so that an oracle needs no C++ compiler.
-    proof_problem = functools.cache(functools.partial(compiler.proof.problem, compiler.compiled))
+    @functools.cache
+    def proof_problem(backend: str | None) -> str | None:
+        problem = compiler.proof.problem(compiler.compiled, backend)
+        # All of PyTorch is loaded by now. No later collection need walk its million objects.
+        gc.collect()
+        gc.freeze()
+        return problem
+
     for fields in channel.requests():
         answer(fields, channel, compiler, proof_problem)
