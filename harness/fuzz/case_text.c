@@ -18,7 +18,7 @@ static void write_ties(const Value *input, int special_percent, Dice *dice, Text
 /* Some inputs have few special values, so that a reduction of them is not all NaN. */
 static void write_values(const Value *input, long long count, Text *out) {
     Dice dice = {.seed = input->seed};
-    int special_percent = count > 16 && dice_percent(&dice, 50) ? 4 : 30;
+    int special_percent = count > 64 && dice_percent(&dice, 50) ? 4 : 25;
     text_append(out, ", values: [");
     for (long long i = 0; i < count; i++) {
         text_append(out, i == 0 ? "" : i % VALUES_IN_A_LINE ? ", " : ",\n    ");

@@ -125,14 +125,15 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* A view is mostly there for its strides, which any other could have given. */
+/* A view or a copy is mostly there for its strides, which any other could have given. */
 static Strings operations_of(const Program *program, Arena *arena) {
     Strings names;
     LIST_RESERVE(&names, arena, (size_t)program->count);
     for (int takes_views = 0; takes_views < 2 && !names.count; takes_views++) {
         for (int i = 0; i < program->count; i++) {
             const Value *value = &program->values[i];
-            if (value->form && (takes_views || !value_has(value, VIEW)) &&
+            bool is_plain = value_has(value, VIEW) || value->form == form_of_a_copy;
+            if (value->form && (takes_views || !is_plain) &&
                 !strings_contain(&names, value->form->name)) {
                 *LIST_ADD(&names) = value->form->name;
             }

@@ -11,8 +11,8 @@ typedef struct {
 } Coverage;
 
 /* How much that is new the program's last statement would try. */
-int coverage_gain(Coverage *coverage, const Program *program, bool trains);
+int coverage_gain(Coverage *coverage, const Program *program);
 
-void coverage_note(Coverage *coverage, const Program *program, bool trains);
+void coverage_note(Coverage *coverage, const Program *program);
 
 void coverage_free(Coverage *coverage);

@@ -115,8 +115,18 @@ static bool bypass(Program *program, int index) {
     return true;
 }
 
+/* A statement that only passes on strides or a gradient would make a finding look like a new one.
+ */
+static bool make_a_copy(Program *program, int index) {
+    Value *value = from_the_end(program, index);
+    if (value && is_result(value)) {
+        value->form = form_of_a_copy;
+    }
+    return value != NULL;
+}
+
 const Edit cutting_edits[] = {
-    drop_parts, simplify_calls, end_at, cut_off, drop_output_or_write, bypass, NULL,
+    drop_parts, simplify_calls, end_at, cut_off, drop_output_or_write, bypass, make_a_copy, NULL,
 };
 
 /* ---- Polishing ---- */

@@ -93,12 +93,15 @@ static void describe(const Finding *finding, const Subject *subject, Symptom *sy
                symptom->likeness);
 }
 
-static void weigh(const Finding *finding, const Observation *compiled, Stability *stability,
-                  Symptom *symptom) {
+static void weigh(const Finding *finding, const Finding *first, const Observation *compiled,
+                  Stability *stability, Symptom *symptom) {
     const Program *program = stability->program;
     Subject subject;
     bool has_subject =
         finding->subject && subject_parse(&stability->sample->test, finding->subject, &subject);
+    if (has_subject && subject.kind == SUBJECT_COMPILED && finding != first) {
+        return; /* the same once more, as the compiled function returned it */
+    }
     Parts parts = has_subject ? parts_of_subject(program, &subject) : 0;
     symptom->may_hide_more |= !parts;
     if (finding->is_consequence) {
@@ -122,7 +125,7 @@ static Symptom symptom_of(Examiner *examiner, const Program *program, const Samp
     triage_sign(runner_suite(examiner->checker.runner), outcome);
     FOR_EACH(finding, &outcome->findings) {
         if (finding->kind != FINDING_EXPECTATION && !outcome->is_misuse) {
-            weigh(finding, compiled, &stability, &symptom);
+            weigh(finding, outcome->findings.items, compiled, &stability, &symptom);
         }
     }
     stability_free(&stability);
@@ -167,7 +170,7 @@ static Program *trivial_program(bool on_cuda) {
     *program = (Program){.call_count = 1, .on_cuda = on_cuda, .count = 2};
     program->values[0] = (Value){
         .dtype = ELEMENT_FLOAT32, .shapes = {{1, {4}}}, .layout = &layouts[0], .twin = NO_VALUE};
-    program->values[1] = (Value){&forms[0], .name = 1, .is_output = true, .twin = NO_VALUE};
+    program->values[1] = (Value){form_of_a_sum, .name = 1, .is_output = true, .twin = NO_VALUE};
     rules_apply(program);
     return program;
 }

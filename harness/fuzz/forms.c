@@ -18,6 +18,8 @@
 
 // clang-format off
 const Form forms[] = {
+    {"clone", "$a.clone()", UNARY, "x>=", MOVES},
+
     /* Arithmetic */
     {"add", "$a + $b", BINARY, "xx>p", LINEAR},
     {"add", "$b + $a", BINARY, "nx>p", LINEAR},
@@ -137,7 +139,6 @@ const Form forms[] = {
     {"to", "$a.clamp(0, 100).to($t)", UNARY, "f>t", NO_NAN},
     {"long", "$a.clamp(-100, 100).long()", UNARY, "f>k", SURE | NO_NAN},
     {"bool", "$a.bool()", UNARY, "n>b", MOVES},
-    {"clone", "$a.clone()", UNARY, "x>=", MOVES},
     {"contiguous", "$a.contiguous()", UNARY, "x>=", MOVES | VIEW | MAY_COPY},
     {"zeros_like", "torch.zeros_like($a)", UNARY, "x>=", MOVES},
     {"full_like", "torch.full_like($a, {1|2})", UNARY, "x>=", MOVES},
@@ -285,21 +286,23 @@ const Form forms[] = {
 // clang-format on
 
 const size_t form_count = COUNT(forms);
+const Form *const form_of_a_copy = &forms[0];
+const Form *const form_of_a_sum = &forms[1];
 
 int form_operand_count(const Form *form) {
     return (int)strcspn(form->dtypes, ">");
 }
 
 const Layout layouts[] = {
-    {"plain", "A>A", "", NULL},
-    {"transposed", "mAn>nAm", ".transpose(0, -1)", NULL},
-    {"column-major", "Amn>Anm", ".transpose(-2, -1)", NULL},
-    {"channels-last", "bchw>bhwc", ".permute(0, 3, 1, 2)", NULL},
-    {"stepped", "An>A(n*2)", "[..., ::2]", "[..., 1::2]"},
-    {"gapped", "An>A(n+1)", "[..., 1:]", "[..., :-1]"},
-    {"offset", "nA>(n+1)A", "[1:]", "[:-1]"},
-    {"expanded rows", "nA>1A", NULL, NULL},
-    {"expanded columns", "An>A1", NULL, NULL},
+    {SPACING_PLAIN, "A>A", "", NULL},
+    {SPACING_PERMUTED, "mAn>nAm", ".transpose(0, -1)", NULL},
+    {SPACING_PERMUTED, "Amn>Anm", ".transpose(-2, -1)", NULL},
+    {SPACING_PERMUTED, "bchw>bhwc", ".permute(0, 3, 1, 2)", NULL},
+    {SPACING_GAPPED, "An>A(n*2)", "[..., ::2]", "[..., 1::2]"},
+    {SPACING_GAPPED, "An>A(n+1)", "[..., 1:]", "[..., :-1]"},
+    {SPACING_PLAIN, "nA>(n+1)A", "[1:]", "[:-1]"},
+    {SPACING_EXPANDED, "nA>1A", NULL, NULL},
+    {SPACING_EXPANDED, "An>A1", NULL, NULL},
 };
 
 const size_t layout_count = COUNT(layouts);

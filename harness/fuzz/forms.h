@@ -42,11 +42,22 @@ typedef struct {
 extern const Form forms[];
 extern const size_t form_count;
 
+/* The plainest two. */
+extern const Form *const form_of_a_copy;
+extern const Form *const form_of_a_sum;
+
 int form_operand_count(const Form *form);
+
+typedef enum {
+    SPACING_PLAIN,
+    SPACING_PERMUTED,
+    SPACING_GAPPED,
+    SPACING_EXPANDED,
+} Spacing;
 
 /* How an input lies in memory: it is a view of a tensor that is stored plainly. */
 typedef struct {
-    const char *name;
+    Spacing spacing;
     const char *shapes;  /* from the input's shape to the stored one */
     const char *text;    /* follows the stored tensor's name; NULL for an `expand` */
     const char *overlap; /* the same for a second input in that memory; optional */

@@ -7,7 +7,7 @@
 enum {
     FEWEST_STATEMENTS = 2,
     MOST_STATEMENTS = 9,
-    RIVALS = 6,
+    RIVALS = 32,
     ATTEMPTS = 8, /* to find an operand */
 };
 
@@ -46,9 +46,9 @@ static bool meets(const Value *value, Need need, int dim) {
 /* A first operand is mostly a recent value, so that programs are deep. */
 static int find_operand(const Draft *draft, Need need, int dim, bool is_first) {
     const Program *part = draft->part;
-    bool reuses = need.dtype_letter != 'k' && dice_percent(draft->dice, is_first ? 85 : 55);
+    bool reuses = need.dtype_letter != 'k' && dice_percent(draft->dice, is_first ? 92 : 65);
     for (int attempt = 0; reuses && part->count && attempt < ATTEMPTS; attempt++) {
-        int reach = is_first && attempt < 2 && dice_percent(draft->dice, 70) ? 1 : part->count;
+        int reach = is_first && attempt < 2 && dice_percent(draft->dice, 55) ? 1 : part->count;
         int index = part->count - 1 - dice_below(draft->dice, reach);
         if (meets(&part->values[index], need, is_first ? 0 : dim)) {
             return index;
@@ -72,9 +72,10 @@ static int twin_of(const Draft *draft, int index) {
     return add_value(draft->part, twin);
 }
 
-static int choose_operand(const Draft *draft, Need need, int dim, bool is_first) {
-    int found = find_operand(draft, need, dim, is_first);
-    if (found != NO_VALUE) {
+static int choose_operand(const Draft *draft, Need need, int dim, int first) {
+    int found = find_operand(draft, need, dim, first == NO_VALUE);
+    /* An operation on one value and itself is a rare case, but always a fitting one. */
+    if (found != NO_VALUE && (found != first || dice_percent(draft->dice, 25))) {
         return twin_of(draft, found);
     }
     Value input;
@@ -94,7 +95,8 @@ static bool propose(const Draft *draft) {
     for (int k = 0; k < form_operand_count(form); k++) {
         need.term = signature_term(form->shapes, k);
         need.dtype_letter = form->dtypes[k];
-        statement.operands[k] = choose_operand(draft, need, statement.dim, k == 0);
+        statement.operands[k] =
+            choose_operand(draft, need, statement.dim, k ? statement.operands[0] : NO_VALUE);
         if (statement.operands[k] == NO_VALUE) {
             return false;
         }
@@ -120,7 +122,7 @@ static void add_statement(const Draft *draft) {
     int most = -1;
     for (int rival = 0; rival < RIVALS; rival++) {
         Dice before = *draft->dice;
-        int gain = propose(draft) ? coverage_gain(coverage, draft->part, draft->theme.trains) : -1;
+        int gain = propose(draft) ? coverage_gain(coverage, draft->part) : -1;
         best = gain > most ? before : best;
         most = gain > most ? gain : most;
         draft->part->count = start;
@@ -128,7 +130,7 @@ static void add_statement(const Draft *draft) {
     Draft replay = *draft;
     replay.dice = &best;
     if (most >= 0 && propose(&replay)) {
-        coverage_note(coverage, draft->part, draft->theme.trains);
+        coverage_note(coverage, draft->part);
     }
 }
 
@@ -182,7 +184,7 @@ Program *generator_next(Generator *generator) {
     Program *program = NEW(Program);
     Draft draft = {generator, dice, .part = NEW(Program)};
     bool trains = dice_percent(dice, 45);
-    bool sizes_change = dice_percent(dice, 20);
+    bool sizes_change = dice_percent(dice, 15);
     draft.lacks = generator->repertoire.lacks | (dice_percent(dice, 25) ? 0 : BREAKS);
     draft.part->call_count = MOST_CALLS;
     program->call_count = sizes_change ? MOST_CALLS : 1;

@@ -28,6 +28,11 @@ static void run_all(Stability *stability) {
     for (int number = 0; number < SHAKEN_RUNS; number++) {
         run_shaken(stability, number, &stability->shaken[number]);
     }
+    const Hello *hello = stability->eager.hello;
+    if (hello && strings_contain(&hello->observes, "exact_values")) {
+        options.mode = RUN_EXACT;
+        runner_observe(stability->oracle, &sample->test, &options, &stability->exact);
+    }
     stability->has_run = true;
 }
 
@@ -59,7 +64,8 @@ static double element_distance(const StoredTensor *found, const StoredTensor *ri
 
 /* The largest difference, as a share of the values. Inputs are about 1, and so is what cancels. */
 static double distance(const RunValue *found, const StoredTensor *right) {
-    if (!found || !shapes_equal(found->tensor, right) || found->tensor->type != right->type) {
+    if (!found || !shapes_equal(found->tensor, right) ||
+        element_is_floating(found->tensor->type) != element_is_floating(right->type)) {
         return INFINITY;
     }
     double scale = 1 + typical_size(right);
@@ -91,6 +97,9 @@ bool stability_confirms(Stability *stability, const Observation *compiled, const
     }
     double error = distance(run_values_find(&compiled->values, name), right->tensor);
     bool is_confirmed = error > stability_tolerance(stability->program, parts);
+    /* No shaking shows an overflow inside one operation. */
+    const RunValue *exact = run_values_find(&stability->exact.values, name);
+    is_confirmed &= !exact || isfinite(distance(exact, right->tensor));
     for (int number = 0; is_confirmed && number < SHAKEN_RUNS; number++) {
         const RunValue *shaken = run_values_find(&stability->shaken[number].values, name);
         is_confirmed = error > MARGIN * distance(shaken, right->tensor);
@@ -100,6 +109,7 @@ bool stability_confirms(Stability *stability, const Observation *compiled, const
 
 void stability_free(Stability *stability) {
     observation_free(&stability->eager);
+    observation_free(&stability->exact);
     for (int number = 0; number < SHAKEN_RUNS; number++) {
         observation_free(&stability->shaken[number]);
     }

@@ -19,6 +19,7 @@ typedef struct {
     const Sample *sample;
     bool has_run;
     Observation eager;
+    Observation exact; /* in float64, if the oracle can */
     Observation shaken[SHAKEN_RUNS];
 } Stability;
 
