@@ -61,7 +61,7 @@ typedef struct {
     int rank;
     int dim;
     bool reversed;
-    Reduction reduction; /* CUDA has only the sum of floats, and leaves out[k] if there are none */
+    Reduction reduction; /* on CUDA, `out` must hold its identity to begin with */
     int64_t sizes[MAX_AXES];
     int64_t indexed_length; /* an int64 index that is negative, or not below this, is a fault */
     Strided values;

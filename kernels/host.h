@@ -23,10 +23,16 @@ typedef struct {
     HostOpenMP openmp; /* used if `run` is NULL */
 } HostThreads;
 
+enum {
+    HOST_EMULATED_GPU = -1,
+};
+
 typedef struct {
     HostAllocator cpu_memory;
     HostAllocator cuda_memory;
     HostThreads threads;
+    int gpu;          /* an ordinal, or HOST_EMULATED_GPU */
+    bool never_waits; /* for the GPU; needs `cuda_memory` */
 } Host;
 
 /* Refuses a block that lacks the alignment, which kernels rely on. */

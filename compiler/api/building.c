@@ -382,6 +382,28 @@ bool fusec_apply(FusecGraph *graph, const FusecCall *call, FusecValue *result, F
 typedef struct {
     FusecGraph *graph;
     FusecValue tensor;
+} NewKey;
+
+static bool set_random_key(void *arguments, Error *error) {
+    NewKey *call = arguments;
+    Tensor *key;
+    if (!import_tensor(&call->graph->handles, call->tensor, &key, error)) {
+        return false;
+    }
+    if (key->layout.rank || key->layout.dtype != DTYPE_INT64) {
+        return error_raise(error, ERROR_INVALID, "a key must be an int64 with no dimensions");
+    }
+    tracer_set_random_key(call->graph->tracer, key);
+    return true;
+}
+
+bool fusec_set_random_key(FusecGraph *graph, FusecValue tensor, FusecError *error) {
+    return graph_enter(graph, set_random_key, &(NewKey){graph, tensor}, FUSEC_INVALID, error);
+}
+
+typedef struct {
+    FusecGraph *graph;
+    FusecValue tensor;
     FusecType *type;
 } TypeQuery;
 

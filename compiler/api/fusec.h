@@ -79,6 +79,8 @@ typedef struct {
     int (*thread_number)(void);
 } FusecOpenMP;
 
+#define FUSEC_EMULATED_GPU (-1)
+
 /* What a host may supply in place of the library's own means. Each callback must be safe to call
  * from as many threads as use the context. */
 typedef struct {
@@ -86,6 +88,17 @@ typedef struct {
     FusecAllocator cuda_memory;
     FusecParallelFor parallel_for;
     FusecOpenMP openmp; /* ignored if there is a parallel_for */
+
+    /* CUDA's ordinal of the context's GPU, or FUSEC_EMULATED_GPU. Calls that use the GPU leave its
+     * primary context current. */
+    int gpu;
+
+    /* Runs then only queue work, so that the host can capture them in a CUDA graph once they have
+     * run plainly. It needs `cuda_memory`, which must keep the blocks of different streams apart.
+     * As in PyTorch, an index out of range fails an assertion on the GPU, and an integer divided by
+     * 0 is any number. A run still waits to move a tensor between devices, or to take cuBLAS to
+     * another stream. */
+    bool never_waits_for_gpu;
 } FusecHost;
 
 /* What graphs and programs share: threads, memory for reuse, and the connection to the GPU. */
@@ -109,6 +122,11 @@ size_t fusec_context_peak(FusecContext *context);
 void fusec_context_watch(FusecContext *context,
                          void (*tell)(void *user, const char *name, double seconds), void *user);
 
+/* Lets the emulator take host memory for the GPU's, until this is called for it with no bytes. It
+ * holds for all contexts, and no emulated run may be in progress on another thread. An allocator
+ * may call it. It fails if the range runs into one that is lent already. */
+bool fusec_lend_to_emulator(void *data, size_t bytes);
+
 /* ---- Values ---- */
 
 #define FUSEC_MAX_RANK 8
@@ -128,7 +146,7 @@ typedef enum {
 
 typedef enum {
     FUSEC_CPU,
-    FUSEC_CUDA, /* the first GPU, in its primary context */
+    FUSEC_CUDA, /* the context's GPU */
 } FusecDevice;
 
 typedef enum {
@@ -265,6 +283,10 @@ typedef struct {
 /* What is added from now on belongs to this source operation, and groups and logs say so. While it
  * has no name, each call is a source operation under the name of its function. */
 bool fusec_set_source(FusecGraph *graph, const FusecSource *source, FusecError *error);
+
+/* Later random operations draw from this int64 with no dimensions, in place of the run's `seed`. A
+ * replay of a CUDA graph would repeat a seed, but reads a tensor anew. */
+bool fusec_set_random_key(FusecGraph *graph, FusecValue tensor, FusecError *error);
 
 /* The strides are those that eager PyTorch would give. */
 bool fusec_type_of(FusecGraph *graph, FusecValue tensor, FusecType *type, FusecError *error);

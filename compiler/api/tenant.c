@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "compiler/aten/aten.h"
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/emulator/lent.h"
+
+_Static_assert(FUSEC_EMULATED_GPU == HOST_EMULATED_GPU, "fusec.h names another GPU");
 
 /* ---- The CUDA device ---- */
 
@@ -131,7 +134,12 @@ static bool new_context(void *arguments, Error *error) {
     if (!openmp.parallel != !openmp.thread_number) {
         return error_raise(error, ERROR_INVALID, "OpenMP needs both parallel and thread_number");
     }
-    Host host = {.threads = {given->parallel_for.run, given->parallel_for.user, openmp}};
+    Host host = {.threads = {given->parallel_for.run, given->parallel_for.user, openmp},
+                 .gpu = given->gpu,
+                 .never_waits = given->never_waits_for_gpu};
+    if (host.never_waits && !given->cuda_memory.allocate) {
+        return error_raise(error, ERROR_INVALID, "never_waits_for_gpu needs cuda_memory");
+    }
     if (!import_allocator(given->cpu_memory, &host.cpu_memory, error) ||
         !import_allocator(given->cuda_memory, &host.cuda_memory, error)) {
         return false;
@@ -189,6 +197,10 @@ size_t fusec_context_peak(FusecContext *context) {
 void fusec_context_watch(FusecContext *context,
                          void (*tell)(void *user, const char *name, double seconds), void *user) {
     context->step_watcher = (StepWatcher){tell, user};
+}
+
+bool fusec_lend_to_emulator(void *data, size_t bytes) {
+    return lent_set(data, bytes);
 }
 
 void fusec_context_free(FusecContext *context) {

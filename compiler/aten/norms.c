@@ -122,6 +122,12 @@ static Tensor *as_parameter(const Norm *norm, Tensor *sum, const Tensor *paramet
     return view_squeeze(builder, sum, norm->shared);
 }
 
+/* PyTorch's CUDA kernels save these without rounding them to a half type. */
+static Tensor *as_saved_moment(const Norm *norm, Tensor *moment) {
+    bool is_rounded = moment->layout.device == DEVICE_CPU;
+    return is_rounded ? emit_cast(norm->request->builder, moment, norm->dtype) : moment;
+}
+
 /* ---- Layer norm ---- */
 
 static Norm layer_norm_of(Request *request, int index) {
@@ -137,11 +143,11 @@ static Argument layer_norm(Request *request) {
     Moments moments = moments_of(builder, norm.input, norm.normalized);
     moments.scale = scale_of(request, moments.variance, 4);
     Tensor *result = normalize(&norm, moments, 2);
-    Tensor *mean = emit_cast(builder, moments.mean, norm.dtype);
-    return TUPLE(request, result, mean, emit_cast(builder, moments.scale, norm.dtype));
+    Tensor *mean = as_saved_moment(&norm, moments.mean);
+    return TUPLE(request, result, mean, as_saved_moment(&norm, moments.scale));
 }
 
-/* A half type comes with a rounded mean, which can be far off beside the deviation. */
+/* A half type may come with a rounded mean, which can be far off beside the deviation. */
 static Moments saved_moments(const Norm *norm, int index) {
     Layout rows = norm->input->layout;
     for (int dim = 0; dim < rows.rank; dim++) {
@@ -149,7 +155,7 @@ static Moments saved_moments(const Norm *norm, int index) {
     }
     Moments moments = {.mean = operand_in(norm, index, &rows, 0)};
     moments.scale = operand_in(norm, index + 1, &rows, 1);
-    if (dtype_is_half(norm->dtype)) {
+    if (dtype_is_half(norm->dtype) && norm->input->layout.device == DEVICE_CPU) {
         moments.mean = moments_of(norm->request->builder, norm->input, norm->normalized).mean;
     }
     return moments;
@@ -237,8 +243,8 @@ static Argument batch_norm_in_training(Request *request) {
     Moments moments = moments_of(builder, norm.input, norm.normalized);
     moments.scale = scale_of(request, moments.variance, training + 2);
     Tensor *results[5] = {normalize(&norm, moments, WEIGHT)};
-    results[1] = as_parameter(&norm, moments.mean, NULL);
-    results[2] = as_parameter(&norm, moments.scale, NULL);
+    results[1] = view_squeeze(builder, as_saved_moment(&norm, moments.mean), norm.shared);
+    results[2] = view_squeeze(builder, as_saved_moment(&norm, moments.scale), norm.shared);
     if (training == RUNNING) {
         return tuple_of(request, results, 3);
     }

@@ -65,8 +65,7 @@ static Tensor *max_pool_backward(Request *request) {
     check_dtype(request, gradient->layout.dtype, TAKES_FLOAT);
     if (!supports(request,
                   first > 0 && gradient->layout.rank == image->rank &&
-                      image->device == DEVICE_CPU && same_shape(&leading, &image_leading) &&
-                      !layout_is_empty(&gradient->layout) &&
+                      same_shape(&leading, &image_leading) && !layout_is_empty(&gradient->layout) &&
                       same_shape(&gradient->layout, &indices->layout) && !layout_is_empty(image),
                   "that shape of gradient")) {
         return gradient;

@@ -103,8 +103,7 @@ static Tensor *combine(const Sending *sending, Combination how) {
 static Tensor *send(Request *request, Sending sending, Combination how) {
     const Layout *whole = &sending.base->layout;
     bool is_floating = dtype_is_floating(whole->dtype);
-    if (!supports(request, whole->device == DEVICE_CPU, "a scatter on that device") ||
-        !supports(request, is_floating || !how.averages, "a mean of integers") ||
+    if (!supports(request, is_floating || !how.averages, "a mean of integers") ||
         layout_is_empty(&sending.values->layout) ||
         !supports(request, !layout_is_empty(whole), "a scatter into nothing")) {
         return sending.base;
@@ -360,7 +359,6 @@ static Tensor *embedding_backward(Request *request) {
     check_dtype(request, given->dtype, TAKES_FLOAT);
     if (!supports(request,
                   !layout_is_empty(&rows) && !layout_is_empty(&table) &&
-                      given->device == DEVICE_CPU &&
                       size_holds(layout_count(&rows), RELATION_EQ, layout_count(given)),
                   "that shape of gradient")) {
         return gradient;

@@ -194,7 +194,9 @@ bool offload_lines(LineTaskKind kind, const Call *call, Tensor *result, Error *e
     const Tensor *values = call->inputs[0];
     const Tensor *index = call->input_count > 1 ? call->inputs[1] : NULL;
     bool scatters = kind == LINE_SCATTER;
-    if (scatters && is_offloaded(result) && !offload_fill(result, (Number){0}, error)) {
+    if (scatters && is_offloaded(result) &&
+        !offload_fill(result, reduction_identity(attributes->reduction, result->layout.dtype),
+                      error)) {
         return false;
     }
     const Layout *box = &(index ? index : values)->layout;

@@ -100,16 +100,29 @@ static bool store(Builder *builder, Tensor *target, Tensor *value, Error *error)
     return true;
 }
 
-static Tensor *draw_key(Builder *builder, DeviceKind device) {
-    Trace *trace = &((Tracer *)builder)->trace;
+void tracer_set_random_key(Tracer *tracer, Tensor *key) {
+    tracer->given_key = key;
+}
+
+static Tensor *first_key(Tracer *tracer, const Layout *shape) {
+    Builder *builder = tracer_builder(tracer);
+    Trace *trace = &tracer->trace;
+    if (tracer->given_key) {
+        return emit_transfer(builder, tracer->given_key, shape->device);
+    }
     if (!trace->random_key.expression) {
         trace->random_key = symbols_add_scalar(trace->symbols, "random_key", scalar_int(0));
     }
+    return build_constant(builder, trace->random_key, DTYPE_INT64, shape);
+}
+
+static Tensor *draw_key(Builder *builder, DeviceKind device) {
+    Tracer *tracer = (Tracer *)builder;
 
     /* Added as tensors, since keys wrap around and symbolic integers must not. */
     Layout shape = {.device = device};
-    Scalar step = scalar_int((int64_t)(trace->draw_count++ * RANDOM_KEY_STEP));
-    Tensor *first = build_constant(builder, trace->random_key, DTYPE_INT64, &shape);
+    Scalar step = scalar_int((int64_t)(tracer->trace.draw_count++ * RANDOM_KEY_STEP));
+    Tensor *first = first_key(tracer, &shape);
     Tensor *distance = build_constant(builder, step, DTYPE_INT64, &shape);
     return BUILD(builder, op_primitive(PRIMITIVE_ADD), NULL, first, distance);
 }

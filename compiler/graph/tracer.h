@@ -25,6 +25,9 @@ Builder *tracer_builder(Tracer *tracer);
 Tensor *tracer_add_input(Tracer *tracer, Tensor *real, const Layout *layout, const char *name,
                          Error *error);
 
+/* Later random operations draw from this stand-in, which the caller keeps alive. */
+void tracer_set_random_key(Tracer *tracer, Tensor *key);
+
 /* Whether tracing has failed because two real inputs overlap, and which they are. */
 bool tracer_refused_overlap(const Tracer *tracer, const Tensor **written, const Tensor **other);
 

@@ -24,6 +24,7 @@ struct Tracer {
     ARRAY(TracedInput *) inputs;
     Map by_storage; /* a real storage to its latest input, and a stand-in's to its own */
     const Tensor *overlapping[2];
+    Tensor *given_key; /* for random operations, in place of the trace's symbol */
 };
 
 /* The input whose memory the stand-in shares, or NULL. */

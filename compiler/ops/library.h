@@ -34,8 +34,8 @@ extern const Op op_argsort;
 extern const Op op_gather;
 
 /* (values, index): the `reduction` of the values that the index sends to each place along `dim`.
- * `rank` and `sizes` describe the result. Eager runs and CUDA have only the sum of floats, which is
- * the adjoint of op_gather. */
+ * `rank` and `sizes` describe the result. Eager runs on the CPU have only the sum of floats, which
+ * is the adjoint of op_gather. */
 extern const Op op_scatter;
 
 /* A dense copy on `device`. */

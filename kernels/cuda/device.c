@@ -118,8 +118,7 @@ static void cuda_close(Device *device) {
     map_free(&cuda->recipes);
     blas_free(&cuda->blas);
     modules_free(&cuda->modules);
-    heap_give(&cuda->queue.heap, cuda->queue.fault, sizeof(int32_t));
-    heap_trim(&cuda->queue.heap);
+    queue_close(&cuda->queue);
     gpu_close(&cuda->gpu);
     free(cuda);
 }
@@ -148,19 +147,16 @@ Device *cuda_device_open(const Host *host, Error *error) {
     Gpu *gpu = &cuda->gpu;
     Queue *queue = &cuda->queue;
     cuda->device = (Device){.methods = &methods, .kind = DEVICE_CUDA, .description = gpu->name};
-    *queue = (Queue){.gpu = gpu, .heap = {.gpu = gpu}};
-    if (host) {
-        queue->heap.host = host->cuda_memory;
-    }
+    Host given = host ? *host : (Host){0};
+    *queue =
+        (Queue){gpu, {.gpu = gpu, .host = given.cuda_memory}, .never_waits = given.never_waits};
     cuda->modules = (Modules){.gpu = gpu, .cache = cache_open()};
     cuda->lines = (Lines){.queue = queue, .modules = &cuda->modules};
     cuda->blas = (Blas){.lines = &cuda->lines};
-    if (gpu_open(gpu, error)) {
-        const char *exact = getenv("FUSEC_CUDA_EXACT_SIZES");
-        queue->heap.is_exact = gpu->is_emulated || (exact && string_equal(exact, "1"));
-        queue->fault = heap_take(&queue->heap, sizeof(int32_t), error);
-    }
-    if (!queue->fault || !queue_clear(queue, queue->fault, sizeof(int32_t), error)) {
+    bool is_open = gpu_open(gpu, given.gpu, error);
+    const char *exact = getenv("FUSEC_CUDA_EXACT_SIZES");
+    queue->heap.is_exact = gpu->is_emulated || (exact && string_equal(exact, "1"));
+    if (!is_open || !queue_open(queue, error)) {
         cuda_close(&cuda->device);
         return NULL;
     }
@@ -176,7 +172,8 @@ bool cuda_device_use_stream(Device *device, void *stream, Error *error) {
     if (cuda->gpu.stream == stream) {
         return true;
     }
-    if (!cuda_synchronize(device, error)) {
+    bool streams_share_memory = !cuda->queue.never_waits || cuda->blas.handle;
+    if (streams_share_memory && !cuda_synchronize(device, error)) {
         return false;
     }
     cuda->gpu.stream = stream;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/cuda/emulator/emulator.h"
+#include "kernels/host.h"
 
 enum {
     OLDEST_DRIVER = 12010, /* CUDA 12.1, which raised the limit on a kernel's parameters */
@@ -19,8 +20,8 @@ bool gpu_check(const Gpu *gpu, CUresult result, const char *call, Error *error) 
     return error_raise(error, "RuntimeError", "CUDA error %d in %s: %s", result, call, text);
 }
 
-static bool load_libraries(Gpu *gpu, Error *error) {
-    const char *mode = getenv("FUSEC_CUDA");
+static bool load_libraries(Gpu *gpu, int ordinal, Error *error) {
+    const char *mode = ordinal == HOST_EMULATED_GPU ? "emulate" : getenv("FUSEC_CUDA");
     if (!mode || !*mode || string_equal(mode, "gpu")) {
         return api_load_driver(&gpu->api, error);
     }
@@ -38,12 +39,12 @@ static bool start_driver(const Gpu *gpu, Error *error) {
     return gpu_check(gpu, result, "cuInit", error);
 }
 
-static bool identify(Gpu *gpu, Error *error) {
+static bool identify(Gpu *gpu, int ordinal, Error *error) {
     int version = 0;
     int major = 0;
     int minor = 0;
     if (!GPU_CALL(gpu, error, cuDriverGetVersion, &version) ||
-        !GPU_CALL(gpu, error, cuDeviceGet, &gpu->device, 0) ||
+        !GPU_CALL(gpu, error, cuDeviceGet, &gpu->device, ordinal) ||
         !GPU_CALL(gpu, error, cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device) ||
         !GPU_CALL(gpu, error, cuDeviceGetAttribute, &major,
                   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu->device) ||
@@ -60,8 +61,9 @@ static bool identify(Gpu *gpu, Error *error) {
 }
 
 /* The primary context is the one that cuBLAS uses. */
-bool gpu_open(Gpu *gpu, Error *error) {
-    bool ok = load_libraries(gpu, error) && start_driver(gpu, error) && identify(gpu, error) &&
+bool gpu_open(Gpu *gpu, int ordinal, Error *error) {
+    bool ok = load_libraries(gpu, ordinal, error) && start_driver(gpu, error) &&
+              identify(gpu, ordinal == HOST_EMULATED_GPU ? 0 : ordinal, error) &&
               GPU_CALL(gpu, error, cuDevicePrimaryCtxRetain, &gpu->context, gpu->device) &&
               gpu_enter(gpu, error) &&
               GPU_CALL(gpu, error, cuStreamCreate, &gpu->own_stream, CU_STREAM_NON_BLOCKING);

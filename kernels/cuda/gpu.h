@@ -1,4 +1,4 @@
-/* A connection to the first GPU, or to the emulator: its libraries, its context and one stream.
+/* A connection to one GPU, or to the emulator: its libraries, its context and one stream.
  *
  * All work goes through that stream, so memory may be reused as soon as its last use is queued. */
 #pragma once
@@ -19,8 +19,9 @@ typedef struct {
     CUstream stream; /* its own, or a host's */
 } Gpu;
 
-/* Reads FUSEC_CUDA. `gpu` starts zeroed, and must be closed even after a failure. */
-bool gpu_open(Gpu *gpu, Error *error);
+/* `ordinal` may be HOST_EMULATED_GPU, which FUSEC_CUDA can also choose. `gpu` starts zeroed, and
+ * must be closed even after a failure. */
+bool gpu_open(Gpu *gpu, int ordinal, Error *error);
 void gpu_close(Gpu *gpu);
 
 /* Makes the context current, as any call into the libraries needs. */

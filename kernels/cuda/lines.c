@@ -27,6 +27,12 @@ void lines_print(DType dtype, Text *out) {
     Arena arena = {0};
     bool floating = dtype_is_floating(dtype);
     const char *wide = floating ? "f64" : "i64";
+    text_append(out, "#define COMBINE(first, second) (");
+    for (Reduction reduction = 0; reduction < (Reduction)REDUCTION_COUNT; reduction++) {
+        text_format(out, "a.reduction == %d ? %s(first, second) : ", reduction,
+                    scalar_fold(&arena, reduction, floating ? DTYPE_FLOAT64 : DTYPE_INT64));
+    }
+    text_append(out, "0)\n");
     text_format(out,
                 "typedef %s Stored;\ntypedef %s Wide;\n#define IS_FLOATING %d\n"
                 "#define ADD add_%s\n#define MUL mul_%s\n"
@@ -126,7 +132,7 @@ static bool argsort(Lines *lines, DType dtype, LineArguments arguments, Error *e
 }
 
 /* Lines that share their index, as the columns of an embedding do, share one sort of it. */
-static bool scatter_add(Lines *lines, DType dtype, LineArguments arguments, Error *error) {
+static bool scatter(Lines *lines, DType dtype, LineArguments arguments, Error *error) {
     LineArguments sort = {.line_count = 1,
                           .inner = 1,
                           .length = arguments.length,
@@ -143,7 +149,7 @@ static bool scatter_add(Lines *lines, DType dtype, LineArguments arguments, Erro
     sort.out.data = scratch_take(&scratch, bytes, error);
     arguments.order = sort.out;
     return sort.out.data && argsort(lines, DTYPE_INT64, sort, error) &&
-           launch(lines, dtype, "scatter_add", &arguments, arguments.length, error);
+           launch(lines, dtype, "scatter", &arguments, arguments.length, error);
 }
 
 bool lines_run(Lines *lines, const LineTask *task, Error *error) {
@@ -163,7 +169,8 @@ bool lines_run(Lines *lines, const LineTask *task, Error *error) {
         return launch(lines, task->dtype, "gather", &arguments, arguments.length, error) &&
                queue_check_fault(lines->queue, error);
     case LINE_SCATTER:
-        return scatter_add(lines, task->dtype, arguments, error) &&
+        arguments.reduction = task->reduction;
+        return scatter(lines, task->dtype, arguments, error) &&
                queue_check_fault(lines->queue, error);
     }
     UNREACHABLE();

@@ -1,8 +1,8 @@
 /* The library kernels, which work on *lines*: the runs of a tensor along one dimension.
  *
  * This follows the prelude, lines_arguments.h, and definitions of the element type `Stored`, its
- * exact 64-bit form `Wide`, and WIDEN and NARROW between them. None of these kernels uses an atomic,
- * so results are the same from run to run. */
+ * exact 64-bit form `Wide`, WIDEN and NARROW between them, and COMBINE for the launch's reduction.
+ * None of these kernels uses an atomic, so results are the same from run to run. */
 
 /* Each thread takes `length` places of each line in turn, in the order of contiguous memory. */
 #define FOR_EACH_PLACE(length)                                                                     \
@@ -48,8 +48,8 @@ LINE_KERNEL(gather) {
     }
 }
 
-/* `order` sorts the index stably. The thread at the head of a run of equal indices adds it up. */
-LINE_KERNEL(scatter_add) {
+/* `order` sorts the index stably. The thread at the head of a run of equal indices folds it. */
+LINE_KERNEL(scatter) {
     FOR_EACH_PLACE(a.length) {
         LINE_START(Stored, values, values)
         LINE_START(i64, index, index)
@@ -58,13 +58,14 @@ LINE_KERNEL(scatter_add) {
         const i64 target = INDEX_AT(LOAD(i64, order + place));
         const i32 is_head = place == 0 || INDEX_AT(LOAD(i64, order + place - 1)) != target;
         if (is_head && require(target >= 0 && target < a.limit, (i32 *)a.fault, FAULT_INDEX)) {
-            Wide total = 0;
+            Wide total = WIDEN(LOAD(Stored, out + target * a.out.step));
             for (i64 next = place; next < a.length; next++) {
                 const i64 source = LOAD(i64, order + next);
                 if (INDEX_AT(source) != target) {
                     break;
                 }
-                total = ADD(total, VALUE_AT(source));
+                const Wide value = VALUE_AT(source);
+                total = COMBINE(total, value);
             }
             STORE(Stored, out + target * a.out.step, NARROW(total));
         }

@@ -20,6 +20,7 @@ typedef struct {
     long long limit;
     long long run;
     long long descending;
+    long long reduction;
     LineOperand values;
     LineOperand index;
     LineOperand order;

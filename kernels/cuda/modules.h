@@ -1,7 +1,8 @@
 /* The code that has been loaded on a card. It stays there until the device closes.
  *
  * FUSEC_CUDA_ALSO_COMPILE=80,90 also puts each source through the real NVRTC for those
- * architectures, so that an emulated run proves that its kernels compile. */
+ * architectures, so that an emulated run proves that its kernels compile. FUSEC_CUDA_REPORT=FILE
+ * gathers what ptxas then says of their registers and spills. */
 #pragma once
 
 #include "base/array.h"

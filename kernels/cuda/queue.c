@@ -25,6 +25,22 @@ typedef struct {
     size_t bytes;
 } Move;
 
+bool queue_open(Queue *queue, Error *error) {
+    if (queue->never_waits) {
+        queue->fault = (void *)sizeof(int32_t); /* NOLINT(performance-no-int-to-ptr) */
+        return true;
+    }
+    queue->fault = heap_take(&queue->heap, sizeof(int32_t), error);
+    return queue->fault && queue_clear(queue, queue->fault, sizeof(int32_t), error);
+}
+
+void queue_close(Queue *queue) {
+    if (!queue->never_waits) {
+        heap_give(&queue->heap, queue->fault, sizeof(int32_t));
+    }
+    heap_trim(&queue->heap);
+}
+
 bool queue_submit(Queue *queue, Work work, Error *error) {
     Recording *recording = queue->recording;
     if (!recording) {
@@ -75,15 +91,24 @@ static bool admit_host(const Queue *queue, Error *error) {
            error_raise(error, "RuntimeError", "a CUDA graph cannot record work for the host");
 }
 
+/* On a card such a copy only costs time, so it takes the emulator to show that there is none. */
+static bool admit_host_copy(const Queue *queue, Error *error) {
+    if (queue->never_waits && queue->gpu->is_emulated) {
+        return error_raise(error, "RuntimeError",
+                           "a copy between devices would make the host wait");
+    }
+    return admit_host(queue, error);
+}
+
 /* The driver has staged pageable memory by the time that it returns. */
 bool queue_upload(Queue *queue, void *to, const void *from_host, size_t bytes, Error *error) {
-    return admit_host(queue, error) &&
+    return admit_host_copy(queue, error) &&
            (!bytes || GPU_CALL(queue->gpu, error, cuMemcpyHtoDAsync, gpu_address(to), from_host,
                                bytes, queue->gpu->stream));
 }
 
 bool queue_download(Queue *queue, void *to_host, const void *from, size_t bytes, Error *error) {
-    return admit_host(queue, error) &&
+    return admit_host_copy(queue, error) &&
            (!bytes || GPU_CALL(queue->gpu, error, cuMemcpyDtoHAsync, to_host, gpu_address(from),
                                bytes, queue->gpu->stream)) &&
            queue_wait(queue, error);
@@ -95,6 +120,9 @@ bool queue_wait(Queue *queue, Error *error) {
 }
 
 bool queue_check_fault(Queue *queue, Error *error) {
+    if (queue->never_waits) {
+        return true;
+    }
     if (queue->recording) {
         queue->recording->can_fault = true;
         return true;

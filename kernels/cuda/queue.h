@@ -18,9 +18,14 @@ typedef struct {
 struct Queue {
     Gpu *gpu;
     Heap heap;
-    void *fault;          /* an int32 on the card; FAULT_NONE between checks */
+    bool never_waits;     /* of its own accord; a bad index then kills the context */
+    void *fault;          /* for kernels: an int32 on the card, or the prelude's NOBODY_CHECKS */
     Recording *recording; /* the one that is open */
 };
+
+/* Sets `fault`. */
+bool queue_open(Queue *queue, Error *error);
+void queue_close(Queue *queue);
 
 bool queue_submit(Queue *queue, Work work, Error *error);
 

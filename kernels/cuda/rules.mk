@@ -13,7 +13,7 @@ CUDA_FOUND = $(shell ci/cuda.sh home $(CUDA_DOWNLOAD))
 CUDA_DEVICE := $(or $(FUSEC_CUDA),$(shell ci/cuda.sh device $(CUDA_DOWNLOAD)))
 CUDA_ALSO := 80,90
 
-.PHONY: cuda-toolkit cuda-report gpu-bundle check-cuda-faults
+.PHONY: cuda-toolkit cuda-report gpu-bundle check-gpu-bundle check-cuda-faults
 
 check unit update: export FUSEC_CUDA := $(CUDA_DEVICE)
 check unit update: export CUDA_HOME := $(or $(CUDA_FOUND),$(CUDA_HOME))
@@ -33,3 +33,7 @@ cuda-toolkit: ## fetch NVRTC, cuBLAS and their headers, unless a CUDA toolkit is
 
 gpu-bundle: all $(addprefix $(BUILD)/test/kernels/cuda/tests/,kernels_test device_test) ## make a folder that tests and times an offline GPU host
 	@tools/gpu/bundle.sh $(BUILD) $(BUILD)/gpu-bundle
+
+check-gpu-bundle: gpu-bundle torch-environments ## rehearse the bundle under the emulator
+	@tools/gpu/rehearse.sh $(BUILD)/gpu-bundle '$(CUDA_FOUND)' \
+	    '$(or $(FUSECHECK_PYTHON),$(abspath $(PYTHON_ENVIRONMENTS))/newest/bin/python)'

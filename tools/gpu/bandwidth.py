@@ -1,7 +1,7 @@
 """Times memory-bound workloads on a GPU, against a device-to-device copy.
 
-It runs under fusec and under Python alike. The bytes of a workload are its floor: each input read
-once and each result written once. Every result is first checked against eager mode.
+It runs under fusec, and under Python through race.py. The bytes of a workload are its floor: each
+input read once and each result written once. Every result is first checked against eager.
 """
 
 import math
@@ -10,24 +10,30 @@ import time
 import torch
 import torch.nn.functional as F
 
+DEVICE = "cuda"
 ROWS = 32768  # 128 MiB a tensor, well beyond any L2 cache
 CALLS = 20
 TIMED = True
 CHECKED = True
 LATENCY = True  # also time many small launches, with and without a CUDA graph
 
-torch.set_default_device("cuda")
+torch.set_default_device(DEVICE)
 torch.manual_seed(0)
+
+
+def wait():
+    if DEVICE == "cuda":
+        torch.cuda.synchronize()
 
 
 def seconds_per_call(step):
     best = math.inf
     for _ in range(5 if TIMED else 1):
-        torch.cuda.synchronize()
+        wait()
         start = time.perf_counter()
         for _ in range(CALLS):
             step()
-        torch.cuda.synchronize()
+        wait()
         best = min(best, (time.perf_counter() - start) / CALLS)
     return best
 

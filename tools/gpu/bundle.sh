@@ -8,16 +8,20 @@ build=$1
 bundle=$2
 
 rm -rf "$bundle"
-mkdir -p "$bundle/bin" "$bundle/lib" "$bundle/golden"
+mkdir -p "$bundle/bin" "$bundle/lib" "$bundle/golden" "$bundle/tests"
 cp "$build/bin/fusec" "$build/bin/fusecheck" "$build/test/kernels/cuda/tests/kernels_test" \
     "$build/test/kernels/cuda/tests/device_test" "$bundle/bin"
-strip --strip-debug "$bundle"/bin/*
-cp -R cases LICENSE tools/gpu/run.sh tools/gpu/bandwidth.py "$bundle"
+mkdir "$bundle/share"
+cp -RL "$build/share/fusecheck" "$bundle/share"
+library=$bundle/share/fusecheck/fusec/libfusec.so
+strip --strip-debug "$bundle"/bin/* "$library"
+cp -R cases LICENSE tools/gpu/run.sh tools/gpu/registers.sh tools/gpu/*.py tools/gpu/models "$bundle"
+cp compiler/torch/tests/gpu_test.py compiler/torch/tests/oracle.py "$bundle/tests"
 cp -R golden/fusec "$bundle/golden"
 [ ! -e fusecheck.yaml ] || cp fusecheck.yaml "$bundle"
 
 # The C library is the host's.
-ldd "$bundle"/bin/* |
+ldd "$bundle"/bin/* "$library" |
     awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s)\.so/ { print $3 }' | sort -u |
     xargs -I{} cp -L {} "$bundle/lib"
 

@@ -1,6 +1,7 @@
 /* A host with its own CUDA memory and stream, on the emulator. Like a real host, it calls the
  * driver in the context that the library has made current. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +34,15 @@ static int set_up(void **state) {
     Error error;
     setenv("FUSEC_CUDA", "emulate", 1);
     *state = host_context(&(FusecHost){.cuda_memory = {allocate, release, NULL}});
+    return !emulator_load(&driver, &error);
+}
+
+static int set_up_never_waiting(void **state) {
+    Error error;
+    unsetenv("FUSEC_CUDA");
+    *state = host_context(&(FusecHost){.cuda_memory = {allocate, release, NULL},
+                                       .gpu = FUSEC_EMULATED_GPU,
+                                       .never_waits_for_gpu = true});
     return !emulator_load(&driver, &error);
 }
 
@@ -131,6 +141,92 @@ static void kernels_and_products_go_to_the_hosts_stream(void **state) {
     fusec_program_free(program);
 }
 
+static FusecTensor lend(void *data, FusecDType dtype, int rank, size_t bytes) {
+    assert_true(fusec_lend_to_emulator(data, bytes));
+    return (FusecTensor){data, dtype, FUSEC_CUDA, rank, {2}, {1}};
+}
+
+/* floor(rand_like(x) * 2**20) + x[index], with the random key as its third input. */
+static FusecProgram *noisy_lookup(FusecContext *context) {
+    FusecGraph *graph = host_graph(context);
+    FusecType type = {FUSEC_FLOAT32, FUSEC_CUDA, .rank = 1, .sizes = {fusec_int(2)}};
+    FusecValue x = host_input(graph, "x", type);
+    type.dtype = FUSEC_INT64;
+    FusecValue index = host_input(graph, "index", type);
+    assert_false(fusec_set_random_key(graph, index, NULL));
+    type.rank = 0;
+    assert_true(fusec_set_random_key(graph, host_input(graph, "key", type), NULL));
+    FusecValue noise =
+        APPLY(graph, "torch.mul", APPLY(graph, "torch.rand_like", x), fusec_int(1 << 20));
+    FusecValue picked = APPLY(graph, "torch.index_select", x, fusec_int(0), index);
+    host_output(graph, APPLY(graph, "torch.add", APPLY(graph, "torch.floor", noise), picked));
+    return host_compile(graph);
+}
+
+/* The capture forbids waiting, which a checked index and a change of stream otherwise do. */
+static void a_host_that_never_waits_can_capture_a_run(void **state) {
+    FusecProgram *program = noisy_lookup(*state);
+    float x[] = {0.25F, 0.5F};
+    int64_t index[] = {1, 0};
+    int64_t key = 7;
+    float out[2];
+    FusecTensor inputs[] = {lend(x, FUSEC_FLOAT32, 1, sizeof x),
+                            lend(index, FUSEC_INT64, 1, sizeof index),
+                            lend(&key, FUSEC_INT64, 0, sizeof key)};
+    FusecTensor output = lend(out, FUSEC_FLOAT32, 1, sizeof out);
+    FusecRun run = {inputs, 3, .outputs = &output, 1};
+    host_run(program, run);
+    float first = out[0];
+
+    CUstream stream;
+    CUgraph captured;
+    CUgraphExec replay;
+    assert_int_equal(driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+    assert_int_equal(driver.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
+                     CUDA_SUCCESS);
+    run.cuda_stream = stream;
+    host_run(program, run);
+    assert_int_equal(driver.cuStreamEndCapture(stream, &captured), CUDA_SUCCESS);
+    assert_int_equal(driver.cuGraphInstantiateWithFlags(&replay, captured, 0), CUDA_SUCCESS);
+
+    index[0] = 0;
+    assert_int_equal(driver.cuGraphLaunch(replay, stream), CUDA_SUCCESS);
+    assert_true(out[0] == first - 0.25F);
+    key++;
+    assert_int_equal(driver.cuGraphLaunch(replay, stream), CUDA_SUCCESS);
+    assert_true(out[0] != first - 0.25F);
+    index[0] = 2;
+    assert_int_equal(driver.cuGraphLaunch(replay, stream), CUDA_ERROR_ASSERT);
+
+    driver.cuGraphExecDestroy(replay);
+    driver.cuGraphDestroy(captured);
+    fusec_program_free(program);
+    fusec_context_free(*state);
+    *state = NULL;
+    driver.cuStreamDestroy(stream);
+    void *loans[] = {x, index, &key, out};
+    for (size_t i = 0; i < sizeof loans / sizeof *loans; i++) {
+        fusec_lend_to_emulator(loans[i], 0);
+    }
+}
+
+static void a_kernel_reaches_no_further_than_a_loan(void **state) {
+    FusecGraph *graph = host_graph(*state);
+    FusecType type = {FUSEC_FLOAT32, FUSEC_CUDA, .rank = 1, .sizes = {fusec_int(2)}};
+    host_output(graph, APPLY(graph, "torch.neg", host_input(graph, "x", type)));
+    FusecProgram *program = host_compile(graph);
+    float data[4] = {0};
+    FusecTensor input = lend(data, FUSEC_FLOAT32, 1, sizeof(float[2]));
+    FusecTensor output = lend(data + 2, FUSEC_FLOAT32, 1, sizeof(float));
+    FusecError error;
+    FusecRun run = run_of(&input, &output);
+    assert_false(fusec_run(program, &run, &error));
+    assert_non_null(strstr(error.message, "writes"));
+    fusec_lend_to_emulator(data, 0);
+    fusec_lend_to_emulator(data + 2, 0);
+    fusec_program_free(program);
+}
+
 static void a_child_is_told_that_cuda_is_lost(void **state) {
     FusecGraph *graph = host_graph(*state);
     FusecValue x = APPLY(graph, "x.cuda", host_input(graph, "x", vector_of(fusec_int(2))));
@@ -161,6 +257,10 @@ int main(void) {
                                         tear_down),
         cmocka_unit_test_setup_teardown(kernels_and_products_go_to_the_hosts_stream, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(a_host_that_never_waits_can_capture_a_run,
+                                        set_up_never_waiting, tear_down),
+        cmocka_unit_test_setup_teardown(a_kernel_reaches_no_further_than_a_loan,
+                                        set_up_never_waiting, tear_down),
         cmocka_unit_test_setup_teardown(a_child_is_told_that_cuda_is_lost, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,7 @@ for libfusec, and binds its programs to PyTorch's tensors.
 """
 
 from fusec.backend import compile_graph
-from fusec.library import empty_cache
+from fusec.device import empty_cache
 from fusec.profiling import profile
 from fusec.settings import settings
 

@@ -10,10 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._C._dynamo.guards import _empty_strided_cpu
 
 _TEMPLATE = """
-def bind(input_addresses, output_addresses, settings, start, failure, {layouts}):
+def bind(input_addresses, output_addresses, settings, start, failure, allocate, {layouts}):
     def run(inputs):
         {lines}
         settings.thread_count = get_num_threads()
@@ -36,10 +35,7 @@ def binder(input_count: int, is_allocated: tuple[bool, ...]) -> Callable[..., An
         lines="\n        ".join(lines),
         outputs=", ".join(f"out{i}" for i in range(len(is_allocated))),
     )
-    names: dict[str, Any] = {
-        "allocate": _empty_strided_cpu,
-        "get_num_threads": torch.get_num_threads,
-    }
+    names: dict[str, Any] = {"get_num_threads": torch.get_num_threads}
     exec(compile(source, "<fusec binder>", "exec"), names)
     bind: Callable[..., Any] = names["bind"]
     return bind

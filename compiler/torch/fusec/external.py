@@ -2,35 +2,18 @@
 
 from __future__ import annotations
 
-import ctypes
 import itertools
-import threading
 from typing import Any
 
 import torch
 from torch.fx import Node, map_arg
 
 from fusec import library
+from fusec.device import Device, note_failure
 from fusec.nodes import results_of, value_of
 
 _owners: dict[int, torch.Tensor] = {}  # the results that libfusec is using
 _owner_numbers = itertools.count(1)
-_failures = threading.local()
-
-
-def take_failure() -> BaseException:
-    """What stopped this thread's last run in an external node."""
-    failure: BaseException = _failures.__dict__.pop("latest")
-    return failure
-
-
-def _borrow(operand: library.Tensor) -> torch.Tensor:
-    sizes, strides, dtype = operand.layout()
-    if 0 in sizes:
-        return torch.empty(sizes, dtype=dtype, device="cpu")
-    span = 1 + sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
-    memory = (ctypes.c_char * (span * dtype.itemsize)).from_address(operand.data)
-    return torch.frombuffer(memory, dtype=dtype).as_strided_(sizes, strides)
 
 
 def _number(value: library.Value) -> int | float:
@@ -43,8 +26,9 @@ class ExternalNode:
 
     release = library.ReleaseFunction(lambda _, owner: _owners.pop(owner) is None)
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, device: Device) -> None:
         self._node = node
+        self._device = device
         inputs = node.all_input_nodes
         self.operands = [given for given in inputs if isinstance(value_of(given), torch.Tensor)]
         self.numbers = [given for given in inputs if given not in self.operands]
@@ -55,12 +39,13 @@ class ExternalNode:
         try:
             self._compute(call.contents)
         except BaseException as failure:
-            _failures.latest = failure
+            note_failure(failure)
             return False
         return True
 
     def _compute(self, call: library.ExternalCall) -> None:
-        given: dict[Node, Any] = {n: _borrow(call.operands[i]) for i, n in enumerate(self.operands)}
+        borrow = self._device.borrow
+        given: dict[Node, Any] = {n: borrow(call.operands[i]) for i, n in enumerate(self.operands)}
         given.update((n, _number(call.numbers[i])) for i, n in enumerate(self.numbers))
         arguments, keywords = map_arg((self._node.args, self._node.kwargs), given.__getitem__)
         returned = self._node.target(*arguments, **keywords)
@@ -70,6 +55,7 @@ class ExternalNode:
             if results[index] is not None and 0 not in sizes:
                 # Tracing is wrong about a few dtypes, and the rest of the graph goes by it.
                 result = results[index].resolve_neg().to(dtype)
-                call.results[place].describe(result)
+                call.results[place].describe(result, self._device.kind)
+                self._device.show(result)
                 call.owners[place] = number = next(_owner_numbers)
                 _owners[number] = result

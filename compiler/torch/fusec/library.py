@@ -1,11 +1,9 @@
-"""The declarations of fusec.h, and the one context of the process."""
+"""The declarations of fusec.h."""
 
 from __future__ import annotations
 
 import builtins
 import ctypes
-import functools
-import os
 from ctypes import (
     CFUNCTYPE,
     POINTER,
@@ -27,7 +25,8 @@ from typing import Any
 import torch
 
 MAX_RANK = 8
-CPU = 0
+CPU, CUDA = range(2)
+EMULATED_GPU = -1
 _DTYPE_NAMES = "float32 float64 float16 bfloat16 bool uint8 int8 int16 int32 int64"
 DTYPES = tuple(getattr(torch, name) for name in _DTYPE_NAMES.split())
 DTYPE_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES)}
@@ -74,12 +73,22 @@ class _Payload(ctypes.Union):
     _fields_ = (("integer", c_int64), ("real", c_double), ("pointer", c_void_p))
 
 
+AllocateFunction = CFUNCTYPE(c_void_p, c_void_p, c_size_t)
+FreeFunction = CFUNCTYPE(None, c_void_p, c_void_p, c_size_t)
+
+
+class Allocator(Structure):
+    _fields_ = (("allocate", AllocateFunction), ("release", FreeFunction), ("user", c_void_p))
+
+
 class Host(Structure):
     _fields_ = (
-        ("cpu_memory", c_void_p * 3),
-        ("cuda_memory", c_void_p * 3),
+        ("cpu_memory", Allocator),
+        ("cuda_memory", Allocator),
         ("parallel_for", c_void_p * 2),
         ("openmp", c_void_p * 2),
+        ("gpu", c_int),
+        ("never_waits_for_gpu", c_bool),
     )
 
 
@@ -121,8 +130,9 @@ class Tensor(Structure):
         ("strides", c_int64 * MAX_RANK),
     )
 
-    def describe(self, tensor: torch.Tensor) -> None:
+    def describe(self, tensor: torch.Tensor, device: int) -> None:
         self.data = tensor.data_ptr()
+        self.device = device
         self.dtype = DTYPE_NUMBERS[tensor.dtype]
         self.rank = rank = tensor.dim()
         self.sizes[:rank] = tensor.shape
@@ -226,6 +236,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "context_trim": (None, c_void_p),
     "context_peak": (c_size_t, c_void_p),
     "context_watch": (None, c_void_p, WatchFunction, c_void_p),
+    "lend_to_emulator": (c_bool, c_void_p, c_size_t),
     "has_function": (c_bool, c_void_p, c_char_p),
     "graph_new": (c_void_p, c_void_p, _ERROR),
     "graph_free": (None, c_void_p),
@@ -235,6 +246,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "add_input": (c_bool, c_void_p, c_char_p, POINTER(Type), _VALUE_OUT, _ERROR),
     "apply": (c_bool, c_void_p, POINTER(Call), _VALUE_OUT, _ERROR),
     "set_source": (c_bool, c_void_p, POINTER(Source), _ERROR),
+    "set_random_key": (c_bool, c_void_p, Value, _ERROR),
     "type_of": (c_bool, c_void_p, Value, POINTER(Type), _ERROR),
     "add_output": (c_bool, c_void_p, Value, POINTER(Value), _ERROR),
     "add_external": (c_bool, c_void_p, POINTER(External), _VALUE_OUT, _ERROR),
@@ -261,26 +273,3 @@ def checked(function: Any, *arguments: Any) -> Any:
     if not result:
         raise error.exception()
     return result
-
-
-def _host() -> Host:
-    """Kernels share PyTorch's threads, unless those sleep as soon as they are idle."""
-    runtime = ctypes.CDLL(torch._C.__file__)
-    is_passive = os.environ.get("OMP_WAIT_POLICY", "").lower() == "passive"
-    if is_passive or not hasattr(runtime, "GOMP_parallel"):
-        return Host()
-    functions = runtime.GOMP_parallel, runtime.omp_get_thread_num
-    return Host(openmp=tuple(ctypes.cast(function, c_void_p) for function in functions))
-
-
-context = checked(lib.fusec_context_new, ctypes.byref(_host()))
-
-
-@functools.cache
-def has_function(name: bytes) -> bool:
-    return bool(lib.fusec_has_function(context, name))
-
-
-def empty_cache() -> None:
-    """Returns to the system the memory that fusec keeps for later calls."""
-    lib.fusec_context_trim(context)

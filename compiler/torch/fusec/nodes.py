@@ -11,7 +11,8 @@ import torch
 from torch._ops import OpOverload
 from torch.fx import Node
 
-from fusec.library import DTYPE_NUMBERS, MAX_RANK, has_function
+from fusec.device import Device, has_function
+from fusec.library import DTYPE_NUMBERS, MAX_RANK
 
 aten = torch.ops.aten
 
@@ -54,14 +55,14 @@ def function_of(target: OpOverload) -> bytes | None:
 def is_random(node: Node) -> bool:
     # Attention has the tag because of a dropout that it refuses on the CPU.
     tags = getattr(node.target, "tags", ())
-    return torch.Tag.nondeterministic_seeded in tags and "attention" not in str(node.target)
+    return torch.Tag.nondeterministic_seeded in tags and "attention_for_cpu" not in str(node.target)
 
 
-def is_plain_tensor(value: Any) -> bool:
-    """Whether libfusec can describe it."""
+def is_plain_tensor(value: Any, device: Device) -> bool:
+    """Whether libfusec can describe it to that device."""
     return (
         isinstance(value, torch.Tensor)
-        and value.device.type == "cpu"
+        and value.device == device.place
         and value.layout == torch.strided
         and value.dtype in DTYPE_NUMBERS
         and value.dim() <= MAX_RANK

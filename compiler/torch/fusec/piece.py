@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from torch.fx import Node
 
+from fusec.device import Device
 from fusec.nodes import Place
 
 
@@ -15,6 +16,7 @@ class GraphFacts:
 
     compile_id: str
     place: Place
+    device: Device
     is_backward: bool
     eager_random: bool
 

@@ -11,14 +11,14 @@ import sys
 import threading
 import weakref
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from fusec import library, nodes, sizes
 from fusec.binder import binder
-from fusec.external import take_failure
+from fusec.device import Call, cpu, take_failure
 from fusec.library import Status, array_of, checked, lib
 from fusec.piece import Piece
 from fusec.settings import PlanStep, settings
@@ -73,15 +73,16 @@ class Program:
         options = _options(piece)
         if settings.observer:
             options.on_event = library.TextFunction(lambda _, event: events.append(event))
-        with _compiling:
+        with piece.facts.device.entered(), _compiling:
             translation = Translation(piece, inputs)
             try:
                 self.handle = checked(lib.fusec_compile, translation.graph, options)
             finally:
                 translation.close()
-        weakref.finalize(self, lib.fusec_program_free, self.handle).atexit = False
+        weakref.finalize(self, piece.facts.device.free_program, self.handle).atexit = False
         self.numbers = translation.numbers
         self.is_random = translation.is_random
+        self.has_key = translation.has_key
         self._externals = translation.externals
         if settings.observer:
             parsed = list(map(json.loads, events))
@@ -94,7 +95,7 @@ class Program:
 @functools.lru_cache(maxsize=1024)
 def _block_type(size: int) -> Any:
     """Memory of libfusec's heap, which goes back there with the last tensor on it."""
-    release = functools.partial(lib.fusec_release, library.context)
+    release = functools.partial(lib.fusec_release, cpu.context)
     address = ctypes.addressof
     methods = {"__del__": lambda block: release(address(block), size)}
     return type("Block", (ctypes.c_char * size,), methods)
@@ -121,15 +122,24 @@ class Binding:
     def __init__(self, program: Program, inputs: Sequence[Any]) -> None:
         self._program = program
         self._count = len(program.piece.tensors)
-        self._inputs = (library.Tensor * self._count)()
-        for described, tensor in zip(self._inputs, inputs, strict=False):
-            described.describe(tensor)
+        self._device = program.piece.facts.device
+        self._inputs = (library.Tensor * (self._count + program.has_key))()
+        for described, tensor in zip(self._inputs[: self._count], inputs, strict=False):
+            described.describe(tensor, self._device.kind)
+        if program.has_key:
+            self._inputs[-1].dtype = library.DTYPE_NUMBERS[torch.int64]
+            self._inputs[-1].device = self._device.kind
         self._outputs = (library.Tensor * len(program.piece.outputs))()
         numbers = array_of(
             library.Value, [library.number_value(inputs[i]) for i in program.numbers]
         )
         self._run = library.Run(
-            self._inputs, self._count, numbers, len(numbers), self._outputs, len(self._outputs)
+            self._inputs,
+            len(self._inputs),
+            numbers,
+            len(numbers),
+            self._outputs,
+            len(self._outputs),
         )
         self._error = library.Error()
         if not lib.fusec_describe_outputs(program.handle, self._run, self._error):
@@ -144,7 +154,7 @@ class Binding:
         self._current: list[Any] = [None]  # the inputs of the call in progress
         if program.piece.facts.is_backward:
             self._plan_spending(inputs)
-        self.run = self._choose_run()
+        self.run = self._device.wrap(self._choose_run(), self._run)
 
     def _plan_outputs(self) -> None:
         piece = self._program.piece
@@ -155,7 +165,8 @@ class Binding:
             if node not in piece.saved_only:
                 strides = _like_traced(shape, strides, nodes.value_of(node))
             size = math.prod(shape) * dtype.itemsize
-            if size >= _LARGE and (piece.facts.is_backward or node in piece.saved_only):
+            is_passing = piece.facts.is_backward or node in piece.saved_only
+            if size >= _LARGE and is_passing and self._device is cpu:
                 self._from_heap.append((index, _block_type(size), (shape, strides, dtype)))
                 self._from_pytorch.append(None)
             else:
@@ -172,10 +183,10 @@ class Binding:
             tensor.nbytes >= _LARGE and not isinstance(tensor, torch.nn.Parameter)
             for tensor in inputs[: self._count]
         ]
-        self._run.is_spendable = array_of(ctypes.c_bool, spendable)
+        self._run.is_spendable = (ctypes.c_bool * len(self._inputs))(*spendable)
         self._run.spend_input = library.SpendFunction(spend)
 
-    def _choose_run(self) -> Callable[[Sequence[Any]], list[Any]]:
+    def _choose_run(self) -> Call:
         layouts = [layout for layout in self._from_pytorch if layout]
         bind = binder(self._count, tuple(map(bool, self._from_pytorch)))
         run = bind(
@@ -184,13 +195,18 @@ class Binding:
             self._run,
             self._start,
             self._failure,
+            self._device.empty_strided,
             *layouts,
         )
-        is_plain = not (self._program.is_random or self._run.spend_input or self._from_heap)
+        is_random = self._program.is_random or self._program.has_key
+        is_plain = not (is_random or self._run.spend_input or self._from_heap)
         return run if is_plain else functools.partial(self._run_with_extras, run)
 
-    def _run_with_extras(self, run: Callable[..., list[Any]], inputs: Sequence[Any]) -> list[Any]:
-        if self._program.is_random:
+    def _run_with_extras(self, run: Call, inputs: Sequence[Any]) -> list[Any]:
+        if self._program.has_key:
+            key = self._device.empty_strided((), (), torch.int64).random_()
+            self._input_addresses[self._count] = key.data_ptr()
+        elif self._program.is_random:
             self._run.seed = int(torch.empty((), dtype=torch.int64, device="cpu").random_())
         self._current[0] = inputs
         try:
@@ -205,9 +221,8 @@ class Binding:
         return outputs
 
     def _failure(self) -> BaseException:
-        if self._error.status == Status.EXTERNAL_FAILED:
-            return take_failure()
-        return OverlapError() if self._error.status == Status.OVERLAP else self._error.exception()
+        is_overlap = self._error.status == Status.OVERLAP
+        return take_failure() or (OverlapError() if is_overlap else self._error.exception())
 
 
 def _like_traced(

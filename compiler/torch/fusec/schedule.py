@@ -1,8 +1,8 @@
 """Cuts an ATen graph into pieces for libfusec, and the steps that must stay in Python.
 
-Most graphs are one piece. Python keeps what an external node cannot be: a result that is no plain
-tensor or whose size depends on data, a custom operator, and the views among the outputs, which
-must share memory as they would in an eager run.
+Most graphs are one piece. Python keeps what an external node cannot be: a tensor that is not plain
+or is on another device, a size that depends on data, a custom operator, and the views among the
+outputs, which must share memory as they would in an eager run.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ import torch
 from torch.fx import GraphModule, Node, map_arg
 
 from fusec import nodes, sizes
+from fusec.device import Device
 from fusec.dispatch import Dispatcher
 from fusec.nodes import aten, is_plain_tensor, results_of, root_of, value_of
 from fusec.piece import GraphFacts, Piece
@@ -55,14 +56,15 @@ def _evaluate_size(
     return [sizes.evaluate(expression, known)]
 
 
-def _has_plain_values(node: Node) -> bool:
+def _has_plain_values(node: Node, device: Device) -> bool:
     is_plain = (
-        is_plain_tensor(value) or isinstance(value, torch.SymInt | torch.SymFloat | int | float)
+        is_plain_tensor(value, device)
+        or isinstance(value, torch.SymInt | torch.SymFloat | int | float)
         for given in node.all_input_nodes
         for value in (value_of(given),)
     )
     results = [result for result in results_of(node) if result is not None]
-    return all(is_plain) and bool(results) and all(map(is_plain_tensor, results))
+    return all(is_plain) and bool(results) and all(is_plain_tensor(r, device) for r in results)
 
 
 def _is_work(node: Node) -> bool:
@@ -125,7 +127,7 @@ class Schedule:
     def _is_for_libfusec(self, node: Node) -> bool:
         if node.target is operator.getitem:
             return node.args[0] in self._homes
-        if not nodes.is_pytorchs(node) or not _has_plain_values(node):
+        if not nodes.is_pytorchs(node) or not _has_plain_values(node, self._facts.device):
             return False
         if node.target is aten.copy_.default:
             return node.args[0].op == "placeholder" and isinstance(node.args[1], Node)
@@ -217,7 +219,8 @@ class Schedule:
         if isinstance(value, torch.SymInt):
             candidates: list[tuple[int | None, Any]] = [(None, value)]
         else:
-            candidates = list(enumerate(value.shape)) if is_plain_tensor(value) else []
+            is_plain = is_plain_tensor(value, self._facts.device)
+            candidates = list(enumerate(value.shape)) if is_plain else []
         for dim, size in candidates:
             expression = sizes.expression_of(size)
             if expression is not None and expression.is_Symbol:

@@ -20,6 +20,9 @@ from fusec.piece import Piece
 
 # None of these changes a value, and strides are libfusec's to choose until a tensor leaves it.
 _IGNORED_KEYWORDS = ("layout", "pin_memory", "non_blocking", "implicit", "memory_format")
+# On a GPU, these follow PyTorch's settings and use its libraries. libfusec itself refuses
+# convolution and attention there.
+_PRODUCTS = (nodes.aten.mm, nodes.aten.bmm, nodes.aten.addmm)
 _REFUSALS = (library.Status.INVALID, library.Status.UNSUPPORTED)
 
 
@@ -30,6 +33,7 @@ class _RefusedError(Exception):
 class Translation:
     def __init__(self, piece: Piece, inputs: Sequence[Any]) -> None:
         self._piece = piece
+        self._device = piece.facts.device
         self._values: dict[Node, Any] = {}
         self._symbols: dict[sizes.Expression, Value] = {}
         self._borrowed: list[Any] = []  # what the values of the current call point to
@@ -39,7 +43,8 @@ class Translation:
         self.externals: list[ExternalNode] = []
         self.numbers: list[int] = []  # the inputs that each run passes as numbers
         self.is_random = False
-        self.graph = checked(lib.fusec_graph_new, library.context)
+        self.has_key = False  # for random operators, as an input after the piece's tensors
+        self.graph = checked(lib.fusec_graph_new, self._device.context)
         try:
             self._add_inputs(inputs)
             self._add_body()
@@ -106,7 +111,7 @@ class Translation:
         return strides
 
     def _type(self, dtype: torch.dtype, shape: list[Value], strides: list[Value]) -> library.Type:
-        declared = library.Type(library.DTYPE_NUMBERS[dtype], library.CPU, len(shape))
+        declared = library.Type(library.DTYPE_NUMBERS[dtype], self._device.kind, len(shape))
         declared.sizes[: len(shape)] = shape
         declared.strides[: len(shape)] = strides
         return declared
@@ -168,8 +173,8 @@ class Translation:
             return self._pointing_at(Kind.LIST, items, len(given))
         if isinstance(given, torch.dtype) and given in library.DTYPE_NUMBERS:
             return Value(Kind.DTYPE, integer=library.DTYPE_NUMBERS[given])
-        if isinstance(given, torch.device) and given.type == "cpu":
-            return Value(Kind.DEVICE, integer=library.CPU)
+        if isinstance(given, torch.device):
+            return Value(Kind.DEVICE, integer=self._device.kind)
         if isinstance(given, str | torch.memory_format):
             text = str(given).removeprefix("torch.").encode()
             return self._pointing_at(Kind.STRING, ctypes.create_string_buffer(text))
@@ -194,7 +199,8 @@ class Translation:
             return traced is None
         found = library.Type()
         checked(lib.fusec_type_of, self.graph, result, found)
-        if library.DTYPES[found.dtype] != traced.dtype or found.rank != traced.dim():
+        kind = library.DTYPES[found.dtype], found.device, found.rank
+        if kind != (traced.dtype, self._device.kind, traced.dim()):
             return False
         return all(
             not isinstance(size, int) or own.kind != Kind.INT or own.integer == size
@@ -207,10 +213,24 @@ class Translation:
             return result
         return self._apply(b"x.to", [result, self._argument(traced.dtype)])
 
+    def _is_left_to_pytorch(self, node: Node) -> bool:
+        if nodes.is_random(node):
+            return self._piece.facts.eager_random
+        return self._device.kind == library.CUDA and nodes.packet_of(node) in _PRODUCTS
+
+    def _add_key(self) -> None:
+        """A CUDA graph would keep a seed for ever, and repeat its numbers in every replay."""
+        if self._device.kind == library.CUDA and not self.has_key:
+            key = self._add(lib.fusec_add_input, b"random_key", self._type(torch.int64, [], []))
+            checked(lib.fusec_set_random_key, self.graph, key)
+            self.has_key = True
+
     def _add_native(self, node: Node) -> Value | list[Value]:
         function = nodes.function_of(node.target)
-        if function is None or (self._piece.facts.eager_random and nodes.is_random(node)):
+        if function is None or self._is_left_to_pytorch(node):
             raise _RefusedError
+        if nodes.is_random(node):
+            self._add_key()
         keywords = [
             name
             for name, given in node.kwargs.items()
@@ -222,7 +242,7 @@ class Translation:
             values[0] = self._with_traced_strides(node.args[0])
         result = self._apply(function, values, keywords)
         results, traced = result.items() or [result], results_of(node)
-        if "batch_norm" in function.decode():
+        if b"batch_norm" in function or b"layer_norm" in function:
             results = list(map(self._in_traced_dtype, results, traced))
         if len(results) != len(traced) or not all(map(self._has_traced_type, results, traced)):
             raise _RefusedError
@@ -230,7 +250,7 @@ class Translation:
         return results if isinstance(value_of(node), tuple | list) else result
 
     def _add_external(self, node: Node) -> Value | list[Value]:
-        external = ExternalNode(node)
+        external = ExternalNode(node, self._device)
         self.externals.append(external)
         values = [*map(self._with_traced_strides, external.operands)]
         values += map(self._argument, external.numbers)

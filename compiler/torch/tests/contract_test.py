@@ -48,6 +48,14 @@ class ExternalTest(BackendTest):
     def test_a_size_may_depend_on_data(self):
         self.check(lambda x: (x * 2)[x > 0].exp().sum(), torch.randn(20))
 
+    def test_an_operand_whose_size_depends_on_data_may_be_transposed(self):
+        def decomposed(x):
+            picked = x[x[:, 0] > 0.5].t()
+            return picked.xlogy(picked.contiguous()).sum() + (2**picked).sum()
+
+        with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+            self.check(decomposed, torch.rand(9, 4))
+
     def test_an_error_of_pytorch_reaches_the_caller(self):
         draw = compiled(lambda x: torch.multinomial(x * 2, 1) + 1)
         with self.assertRaisesRegex(RuntimeError, "probability"):
@@ -66,6 +74,15 @@ class MemoryTest(BackendTest):
         part.fill_(7)
         row.fill_(5)
         self.assertEqual((whole[:, 0].tolist(), x[:, 0].tolist()), ([1, 7, 7], [5, 0, 0]))
+
+    def test_decomposed_operators_give_eagers_strides(self):
+        def decomposed(x, other):
+            normalized = F.batch_norm(x, None, None, training=True)
+            rounded = x.detach() // other[0], x.logical_or(other[0])
+            return x.xlogy(other), x.fmax(other), F.logsigmoid(x), 2**x, normalized, rounded
+
+        x = torch.rand(5, 3, 4).transpose(0, 2).requires_grad_()
+        self.check(decomposed, x, torch.rand(4, 3, 5))
 
     def test_inputs_are_written(self):
         def write(x, y):

@@ -54,7 +54,7 @@ def observe(function, arguments, keywords):
     leaves = [tensor for tensor in given if tensor.requires_grad]
     if isinstance(function, torch.nn.Module):
         leaves += function.parameters()
-    waves = [torch.arange(root.numel()).cos().view(root.shape).to(root.dtype) for root in roots]
+    waves = [torch.arange(root.numel()).cos().view(root.shape).to(root) for root in roots]
     gradients = torch.autograd.grad(roots, leaves, waves, materialize_grads=True) if roots else ()
     return results, [*gradients, *given]
 
@@ -75,6 +75,8 @@ def assert_near(found, wanted):
 
 
 class BackendTest(unittest.TestCase):
+    backend = "fusec"
+
     def setUp(self):
         torch._dynamo.reset()
         torch.manual_seed(0)
@@ -90,6 +92,6 @@ class BackendTest(unittest.TestCase):
         """Returns the operators that PyTorch had to compute."""
         eager = copy.deepcopy(function) if isinstance(function, torch.nn.Module) else function
         with planned() as plans:
-            compiled = torch.compile(function, backend="fusec", fullgraph=True)
+            compiled = torch.compile(function, backend=self.backend, fullgraph=True)
             self.assert_alike(compiled, eager, *arguments, **keywords)
         return plans.externals()

@@ -2,13 +2,12 @@
 
 import os
 import sys
-from unittest import mock
 
 import torch
 import torch._dynamo
 import torch._inductor.config
 
-from fusecheck_drivers.core import gpu, places
+from fusecheck_drivers.core import places
 from fusecheck_drivers.core.backward import cotangent
 from fusecheck_drivers.core.request import Bench
 from fusecheck_drivers.inductor.driver import Driver
@@ -236,16 +235,3 @@ class LibraryTest(DriverTest):
                 program = f"import library{index}\ndef f(it):\n    {statement}\nf(library{index})"
                 run = self.run_program(EAGER, program)
                 self.assertEqual(run.fields("done", "spent"), [is_spent])
-
-
-class GpuTest(DriverTest):
-    def test_one_that_is_busy_is_unusable_and_not_missing(self):
-        busy = mock.Mock(side_effect=RuntimeError("busy"))
-        with mock.patch.multiple(torch.cuda, is_available=lambda: True, get_device_name=busy):
-            self.assertEqual(gpu.describe(), ({"cpu": "native"}, {"cuda": "busy"}))
-
-    def test_a_dead_context_is_noticed(self):
-        dead = mock.Mock(side_effect=RuntimeError("illegal address"))
-        with mock.patch.multiple(torch.cuda, is_initialized=lambda: True, synchronize=dead):
-            self.assertTrue(gpu.is_lost())
-        self.assertFalse(gpu.is_lost())

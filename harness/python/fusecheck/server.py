@@ -89,4 +89,4 @@ def describe(outcome: Outcome, with_places: bool = True) -> str:
         text += f"{outcome['reason']}\n"
     if outcome["golden"] in ("missing", "differs"):
         text += "to accept the golden that was found: pytest --fusecheck-update\n"
-    return text.rstrip("\n")
+    return str(text).rstrip("\n")

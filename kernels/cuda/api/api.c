@@ -30,10 +30,11 @@ static bool bind(CudaApi *api, void *library, const Symbol *symbols, size_t coun
     return true;
 }
 
-static void *open_in(const char *folder, const char *subfolder, const char *name, int major) {
+static void *open_in(const char *folder, const char *subfolder, const char *name, int major,
+                     int flags) {
     Text path = {0};
     text_format(&path, "%s%slib%s.so.%d", folder, subfolder, name, major);
-    void *library = dlopen(path.bytes, RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(path.bytes, RTLD_LAZY | RTLD_LOCAL | flags);
     text_free(&path);
     return library;
 }
@@ -44,9 +45,9 @@ static void *open_toolkit_library(const char *name, int major, Error *error) {
     home = has_home ? home : "/usr/local/cuda";
     major = major < CUDA_NEWEST_MAJOR ? major : CUDA_NEWEST_MAJOR;
     for (int version = major; version >= CUDA_OLDEST_MAJOR; version--) {
-        void *library = has_home ? NULL : open_in("", "", name, version);
-        library = library ? library : open_in(home, "/lib64/", name, version);
-        library = library ? library : open_in(home, "/lib/", name, version);
+        void *library = open_in("", "", name, version, has_home ? RTLD_NOLOAD : 0);
+        library = library ? library : open_in(home, "/lib64/", name, version, 0);
+        library = library ? library : open_in(home, "/lib/", name, version, 0);
         if (library) {
             return library;
         }

@@ -42,6 +42,7 @@
     X(CUDA_ERROR_ILLEGAL_STATE, 401)                                                               \
     X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                             \
+    X(CUDA_ERROR_ASSERT, 710)                                                                      \
     X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                          \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
     X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)                                                  \
@@ -179,8 +180,8 @@ enum {
 #define CUDA_ABSENCE "found no NVIDIA"
 
 /* Each fills one library's functions, and the library then stays loaded. A toolkit library is the
- * newest whose major version is at most `major`, from $CUDA_HOME alone if that is set, else from
- * the loader's path or /usr/local/cuda. */
+ * newest whose major version is at most `major`, from among those that the process has loaded,
+ * as PyTorch does its own, and $CUDA_HOME. Without that, the loader's path and /usr/local/cuda. */
 bool api_load_driver(CudaApi *api, Error *error);
 bool api_load_nvrtc(CudaApi *api, int major, Error *error);
 bool api_load_cublas(CudaApi *api, int major, Error *error);

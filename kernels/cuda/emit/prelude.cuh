@@ -52,6 +52,7 @@ template <typename Type> FUNCTION void store(void *address, Type value) {
 }
 #define LOAD(Type, address) load<Type>(address)
 #define STORE(Type, address, value) store<Type>(address, value)
+#define FAIL_ASSERTION(text) __assertfail(text, "fusec", 0, "a kernel", 1)
 
 FUNCTION f32 from_float16(u16 bits) {
     f32 value;
@@ -164,8 +165,16 @@ PACKS(f64)
 #define TRUNCATE(Type, value)                                                                      \
     (value >= (f32)LEAST_##Type && value < -(f32)LEAST_##Type ? (Type)value : LEAST_##Type)
 
+/* In place of a fault's address, if the host will not wait to read it. As in PyTorch's own kernels,
+ * a bad index then ends the context, and a division by zero gives any number. */
+#define NOBODY_CHECKS ((i32 *)sizeof(i32))
+
 FUNCTION i32 require(i32 ok, i32 *fault, i32 kind) {
-    if (!ok && fault) {
+    if (!ok && fault == NOBODY_CHECKS) {
+        if (kind == FAULT_INDEX) {
+            FAIL_ASSERTION("index out of range");
+        }
+    } else if (!ok && fault) {
         STORE(i32, fault, kind);
     }
     return ok;

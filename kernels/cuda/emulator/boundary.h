@@ -22,6 +22,7 @@ struct Processor {
     unsigned long long (*shuffle)(Processor *processor, int site, unsigned mask,
                                   unsigned long long value, unsigned flipped_bits);
     void (*overrun)(Processor *processor);
+    void (*fail)(Processor *processor, const char *assertion);
     float (*from_half)(unsigned short bits);
     unsigned short (*to_half)(float value);
 };

@@ -32,6 +32,8 @@ extern char __stop_shared_memory[] __attribute__((visibility("hidden")));
 #define STORE(Type, address, value)                                                                \
     (*(Type *)processor->reach(processor, address, sizeof(Type), "writes") = (value))
 
+#define FAIL_ASSERTION(text) processor->fail(processor, text)
+
 #define __syncthreads() processor->barrier(processor, __COUNTER__)
 
 #define __shfl_xor_sync(mask, value, flipped_bits)                                                 \

@@ -2,7 +2,8 @@
  *
  * It runs the source that NVRTC would get, block by block and warp by warp, and refuses what a
  * device would refuse or get wrong:
- *   - device addresses mean nothing to the host, and host addresses nothing to kernels;
+ *   - device addresses mean nothing to the host, and host addresses nothing to kernels, unless
+ *     they have been lent (see lent.h);
  *   - every access is checked against its allocation, and for alignment;
  *   - fresh device memory and shared memory hold NaNs, and a download arrives only on a wait;
  *   - launch sizes, divergent barriers and shuffles, and calls forbidden in a capture are errors.

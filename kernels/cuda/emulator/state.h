@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "kernels/cuda/api/api.h"
+#include "kernels/cuda/emulator/lent.h"
 
 typedef struct {
     char *bytes; /* NULL once freed */
@@ -63,8 +64,11 @@ enum {
     ADDRESS_NUMBER_BITS = 20,
 };
 
-/* The host memory behind a range, or NULL unless it lies inside one live allocation. */
+/* The host memory behind a range, or NULL unless it lies inside one live allocation or loan. */
 static inline char *emulator_reach(CUcontext context, CUdeviceptr address, size_t bytes) {
+    if (!(address & ADDRESS_TAG)) {
+        return lent_reach(address, bytes);
+    }
     uint64_t number = (address ^ ADDRESS_TAG) >> ADDRESS_OFFSET_BITS;
     uint64_t offset = address & ((1ULL << ADDRESS_OFFSET_BITS) - 1);
     if (number >= context->allocations.count) {

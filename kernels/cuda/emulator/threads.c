@@ -90,6 +90,12 @@ ON_FIBER static void overrun(Processor *processor) {
                                   "indexes a shared or local array out of bounds"));
 }
 
+ON_FIBER static void fail(Processor *processor, const char *assertion) {
+    Threads *threads = (Threads *)processor;
+    trap(threads,
+         emulator_refuse(threads->context, CUDA_ERROR_ASSERT, "fails an assertion: %s", assertion));
+}
+
 ON_FIBER static void barrier(Processor *processor, int site) {
     stop((Threads *)processor, THREAD_AT_BARRIER, site);
 }
@@ -197,6 +203,7 @@ static Threads *threads_new(CUcontext context) {
                                      .barrier = barrier,
                                      .shuffle = shuffle,
                                      .overrun = overrun,
+                                     .fail = fail,
                                      .from_half = float_from_half,
                                      .to_half = half_from_float};
     threads->context = context;

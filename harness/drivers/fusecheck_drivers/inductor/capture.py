@@ -74,6 +74,7 @@ class Capture:
         self.frames_explained = 0  # Those that were traced, whatever came of it, or met the limit.
         self.failure: Exception | None = None  # The latest that no event told of.
         self.graphs: dict[str, _Compilation] = {}  # The latest of each id.
+        self.met_other_backend = False  # Than Inductor.
         self._active: list[_Compilation] = []
         self._plan_times: set[bool] = set()  # `has_later_plan` of every graph.
         self._breaks_seen: set[tuple[int | None, Frame]] = set()
@@ -134,10 +135,11 @@ class Capture:
         self.graphs[graph.id] = graph
         self._plan_times.add(graph.has_later_plan)
         self._report.graph(graph.id, graph.frame, operations)
+        is_opaque = graph.is_opaque and not _is_inductor(backend)
+        self.met_other_backend |= is_opaque
         if graph.has_later_plan:
             return
         forward = with_known_operations(graph.forward, operations)
-        is_opaque = graph.is_opaque and not _is_inductor(backend)
         self._report.plan(graph.id, "forward", forward, is_opaque=is_opaque)
         if graph.backward is not None:
             self._report.plan(graph.id, "backward", graph.backward)

@@ -16,7 +16,7 @@ from fusecheck_drivers.inductor.backends import backend_chosen
 _PROGRAM = """\
 import torch
 
-@torch.compile
+@torch.compile(mode="reduce-overhead")
 def fused(x):
     return x.sin() * x
 
@@ -48,6 +48,11 @@ def _fields(recording: Recording, event: str, field: str) -> list[Any]:
     return [fields[field] for fields in recording.named(event)]
 
 
+def _sees_the_skip_if_it_claims_to(recording: Recording) -> bool:
+    claims = "cudagraphs" in _fields(recording, "done", "also_observes")[0]
+    return not claims or bool(recording.named("cudagraph_skip"))
+
+
 _SKIPPED = ["broken", "generator"]
 _FACTS = {
     "the graphs": lambda seen: _fields(seen, "graph", "function") == ["fused", "changing"],
@@ -57,6 +62,7 @@ _FACTS = {
     "the skipped frames": lambda seen: _fields(seen, "skipped_frame", "function") == _SKIPPED,
     "the recompile": lambda seen: "actual 3" in str(_fields(seen, "recompile", "reasons")),
     "the recompile limit": lambda seen: len(seen.named("recompile_limit")) == 1,
+    "the CUDA graph that was skipped": _sees_the_skip_if_it_claims_to,
     "the log": lambda seen: "Recompiling function" in str(_fields(seen, "log", "text")),
     "the fusion phase": lambda seen: "fuse" in _fields(seen, "phase", "name"),
 }

@@ -19,6 +19,7 @@ from fusecheck_drivers.core.report import Report
 from fusecheck_drivers.core.request import Request, SettingError
 from fusecheck_drivers.inductor.backends import backend_chosen
 from fusecheck_drivers.inductor.capture import Capture
+from fusecheck_drivers.inductor.cudagraphs import cudagraph_skips_observed
 from fusecheck_drivers.inductor.fusec_backend import fusec_observed
 from fusecheck_drivers.inductor.kernels import kernels_observed
 from fusecheck_drivers.inductor.logs import logs_forwarded
@@ -73,7 +74,11 @@ def observed(request: Request, report: Report) -> Iterator[None]:
             stack.enter_context(operations_probed(report, request.probe == "operations"))
         stack.enter_context(kernels_observed(report, capture.add_steps))
         stack.enter_context(fusec_observed(request, report, capture))
+        stack.enter_context(cudagraph_skips_observed(report))
         stack.enter_context(phases_timed(report))
         yield
+    # Another backend would record no CUDA graph, and say nothing of it.
+    if not capture.met_other_backend:
+        report.also_observes.append("cudagraphs")
     if counters["inductor"]["fxgraph_cache_hit"] or counters["inductor"]["fxgraph_cache_miss"]:
         raise SettingError("the program turns on `fx_graph_cache`, which hides Inductor's kernels")
