@@ -58,6 +58,7 @@ void campaign_count(Campaign *campaign, Tally more) {
     campaign->tally.unstable += more.unstable;
     campaign->tally.fleeting += more.fleeting;
     campaign->tally.upstream += more.upstream;
+    campaign->tally.familiar += more.familiar;
     show_progress(campaign);
     pthread_mutex_unlock(&campaign->lock);
 }
@@ -69,6 +70,13 @@ bool campaign_claim(Campaign *campaign, const char *name) {
     campaign->tally.repeats += !is_free;
     pthread_mutex_unlock(&campaign->lock);
     return is_free;
+}
+
+bool campaign_has_claim(Campaign *campaign, const char *name) {
+    pthread_mutex_lock(&campaign->lock);
+    bool is_claimed = map_get_string(&campaign->claimed, name);
+    pthread_mutex_unlock(&campaign->lock);
+    return is_claimed;
 }
 
 void campaign_give_up(Campaign *campaign, const char *name) {
@@ -123,6 +131,7 @@ void campaign_conclude(Campaign *campaign) {
         {tally->unstable, "with no one right answer"},
         {tally->fleeting, "that did not fail again in a new process"},
         {tally->upstream, "that fail without this backend too, as --backend aot_eager shows"},
+        {tally->familiar, "with right values, and a layout that is wrong as in a finding above"},
         {tally->repeats, "with the cause of a finding above"},
     };
     progress_clear(&campaign->progress);

@@ -14,6 +14,7 @@ typedef struct {
     size_t unstable; /* they differ, but have no single right answer */
     size_t fleeting; /* they failed, but not again in a new process */
     size_t upstream; /* they fail without the backend too */
+    size_t familiar; /* their layouts are wrong as those of several findings are */
     size_t findings;
     size_t repeats; /* of findings */
 } Tally;
@@ -46,6 +47,7 @@ void campaign_count(Campaign *campaign, Tally more);
 
 /* Returns false, and counts a repeat, if a thread has claimed this finding already. */
 bool campaign_claim(Campaign *campaign, const char *name);
+bool campaign_has_claim(Campaign *campaign, const char *name);
 void campaign_give_up(Campaign *campaign, const char *name);
 
 /* Saves a finding, and shows it. */

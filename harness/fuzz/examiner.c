@@ -16,6 +16,7 @@ enum {
     WARM_UP_SECONDS = 300,
     LEAST_TIMEOUT_SECONDS = 10,
     TIMES_THE_SLOWEST = 4,
+    TIMES_UNTIL_FAMILIAR = 3,
 };
 
 bool examiner_has_stopped(const Examiner *examiner) {
@@ -87,14 +88,37 @@ static void copy_words(const char *text, char *out) {
 static void describe(const Finding *finding, const Subject *subject, Symptom *symptom) {
     symptom->is_fault = true;
     symptom->kind = finding->kind;
+    symptom->is_of_layout = subject && !finding->imprints.count;
     snprintf(symptom->cause, sizeof symptom->cause, "%s", finding->cause);
     snprintf(symptom->detail, sizeof symptom->detail, "%s", finding->detail);
     copy_words(subject ? finding->cause + strlen(subject_noun(subject)) : finding->signature,
                symptom->likeness);
 }
 
-static void weigh(const Finding *finding, const Finding *first, const Observation *compiled,
-                  Stability *stability, Symptom *symptom) {
+static bool is_familiar(const Examiner *examiner, const Symptom *symptom) {
+    for (const Familiar *known = examiner->familiar; known < examiner->familiar + MOST_FAMILIAR;
+         known++) {
+        if (known->times >= TIMES_UNTIL_FAMILIAR &&
+            string_equal(known->likeness, symptom->likeness)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void examiner_note_reduced(Examiner *examiner, const Symptom *symptom) {
+    for (Familiar *known = examiner->familiar;
+         symptom->is_of_layout && known < examiner->familiar + MOST_FAMILIAR; known++) {
+        if (!known->times || string_equal(known->likeness, symptom->likeness)) {
+            memcpy(known->likeness, symptom->likeness, sizeof known->likeness);
+            known->times++;
+            return;
+        }
+    }
+}
+
+static void weigh(const Examiner *examiner, const Finding *finding, const Finding *first,
+                  const Observation *compiled, Stability *stability, Symptom *symptom) {
     const Program *program = stability->program;
     Subject subject;
     bool has_subject =
@@ -112,10 +136,14 @@ static void weigh(const Finding *finding, const Finding *first, const Observatio
         symptom->unstable |= parts;
         return;
     }
-    symptom->faulty |= parts;
-    if (!symptom->is_fault) {
-        describe(finding, has_subject ? &subject : NULL, symptom);
+    Symptom own = *symptom;
+    describe(finding, has_subject ? &subject : NULL, &own);
+    if (is_familiar(examiner, &own)) {
+        symptom->familiar |= parts;
+        return;
     }
+    *symptom = symptom->is_fault ? *symptom : own;
+    symptom->faulty |= parts;
 }
 
 static Symptom symptom_of(Examiner *examiner, const Program *program, const Sample *sample,
@@ -125,7 +153,7 @@ static Symptom symptom_of(Examiner *examiner, const Program *program, const Samp
     triage_sign(runner_suite(examiner->checker.runner), outcome);
     FOR_EACH(finding, &outcome->findings) {
         if (finding->kind != FINDING_EXPECTATION && !outcome->is_misuse) {
-            weigh(finding, outcome->findings.items, compiled, &stability, &symptom);
+            weigh(examiner, finding, outcome->findings.items, compiled, &stability, &symptom);
         }
     }
     stability_free(&stability);
@@ -149,7 +177,7 @@ static void run_compiled(Examiner *examiner, const Sample *sample, Observation *
     check_compiled_run(checker, &sample->test, &sample->inputs, compiled, outcome);
 }
 
-Symptom examiner_try(Examiner *examiner, const Program *program) {
+static Symptom try_once(Examiner *examiner, const Program *program) {
     Sample sample;
     Symptom symptom = {0};
     if (prepare(examiner, program, &sample)) {
@@ -162,6 +190,16 @@ Symptom examiner_try(Examiner *examiner, const Program *program) {
         observation_free(&compiled);
     }
     sample_free(&sample);
+    return symptom;
+}
+
+/* A new process of a driver may need longer to start its compiler than any program takes. */
+Symptom examiner_try(Examiner *examiner, const Program *program) {
+    Symptom symptom = try_once(examiner, program);
+    if (symptom.is_fault && symptom.kind == FINDING_TIMEOUT) {
+        examiner_warm_up(examiner, program->on_cuda);
+        symptom = try_once(examiner, program);
+    }
     return symptom;
 }
 

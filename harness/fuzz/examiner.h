@@ -8,14 +8,22 @@
 enum {
     CAUSE_BYTES = 240,
     DETAIL_BYTES = 2000,
+    MOST_FAMILIAR = 8,
 };
+
+/* A symptom other than wrong values, such as wrong strides, and how often it has been reduced. */
+typedef struct {
+    char likeness[CAUSE_BYTES];
+    int times;
+} Familiar;
 
 typedef struct {
     Checker checker;
     Target target;
     double timeout; /* in seconds; 0 to go by `slowest` */
     double slowest; /* of the compiled runs that ended by themselves */
-    Error failure;  /* has a message once the set-up has broken, and nothing more is tried */
+    Familiar familiar[MOST_FAMILIAR];
+    Error failure; /* has a message once the set-up has broken, and nothing more is tried */
 } Examiner;
 
 typedef struct {
@@ -24,9 +32,11 @@ typedef struct {
     char cause[CAUSE_BYTES];
     char likeness[CAUSE_BYTES]; /* what stays the same while the program is reduced */
     char detail[DETAIL_BYTES];
+    bool is_of_layout; /* a tensor has the right values, and something else wrong */
 
     Parts faulty;
     Parts unstable;
+    Parts familiar;
     bool may_hide_more; /* in the other parts */
 } Symptom;
 
@@ -34,6 +44,10 @@ typedef struct {
 bool examiner_accepts(Examiner *examiner, const Program *program);
 
 Symptom examiner_try(Examiner *examiner, const Program *program);
+
+/* A compiler may give other strides in every tenth program, and reducing them all would leave no
+ * time to find wrong values. So after a few of one likeness, they are only marked as `familiar`. */
+void examiner_note_reduced(Examiner *examiner, const Symptom *symptom);
 
 /* Tries a trivial program, so that a compiler that cannot work at all is an error and no finding.
  */

@@ -57,7 +57,7 @@ const Form forms[] = {
     {"copysign", "torch.copysign($a, $b)", BINARY, "ff>p", SURE | NO_NAN | PYTHON},
     {"atan2", "torch.atan2($a, $b)", BINARY, "ff>p", SIGNED | PYTHON},
     {"hypot", "torch.hypot($a, $b)", BINARY, "ff>p", SIGNED | PYTHON},
-    {"logaddexp", "torch.logaddexp($a, $b)", BINARY, "f=>p", PYTHON},
+    {"logaddexp", "torch.logaddexp($a, $b)", BINARY, "f=>p", CANCELS | PYTHON},
     {"xlogy", "torch.xlogy($a, $b)", BINARY, "ff>p", MAKES_NAN | PYTHON},
 
     /* Special functions and rounding */
@@ -83,7 +83,7 @@ const Form forms[] = {
     {"atan", "$a.atan()", UNARY, "n>f", PYTHON},
     {"asinh", "$a.asinh()", UNARY, "n>f", PYTHON},
     {"cosh", "$a.cosh()", UNARY, "n>f", MAKES_NAN | PYTHON},
-    {"erfc", "$a.erfc()", UNARY, "n>f", PYTHON},
+    {"erfc", "$a.erfc()", UNARY, "n>f", CANCELS | PYTHON},
 
     /* Choice, comparison and logic */
     {"maximum", "torch.maximum($a, $b)", BINARY, "xx>p", EXACT},
@@ -121,15 +121,15 @@ const Form forms[] = {
     /* Activations */
     {"relu", "F.relu($a)", UNARY, "n>=", EXACT},
     {"leaky_relu", "F.leaky_relu($a, {0.01|0.3|2.0})", UNARY, "f>=", 0},
-    {"gelu", "F.gelu($a{|, approximate='tanh'})", UNARY, "f>=", NO_NAN},
+    {"gelu", "F.gelu($a{|, approximate='tanh'})", UNARY, "f>=", CANCELS | NO_NAN},
     {"silu", "F.silu($a)", UNARY, "f>=", 0},
-    {"softplus", "F.softplus($a{|, beta=2.0, threshold=3.0})", UNARY, "f>=", 0},
-    {"elu", "F.elu($a, {1.0|0.5})", UNARY, "f>=", 0},
+    {"softplus", "F.softplus($a{|, beta=2.0, threshold=3.0})", UNARY, "f>=", CANCELS},
+    {"elu", "F.elu($a, {1.0|0.5})", UNARY, "f>=", CANCELS},
     {"hardtanh", "F.hardtanh($a{|, 0.0, 2.0})", UNARY, "f>=", EXACT},
-    {"hardswish", "F.hardswish($a)", UNARY, "f>=", 0},
-    {"mish", "F.mish($a)", UNARY, "f>=", 0},
-    {"hardsigmoid", "F.hardsigmoid($a)", UNARY, "f>=", NO_NAN_TRAINS | PYTHON},
-    {"logsigmoid", "F.logsigmoid($a)", UNARY, "f>=", NO_NAN_TRAINS | PYTHON},
+    {"hardswish", "F.hardswish($a)", UNARY, "f>=", CANCELS},
+    {"mish", "F.mish($a)", UNARY, "f>=", CANCELS},
+    {"hardsigmoid", "F.hardsigmoid($a)", UNARY, "f>=", CANCELS | NO_NAN_TRAINS | PYTHON},
+    {"logsigmoid", "F.logsigmoid($a)", UNARY, "f>=", CANCELS | NO_NAN_TRAINS | PYTHON},
     {"softshrink", "F.softshrink($a)", UNARY, "f>=", NO_NAN | PYTHON},
     {"threshold", "F.threshold($a, 0.5, -1.0)", UNARY, "f>=", SURE | PYTHON},
 
@@ -172,7 +172,7 @@ const Form forms[] = {
     {"any", "($a != 0).any($n)", REDUCES, "x>b", MOVES},
     {"all", "$a.all({|$n})", "n>", "b>b", MOVES},
     {"all", "$a.all($n, keepdim=True)", KEEPS, "b>b", MOVES},
-    {"logsumexp", "$a.logsumexp($n)", REDUCES, "f>=", NOT_EMPTY},
+    {"logsumexp", "$a.logsumexp($n)", REDUCES, "f>=", CANCELS | NOT_EMPTY},
     {"cumsum", "$a.cumsum($n)", ALONG, "x>s", SAVES_NOTHING},
     {"sort", "$a.sort(dim=$n, descending={True|False}, stable=True)[0]", ALONG, "n>=", SURE},
     {"sort", "$a.sort(dim=$n, descending={True|False}, stable=True)[1]", ALONG, "n>k", SURE},
@@ -185,14 +185,14 @@ const Form forms[] = {
 
     /* Normalisation and losses */
     {"softmax", "$a.softmax($n)", ALONG, "f>=", 0},
-    {"log_softmax", "$a.log_softmax($n)", ALONG, "f>=", 0},
+    {"log_softmax", "$a.log_softmax($n)", ALONG, "f>=", CANCELS},
     {"layer_norm", "F.layer_norm($a, $a.shape[-1:])", "An>An", "f>=", NOT_EMPTY},
     {"layer_norm", "F.layer_norm($a, $b.shape, $b, $c, {1e-5|0.1})", "An,n,n>An", "f==>=", NOT_EMPTY},
     {"rms_norm", "F.rms_norm($a, $b.shape, $b, 0.01)", "An,n>An", "f=>=", NOT_EMPTY},
     {"group_norm", "F.group_norm($a, {1|$a.shape[1]}, $b, $c, 0.1)", "bcAn,c,c>bcAn", "f==>=", NOT_EMPTY | NO_NAN | PYTHON},
     {"batch_norm", "F.batch_norm($a, None, None, $b, $c, True, eps=0.1)", "bcA,c,c>bcA", "w==>=", NOT_EMPTY | NO_NAN | PYTHON},
     {"normalize", "F.normalize($a, dim=$n, eps=0.01)", ALONG, "f>=", NOT_EMPTY | PYTHON},
-    {"cross_entropy", "F.cross_entropy($a, $b{|, reduction='sum'|, label_smoothing=0.1})", "mn,m>", "fk>=", NOT_EMPTY | NO_NAN},
+    {"cross_entropy", "F.cross_entropy($a, $b{|, reduction='sum'|, label_smoothing=0.1})", "mn,m>", "fk>=", CANCELS | NOT_EMPTY | NO_NAN},
     {"mse_loss", "F.mse_loss($a, $b)", "A,A>", "f=>=", NOT_EMPTY},
     {"smooth_l1_loss", "F.smooth_l1_loss($a, $b, reduction='none')", "A,A>A", "f=>=", NO_NAN_TRAINS | PYTHON},
 

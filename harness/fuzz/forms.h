@@ -6,27 +6,28 @@
 
 typedef enum {
     /* What two right compilers must agree on. */
-    EXACT = 1 << 0,  /* every bit of a result that is not zero */
-    SIGNED = 1 << 1, /* the sign of a zero */
+    EXACT = 1 << 0,   /* every bit of a result that is not zero */
+    SIGNED = 1 << 1,  /* the sign of a zero */
+    CANCELS = 1 << 2, /* less than usual: a result near zero is only as exact as one near 1 */
 
     /* NaN and infinities. */
-    MAKES_NAN = 1 << 2,     /* of ordinary numbers, too */
-    NO_NAN = 1 << 3,        /* eager has no one answer for them */
-    NO_NAN_TRAINS = 1 << 4, /* nor one gradient */
+    MAKES_NAN = 1 << 3,     /* of ordinary numbers, too */
+    NO_NAN = 1 << 4,        /* eager has no one answer for them */
+    NO_NAN_TRAINS = 1 << 5, /* nor one gradient */
 
     /* Memory. */
-    VIEW = 1 << 5,
-    MAY_COPY = 1 << 6,  /* a view if the strides allow, so that a write would be undefined */
-    READ_ONLY = 1 << 7, /* a view that PyTorch may refuse writes to */
-    WRITES = 1 << 8,    /* into its first operand, and has no result */
+    VIEW = 1 << 6,
+    MAY_COPY = 1 << 7,  /* a view if the strides allow, so that a write would be undefined */
+    READ_ONLY = 1 << 8, /* a view that PyTorch may refuse writes to */
+    WRITES = 1 << 9,    /* into its first operand, and has no result */
 
     /* Gradients. */
-    SAVES_NOTHING = 1 << 9, /* for the backward pass, so its operands may still be overwritten */
-    NO_GRADIENT = 1 << 10,  /* it has none, or more than one is right */
+    SAVES_NOTHING = 1 << 10, /* for the backward pass, so its operands may still be overwritten */
+    NO_GRADIENT = 1 << 11,   /* it has none, or more than one is right */
 
-    NOT_EMPTY = 1 << 11,
-    PYTHON = 1 << 12, /* the script language of fusec lacks it */
-    BREAKS = 1 << 13, /* the graph */
+    NOT_EMPTY = 1 << 12,
+    PYTHON = 1 << 13, /* the script language of fusec lacks it */
+    BREAKS = 1 << 14, /* the graph */
 } Trait;
 
 /* In `text`, $a to $d are the operands, $n is the dimension, $: the slices before it, $t a dtype

@@ -25,6 +25,7 @@ static Program *only(const Program *batch, Parts parts) {
 
 static bool fails_in_a_new_process(Examiner *examiner, const Culprit *culprit) {
     runner_restart(examiner->checker.runner);
+    examiner_warm_up(examiner, culprit->program.on_cuda);
     Symptom again = examiner_try(examiner, &culprit->program);
     return symptoms_are_alike(&again, &culprit->symptom);
 }
@@ -58,6 +59,9 @@ static void reduce_and_confirm(const Hunter *hunter, Culprit *culprit) {
     if (!is_upstream(hunter, culprit) && campaign_claim(hunter->campaign, name)) {
         culprit_reduce(culprit, polishing_edits, hunter->examiner, deadline);
         confirm(hunter, culprit, name, &arena);
+    }
+    if (campaign_has_claim(hunter->campaign, name)) {
+        examiner_note_reduced(hunter->examiner, &culprit->symptom);
     }
     arena_release(&arena);
 }
@@ -93,7 +97,7 @@ static bool search_suspects(const Hunter *hunter, Parts parts, const Symptom *sy
     for (Parts left = symptom->faulty; left; left &= left - 1) {
         is_found |= search(hunter, left & ~(left - 1));
     }
-    Parts rest = parts & ~(symptom->faulty | symptom->unstable);
+    Parts rest = parts & ~(symptom->faulty | symptom->unstable | symptom->familiar);
     if (symptom->may_hide_more && rest) {
         is_found |= search(hunter, rest);
     }
@@ -109,14 +113,16 @@ static bool search(const Hunter *hunter, Parts parts) {
     Symptom symptom = examiner_try(hunter->examiner, program);
     free(program);
     symptom.unstable &= ~symptom.faulty;
-    campaign_count(hunter->campaign, (Tally){.unstable = (size_t)parts_count(symptom.unstable)});
+    symptom.familiar &= ~(symptom.faulty | symptom.unstable);
+    campaign_count(hunter->campaign, (Tally){.unstable = (size_t)parts_count(symptom.unstable),
+                                             .familiar = (size_t)parts_count(symptom.familiar)});
     if (parts_count(parts) == 1) {
         if (symptom.is_fault) {
             investigate(hunter, parts, &symptom);
         }
         return symptom.is_fault;
     }
-    if (symptom.faulty | symptom.unstable) {
+    if (symptom.faulty | symptom.unstable | symptom.familiar) {
         return search_suspects(hunter, parts, &symptom);
     }
     return symptom.may_hide_more && search_halves(hunter, parts, &symptom);

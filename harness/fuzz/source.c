@@ -19,6 +19,10 @@ static const char shakers[] =
     "def shake_(t):\n"
     "    return t.mul_(factor(t)) if t.dtype.is_floating_point else t\n"
     "\n"
+    "def blur(t):\n"
+    "    wide = t if t.dtype == torch.float64 else t.float()\n"
+    "    return (wide + (factor(wide) - 1)).to(t.dtype) if t.dtype.is_floating_point else t\n"
+    "\n"
     "def either_zero(t):\n"
     "    return (t * WAY + 0.0) * WAY if t.dtype.is_floating_point else t\n"
     "\n"
@@ -114,6 +118,9 @@ static void write_statement(const Program *program, const Value *statement, bool
     text_append_char(out, '\n');
     if (rounds) {
         write_shaking(program, statement, "shake", out);
+    }
+    if (shakes && value_has(statement, CANCELS)) {
+        write_shaking(program, statement, "blur", out);
     }
     if (shakes && !value_has(statement, SIGNED)) {
         write_shaking(program, statement, "either_zero", out);

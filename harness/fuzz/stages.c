@@ -3,6 +3,7 @@
 static bool fails_under(const char *backend, const Examiner *examiner, const Culprit *culprit) {
     Examiner earlier = *examiner;
     earlier.target.backend = backend;
+    examiner_warm_up(&earlier, culprit->program.on_cuda);
     Symptom symptom = examiner_try(&earlier, &culprit->program);
     return symptoms_are_alike(&symptom, &culprit->symptom);
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -57,15 +58,15 @@ static bool compile(const CudaApi *api, nvrtcProgram program, const char *const 
                         api->nvrtcGetErrorString(result), text_string(log)));
 }
 
-bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, NvrtcTarget target,
-                   Text *image, Text *report, Error *error) {
+static bool compile_or_load(const CudaApi *api, const Cache *cache, const char *source,
+                            NvrtcTarget target, Text *image, Text *report, Error *error) {
     char architecture[48];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d",
              target.is_virtual ? "compute" : "sm", target.architecture);
     /* Unused values are left to the compiler, and warnings of them would crowd out an error. */
     const char *options[] = {architecture, "--fmad=false", "--diag-suppress=177,550",
                              "--ptxas-options=-v"};
-    int option_count = (int)COUNT(options) - !report;
+    int option_count = (int)COUNT(options);
     int version[2] = {0};
     if (!NVRTC_CALL(api, error, nvrtcVersion, &version[0], &version[1])) {
         return false;
@@ -78,7 +79,7 @@ bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, N
     }
     CacheKey report_key = key;
     cache_key_add_string(&report_key, "report");
-    if (cache_load(cache, key, image) && (!report || cache_load(cache, report_key, report))) {
+    if (cache_load(cache, key, image) && cache_load(cache, report_key, report)) {
         return true;
     }
     text_truncate(image, 0);
@@ -87,18 +88,51 @@ bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, N
                     NULL)) {
         return false;
     }
-    Text log = {0};
-    bool ok = compile(api, program, options, option_count, report ? report : &log, error) &&
+    bool ok = compile(api, program, options, option_count, report, error) &&
               (target.is_virtual
                    ? fetch(api, program, api->nvrtcGetPTXSize, api->nvrtcGetPTX, image, error)
                    : fetch(api, program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN, image, error));
-    text_free(&log);
     api->nvrtcDestroyProgram(&program);
     if (ok) {
         cache_store(cache, key, image->bytes, image->length);
-    }
-    if (ok && report) {
         cache_store(cache, report_key, report->bytes, report->length);
     }
+    return ok;
+}
+
+/* Each name has a space on both sides. */
+static void list_spillers(const Text *report, Text *names) {
+    static const char heading[] = "Function properties for ";
+    for (const char *at = text_string(report); (at = strstr(at, heading));) {
+        const char *name = at + strlen(heading);
+        int length = (int)strcspn(name, "\n");
+        at = name + length;
+        const char *spills = strstr(at, " bytes spill stores");
+        if (spills && !string_starts_with(spills - strlen(" 0"), " 0")) {
+            text_format(names, " %.*s ", length, name);
+        }
+    }
+}
+
+/* ptxas may spill a register or two so that one more block fits on a multiprocessor. Forbidding
+ * that everywhere would cost the other kernels a seventh more registers, so only spillers are told.
+ */
+bool nvrtc_compile(const CudaApi *api, const Cache *cache, const char *source, NvrtcTarget target,
+                   Text *image, Text *report, Error *error) {
+    Text unwanted = {0};
+    Text spillers = {0};
+    report = report ? report : &unwanted;
+    bool ok = compile_or_load(api, cache, source, target, image, report, error);
+    list_spillers(report, &spillers);
+    if (ok && spillers.length) {
+        Text told = {0};
+        text_format(&told, "#define SPILLERS \"%s\"\n%s", spillers.bytes, source);
+        text_truncate(image, 0);
+        text_truncate(report, 0);
+        ok = compile_or_load(api, cache, told.bytes, target, image, report, error);
+        text_free(&told);
+    }
+    text_free(&spillers);
+    text_free(&unwanted);
     return ok;
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
-# registers.sh REPORT: sums up a file that FUSEC_CUDA_REPORT filled. It fails if a kernel spills or
-# has a stack frame, or if there is no kernel.
+# registers.sh REPORT: sums up a file that FUSEC_CUDA_REPORT filled. It fails if a kernel spills, or if
+# there is no kernel. A stack frame alone is no spill: sin and cos have one, for huge arguments.
 set -eu
 
 awk '
@@ -9,7 +9,7 @@ awk '
         architecture = quoted[4]
         kernels[architecture]++
     }
-    / [1-9][0-9]* bytes (stack frame|spill)/ {
+    / [1-9][0-9]* bytes spill/ {
         spilling[architecture]++
         has_spill = 1
     }

@@ -15,8 +15,27 @@ typedef double f64;
 #define FUNCTION static __device__ __forceinline__
 
 #ifdef __CUDACC__
+#ifndef SPILLERS
+#define SPILLERS ""
+#endif
+
+constexpr __device__ bool contains(const char *text, const char *word) {
+    for (int matched = 0; word[matched]; matched++) {
+        if (!text[matched]) {
+            return false;
+        }
+        if (text[matched] != word[matched]) {
+            text++;
+            matched = -1;
+        }
+    }
+    return true;
+}
+
+/* Asking for one block on a multiprocessor lets ptxas use every register. 0 leaves it the choice. */
 #define KERNEL(name, threads, Arguments, a)                                                        \
-    extern "C" __global__ void __launch_bounds__(threads) name(const Arguments a)
+    extern "C" __global__ void __launch_bounds__(threads, contains(SPILLERS, " " #name " "))       \
+        name(const Arguments a)
 #define CALLED static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
 

@@ -71,6 +71,21 @@ static void every_schedule_uses_vectors_and_registers(void **state) {
     expect_no_spills(&api, &all);
 }
 
+/* Two blocks of this size leave a thread 32 registers, and one leaves it 64. */
+static void a_kernel_that_spills_is_given_more_registers(void **state) {
+    (void)state;
+    CudaApi api = real_nvrtc();
+    Text source = {0};
+    text_append(&source, "extern \"C\" __global__ void\n"
+                         "__launch_bounds__(1024, contains(SPILLERS, \" tight \") ? 1 : 2)\n"
+                         "tight(volatile f32 *memory) {\n"
+                         "    f32 held[44];\n"
+                         "    STEPS(44) held[step] = memory[step];\n"
+                         "    STEPS(44) memory[step] = held[43 - step];\n"
+                         "}\n");
+    expect_no_spills(&api, &source);
+}
+
 static void an_unknown_card_gets_ptx(void **state) {
     (void)state;
     CudaApi api = real_nvrtc();
@@ -134,6 +149,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(declarations_match_the_headers),
         cmocka_unit_test(cublas_has_every_symbol),
+        cmocka_unit_test(a_kernel_that_spills_is_given_more_registers),
         cmocka_unit_test(an_unknown_card_gets_ptx),
         cmocka_unit_test(nvrtc_compiles_generated_kernels),
         cmocka_unit_test(nvrtc_compiles_library_kernels),
