@@ -256,7 +256,7 @@ static void the_heap_reuses_blocks_of_a_class(void **state) {
     (void)state;
     Gpu gpu = {0};
     Error error;
-    expect_ok(gpu_open(&gpu, &error), &error);
+    expect_ok(gpu_open(&gpu, 0, &error), &error);
     Heap heap = {.gpu = &gpu};
     void *first = heap_take(&heap, 100000, &error);
     heap_give(&heap, first, 100000);

@@ -46,7 +46,7 @@ static void card_open(Card *card, const char *order) {
     setenv("FUSEC_EMULATE_ORDER", order, 1);
     unsetenv("FUSEC_CUDA_ALSO_COMPILE");
     *card = (Card){.modules = {.gpu = &card->gpu, .cache = cache_open()}};
-    expect_ok(gpu_open(&card->gpu, &card->error), &card->error);
+    expect_ok(gpu_open(&card->gpu, 0, &card->error), &card->error);
     card->module = modules_load(&card->modules, source, &card->error);
     expect_ok(card->module, &card->error);
     MUST(card, cuMemAlloc, &card->cells, BYTES);
