@@ -26,10 +26,13 @@ typedef struct {
 static void *work(void *argument) {
     Fuzzing *fuzzing = argument;
     const Workspace *workspace = fuzzing->workspace;
-    Examiner examiner = {checker_open(workspace, workspace->driver->name, &fuzzing->interrupt),
-                         workspace->target, .timeout = fuzzing->timeout};
+    const char *driver = workspace->driver->name;
+    Examiner examiner = {checker_open(workspace, driver, &fuzzing->interrupt),
+                         checker_open(workspace, driver, &fuzzing->interrupt), workspace->target,
+                         .timeout = fuzzing->timeout};
     hunt(&fuzzing->campaign, &examiner);
     checker_close(&examiner.checker);
+    checker_close(&examiner.stages);
     return NULL;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Checker checker;
+    Checker stages; /* for other backends than the target's, which would each cost it a restart */
     Target target;
     double timeout; /* in seconds; 0 to go by `slowest` */
     double slowest; /* of the compiled runs that ended by themselves */

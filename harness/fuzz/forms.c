@@ -153,8 +153,8 @@ const Form forms[] = {
     {"mean", "$a.mean($n, keepdim=True)", KEEPS, "f>=", SAVES_NOTHING | NOT_EMPTY},
     {"mean", "$a.mean()", TOTAL, "f>=", SAVES_NOTHING | NOT_EMPTY},
     {"prod", "$a.prod($n)", REDUCES, "l>s", SURE},
-    /* In a long product, the order of the factors decides whether it overflows. */
-    {"prod", "$a[$::4].prod($n)", REDUCES, "w>s", MAKES_NAN},
+    /* With three factors or more, their order decides whether it overflows. */
+    {"prod", "$a[$::2].prod($n)", REDUCES, "w>s", MAKES_NAN},
     {"prod", "$a.cos().prod($n)", REDUCES, "f>s", NO_NAN},
     {"amax", "$a.amax($n)", REDUCES, "x>=", EXACT | NOT_EMPTY},
     {"amin", "$a.amin($n, keepdim=True)", KEEPS, "x>=", EXACT | NOT_EMPTY},

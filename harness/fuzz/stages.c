@@ -1,7 +1,11 @@
 #include "harness/fuzz/stages.h"
 
+#include <string.h>
+
 static bool fails_under(const char *backend, const Examiner *examiner, const Culprit *culprit) {
     Examiner earlier = *examiner;
+    memset(earlier.familiar, 0, sizeof earlier.familiar);
+    earlier.checker = examiner->stages;
     earlier.target.backend = backend;
     examiner_warm_up(&earlier, culprit->program.on_cuda);
     Symptom symptom = examiner_try(&earlier, &culprit->program);
@@ -13,9 +17,9 @@ const char *stage_first_wrong(const Examiner *examiner, const Culprit *culprit) 
     if (!string_equal(examiner->target.driver, BACKEND_DRIVER)) {
         return NULL;
     }
-    const char *stage = fails_under("eager", examiner, culprit)       ? "Dynamo"
-                        : fails_under("aot_eager", examiner, culprit) ? "AOTAutograd"
-                                                                      : "the backend";
+    const char *stage = !fails_under("aot_eager", examiner, culprit) ? "the backend"
+                        : fails_under("eager", examiner, culprit)    ? "Dynamo"
+                                                                     : "AOTAutograd";
     return examiner_has_stopped(examiner) ? NULL : stage;
 }
 

@@ -77,7 +77,7 @@ class SkipCaseTest(SuiteTest):
         case("unasked", "mode='default'", 0)
         case("unseen", "backend='aot_eager'", 0)
         outcomes = self.outcomes("--driver=torch", "-j1", status=None)
-        statuses = {name: outcome["outcome"] for name, outcome in outcomes.items()}
+        statuses = {name: outcome["verdict"] for name, outcome in outcomes.items()}
         wanted = {"known": "pass", "new": "fail", "unasked": "pass", "unseen": "error"}
         self.assertEqual(statuses, wanted)
 
