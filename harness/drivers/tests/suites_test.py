@@ -91,6 +91,14 @@ class ExampleDriverTest(SuiteTest):
         self.assertIn("length 9 is not 4", self.fusecheck("run", status=1))
 
 
+@unittest.skipIf(os.environ.get("TORCH_AGE") != "newest", "the faults are those of one version")
+class InductorFaultsTest(SuiteTest):
+    def test_those_of_any_processor_are_still_there(self):
+        self.copy_example("inductor_faults")
+        outcomes = self.outcomes("-j1", "times_one_is_the_input", "view_of_an_aliased_input")
+        self.assertEqual([outcome["verdict"] for outcome in outcomes.values()], ["xfail"] * 2)
+
+
 class SmallSuiteTest(SuiteTest):
     def case(self, name, body, rest):
         program = f"import torch\n@torch.compile\ndef f(x):\n    {body}\n"

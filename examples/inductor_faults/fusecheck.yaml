@@ -1,0 +1,3 @@
+version: 1
+driver: torch
+defaults: {golden: false}
