@@ -124,7 +124,7 @@ const Form forms[] = {
     {"gelu", "F.gelu($a{|, approximate='tanh'})", UNARY, "f>=", CANCELS | NO_NAN},
     {"silu", "F.silu($a)", UNARY, "f>=", 0},
     {"softplus", "F.softplus($a{|, beta=2.0, threshold=3.0})", UNARY, "f>=", CANCELS},
-    {"elu", "F.elu($a, {1.0|0.5})", UNARY, "f>=", CANCELS},
+    {"elu", "F.elu($a, {1.0|0.5})", UNARY, "f>=", CANCELS | NO_NAN_TRAINS},
     {"hardtanh", "F.hardtanh($a{|, 0.0, 2.0})", UNARY, "f>=", EXACT},
     {"hardswish", "F.hardswish($a)", UNARY, "f>=", CANCELS},
     {"mish", "F.mish($a)", UNARY, "f>=", CANCELS},

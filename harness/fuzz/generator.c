@@ -136,7 +136,8 @@ static void add_statement(const Draft *draft) {
 
 /* ---- Parts and programs ---- */
 
-/* What would otherwise be dead, and now and then something more. */
+/* What would otherwise be dead, and now and then something more. Many operations pass no gradient
+ * on, so a backward pass needs more to start from. */
 static void choose_outputs(const Draft *draft) {
     Program *part = draft->part;
     for (int i = 0; i < part->count; i++) {
@@ -149,8 +150,8 @@ static void choose_outputs(const Draft *draft) {
     }
     for (int i = 0; i < part->count; i++) {
         Value *value = &part->values[i];
-        value->is_output |=
-            value->form && !value_has(value, WRITES) && dice_percent(draft->dice, 12);
+        value->is_output |= value->form && !value_has(value, WRITES) &&
+                            dice_percent(draft->dice, draft->theme.trains ? 50 : 12);
     }
 }
 

@@ -8,6 +8,11 @@
 /* The last 30% of the digits are noise. */
 #define TRUSTED_DIGITS 0.7
 
+enum {
+    /* So many elements, if they are also a quarter of all, are wrong by no chance. */
+    MANY_ELEMENTS = 16,
+};
+
 static void run_shaken(const Stability *stability, int number, Observation *observation) {
     Sample shaken;
     if (sample_make(runner_suite(stability->oracle), stability->sample->test.target,
@@ -62,10 +67,14 @@ static double element_distance(const StoredTensor *found, const StoredTensor *ri
     return fabs(a - b) / (fabs(b) + scale);
 }
 
+static bool is_comparable(const RunValue *found, const StoredTensor *right) {
+    return found && shapes_equal(found->tensor, right) &&
+           element_is_floating(found->tensor->type) == element_is_floating(right->type);
+}
+
 /* The largest difference, as a share of the values. Inputs are about 1, and so is what cancels. */
 static double distance(const RunValue *found, const StoredTensor *right) {
-    if (!found || !shapes_equal(found->tensor, right) ||
-        element_is_floating(found->tensor->type) != element_is_floating(right->type)) {
+    if (!is_comparable(found, right)) {
         return INFINITY;
     }
     double scale = 1 + typical_size(right);
@@ -74,6 +83,26 @@ static double distance(const RunValue *found, const StoredTensor *right) {
         largest = fmax(largest, element_distance(found->tensor, right, i, scale));
     }
     return largest;
+}
+
+/* One tie that the shaking flips must not hide that much of the rest is wrong. */
+static bool is_widely_wrong(const RunValue *found, const StoredTensor *right,
+                            const RunValue *const *shaken, double tolerance) {
+    bool can_compare = is_comparable(found, right);
+    for (int number = 0; number < SHAKEN_RUNS; number++) {
+        can_compare &= is_comparable(shaken[number], right);
+    }
+    double scale = 1 + typical_size(right);
+    int64_t count = can_compare ? stored_tensor_count(right) : 0;
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double limit = tolerance;
+        for (int number = 0; number < SHAKEN_RUNS; number++) {
+            limit = fmax(limit, MARGIN * element_distance(shaken[number]->tensor, right, i, scale));
+        }
+        wrong += element_distance(found->tensor, right, i, scale) > limit;
+    }
+    return wrong >= MANY_ELEMENTS && 4 * wrong >= count;
 }
 
 double stability_tolerance(const Program *program, Parts parts) {
@@ -95,16 +124,21 @@ bool stability_confirms(Stability *stability, const Observation *compiled, const
     if (!right) {
         return true; /* eager left the input alone, so no rounding has a part in it */
     }
-    double error = distance(run_values_find(&compiled->values, name), right->tensor);
-    bool is_confirmed = error > stability_tolerance(stability->program, parts);
     /* No shaking shows an overflow inside one operation. */
     const RunValue *exact = run_values_find(&stability->exact.values, name);
-    is_confirmed &= !exact || isfinite(distance(exact, right->tensor));
-    for (int number = 0; is_confirmed && number < SHAKEN_RUNS; number++) {
-        const RunValue *shaken = run_values_find(&stability->shaken[number].values, name);
-        is_confirmed = error > MARGIN * distance(shaken, right->tensor);
+    if (exact && !isfinite(distance(exact, right->tensor))) {
+        return false;
     }
-    return is_confirmed;
+    const RunValue *found = run_values_find(&compiled->values, name);
+    const RunValue *shaken[SHAKEN_RUNS];
+    double tolerance = stability_tolerance(stability->program, parts);
+    double limit = tolerance;
+    for (int number = 0; number < SHAKEN_RUNS; number++) {
+        shaken[number] = run_values_find(&stability->shaken[number].values, name);
+        limit = fmax(limit, MARGIN * distance(shaken[number], right->tensor));
+    }
+    return distance(found, right->tensor) > limit ||
+           is_widely_wrong(found, right->tensor, shaken, tolerance);
 }
 
 void stability_free(Stability *stability) {

@@ -45,6 +45,8 @@ _CONTIGUOUS_ON_THE_CPU = (aten.log_sigmoid_forward.default, aten.pow.Scalar)
 
 # Like every pointwise operator that is decomposed, these are traced as several.
 _TRACED_IN_PARTS = (
+    aten.addcdiv.default,
+    aten.clamp.Tensor,
     aten.copysign.Tensor,
     aten.div.Tensor_mode,
     aten.floor_divide.default,

@@ -79,6 +79,7 @@ class MemoryTest(BackendTest):
         def decomposed(x, other):
             normalized = F.batch_norm(x, None, None, training=True)
             rounded = x.detach() // other[0], x.logical_or(other[0]), x.copysign(other) + 1
+            rounded = (*rounded, other[0].expand_as(x).addcdiv(x, other + 1))
             return x.xlogy(other), x.fmax(other), F.logsigmoid(x), 2**x, normalized, rounded
 
         x = torch.rand(5, 3, 4).transpose(0, 2).requires_grad_()
