@@ -124,7 +124,7 @@ static Tensor *softmax_backward(Request *request) {
 static Tensor *bound(Request *request) {
     Builder *builder = request->builder;
     Layout layout = common_layout(request, request->arguments, 2);
-    check_representable(request, request->arguments[1], dtype_widened(layout.dtype));
+    check_bound(request, request->arguments[1], dtype_widened(layout.dtype));
     Tensor *input = operand_as(builder, request->arguments[0], layout.dtype, &layout);
     Tensor *limit = operand_as(builder, request->arguments[1], layout.dtype, &layout);
     return emit_binary(builder, request->definition->which, input, limit);

@@ -34,7 +34,7 @@ static Tensor *clamp(Request *request) {
     for (int i = 0; i < 3; i++) {
         if (is_given(request, i)) {
             by_numbers |= argument_is_number(request->arguments[i]);
-            check_representable(request, request->arguments[i], layout.dtype);
+            check_bound(request, request->arguments[i], layout.dtype);
             operands[count++] = operand_as(builder, request->arguments[i], layout.dtype, &layout);
         }
     }

@@ -108,6 +108,14 @@ void check_representable(Request *request, Argument value, DType dtype) {
     }
 }
 
+void check_bound(Request *request, Argument bound, DType dtype) {
+    check_representable(request, bound, dtype);
+    if (bound.kind == ARGUMENT_SCALAR && dtype == DTYPE_UINT8 &&
+        scalar_holds(bound.scalar, RELATION_LT, scalar_int(0))) {
+        REFUSE(request, "a bound for uint8 must not be negative");
+    }
+}
+
 /* ---- Shapes ---- */
 
 static bool same_size(Size a, Size b) {

@@ -29,6 +29,10 @@ void check_same_device(Request *request, const Layout *a, const Layout *b);
 /* Refuses a Python number that is too large for the dtype. */
 void check_representable(Request *request, Argument value, DType dtype);
 
+/* The same for a clamp. Some versions of PyTorch wrap a negative bound for uint8, and others ignore
+ * it, so that is refused too. */
+void check_bound(Request *request, Argument bound, DType dtype);
+
 /* ---- Shapes. Comparing them adds the guards that it needs. ---- */
 
 bool same_shape(const Layout *a, const Layout *b);

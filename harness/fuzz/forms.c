@@ -128,7 +128,8 @@ const Form forms[] = {
     {"hardtanh", "F.hardtanh($a{|, 0.0, 2.0})", UNARY, "f>=", EXACT},
     {"hardswish", "F.hardswish($a)", UNARY, "f>=", CANCELS},
     {"mish", "F.mish($a)", UNARY, "f>=", CANCELS},
-    {"hardsigmoid", "F.hardsigmoid($a)", UNARY, "f>=", CANCELS | NO_NAN_TRAINS | PYTHON},
+    /* Even in float64, eager's gradient has the sixth of float32. */
+    {"hardsigmoid", "F.hardsigmoid($a)", UNARY, "f>=", CANCELS | NO_GRADIENT | PYTHON},
     {"logsigmoid", "F.logsigmoid($a)", UNARY, "f>=", CANCELS | NO_NAN_TRAINS | PYTHON},
     {"softshrink", "F.softshrink($a)", UNARY, "f>=", NO_NAN | PYTHON},
     {"threshold", "F.threshold($a, 0.5, -1.0)", UNARY, "f>=", SURE | PYTHON},

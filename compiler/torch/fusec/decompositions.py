@@ -77,7 +77,9 @@ def _in_one_order(arguments: Sequence[Any]) -> list[Any]:
     if len(operands) < 2 or all(operand.is_contiguous() for operand in operands):
         return list(arguments)
     shape = torch.broadcast_shapes(*(operand.shape for operand in operands))
-    expanded = [operand.expand(shape) for operand in operands]
+    # On the CPU, an operand of another dtype is first copied, which may change its strides.
+    dtype = functools.reduce(torch.promote_types, (operand.dtype for operand in operands))
+    expanded = [(given.to(dtype) if given.is_cpu else given).expand(shape) for given in operands]
     order, _ = compute_elementwise_output_logical_to_physical_perm(*expanded)
     back = [order.index(dim) for dim in range(len(order))]
 

@@ -85,6 +85,13 @@ class MemoryTest(BackendTest):
         x = torch.rand(5, 3, 4).transpose(0, 2).requires_grad_()
         self.check(decomposed, x, torch.rand(4, 3, 5))
 
+    def test_an_operand_of_another_dtype_gives_eagers_strides(self):
+        counts, x = torch.randint(9, (1, 3, 4)), torch.rand(4, 3, 2).transpose(0, 2)
+        self.check(lambda counts, x: counts.expand_as(x).fmax(x), counts, x)
+
+    def test_a_negative_bound_for_bytes_means_what_it_does_in_this_pytorch(self):
+        self.check(lambda x: (x.clamp(-1, 1), x.clamp_min(-1)), torch.arange(4, dtype=torch.uint8))
+
     def test_inputs_are_written(self):
         def write(x, y):
             x[1:].mul_(y[:-1])
