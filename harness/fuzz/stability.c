@@ -85,6 +85,11 @@ static double distance(const RunValue *found, const StoredTensor *right) {
     return largest;
 }
 
+/* What shaking moves by more than its own size, as it does 1 / (x - x), could be anything. */
+static double limit_after(double movement) {
+    return movement < 1 ? MARGIN * movement : INFINITY;
+}
+
 /* One tie that the shaking flips must not hide that much of the rest is wrong. */
 static bool is_widely_wrong(const RunValue *found, const StoredTensor *right,
                             const RunValue *const *shaken, double tolerance) {
@@ -98,7 +103,8 @@ static bool is_widely_wrong(const RunValue *found, const StoredTensor *right,
     for (int64_t i = 0; i < count; i++) {
         double limit = tolerance;
         for (int number = 0; number < SHAKEN_RUNS; number++) {
-            limit = fmax(limit, MARGIN * element_distance(shaken[number]->tensor, right, i, scale));
+            limit =
+                fmax(limit, limit_after(element_distance(shaken[number]->tensor, right, i, scale)));
         }
         wrong += element_distance(found->tensor, right, i, scale) > limit;
     }
@@ -135,7 +141,7 @@ bool stability_confirms(Stability *stability, const Observation *compiled, const
     double limit = tolerance;
     for (int number = 0; number < SHAKEN_RUNS; number++) {
         shaken[number] = run_values_find(&stability->shaken[number].values, name);
-        limit = fmax(limit, MARGIN * distance(shaken[number], right->tensor));
+        limit = fmax(limit, limit_after(distance(shaken[number], right->tensor)));
     }
     return distance(found, right->tensor) > limit ||
            is_widely_wrong(found, right->tensor, shaken, tolerance);
