@@ -36,6 +36,7 @@ report() {
 }
 
 # actions/checkout fetches one commit by default.
+# shellcheck disable=SC2317 # it is called through `attempt`
 fetch_history() {
     if [ "$(git -C "$SUITE" rev-parse --is-shallow-repository)" = true ]; then
         git -C "$SUITE" fetch --quiet --no-tags --unshallow origin \
