@@ -115,6 +115,12 @@ def _with_eagers_strides(table: dict[Any, Any]) -> dict[Any, Any]:
     }
 
 
+def _if_contiguous(decomposition: Any, given: torch.Tensor, *more: Any) -> Any:
+    """In PyTorch 2.10, that of index_fill otherwise writes in place, which AOTAutograd refuses."""
+    is_safe = sizes.examples(given.shape) is not None and given.is_contiguous()
+    return decomposition(given, *more) if is_safe else NotImplemented
+
+
 @functools.cache
 def decompositions(is_for_gpu: bool) -> dict[Any, Any]:
     """Random operators stay whole, so that they can be left to PyTorch."""
@@ -124,6 +130,8 @@ def decompositions(is_for_gpu: bool) -> dict[Any, Any]:
         for operator, decomposition in (_core_aten_decompositions_post_autograd() | more).items()
         if function_of(operator) is None and torch.Tag.nondeterministic_seeded not in operator.tags
     }
+    for operator in aten.index_fill.int_Scalar, aten.index_fill.int_Tensor:
+        table[operator] = functools.partial(_if_contiguous, table[operator])
     if is_for_gpu:
         table = {op: way for op, way in table.items() if op.overloadpacket not in _WHOLE_ON_A_GPU}
         table |= get_decompositions(_MORE_ON_A_GPU)

@@ -92,6 +92,9 @@ class MemoryTest(BackendTest):
     def test_a_negative_bound_for_bytes_means_what_it_does_in_this_pytorch(self):
         self.check(lambda x: (x.clamp(-1, 1), x.clamp_min(-1)), torch.arange(4, dtype=torch.uint8))
 
+    def test_a_transposed_tensor_may_be_filled_by_an_index(self):
+        self.check(lambda x, i: x.t().index_fill(0, i, 1), torch.rand(3, 4), torch.tensor([2]))
+
     def test_inputs_are_written(self):
         def write(x, y):
             x[1:].mul_(y[:-1])

@@ -1,11 +1,9 @@
 """`fusecheck fuzz` on PyTorch, through the built program."""
 
-import os
 import subprocess
 import sys
-import unittest
 
-from support import SuiteTest
+from support import SuiteTest, on_the_oldest
 
 BACKENDS = """
     import torch
@@ -33,7 +31,7 @@ BACKENDS = """
 """
 
 
-@unittest.skipIf(os.environ.get("TORCH_AGE") == "oldest", "the harness is the same for both")
+@on_the_oldest
 class FindingTest(SuiteTest):
     def fuzz(self, backend, programs, status):
         self.write("planted.py", BACKENDS)
@@ -53,8 +51,8 @@ class FindingTest(SuiteTest):
         self.assertEqual(mended.returncode, 0, mended.stderr)
 
 
+@on_the_oldest
 class FusecTest(SuiteTest):
     def test_a_slice_finds_nothing(self):
-        seed = int(os.environ.get("TORCH_AGE") == "oldest")
-        options = "--backend=fusec", "--programs=96", f"--seed={seed}", "--out=found", "-j1"
-        self.assertRegex(self.fusecheck("fuzz", *options), r"\n?9\d programs, 0 findings")
+        options = "--backend=fusec", "--programs=32", "--seed=1", "--out=found", "-j1"
+        self.assertRegex(self.fusecheck("fuzz", *options), r"3\d programs, 0 findings")

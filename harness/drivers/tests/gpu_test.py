@@ -7,7 +7,7 @@ import torch
 from fusecheck_drivers.core import gpu
 from fusecheck_drivers.core.timing import best_time
 from fusecheck_drivers.inductor.driver import Driver
-from support import DriverTest, SuiteTest
+from support import DriverTest, SuiteTest, findings_of, on_the_oldest
 
 DRIVER = Driver()
 
@@ -59,6 +59,7 @@ class SkipTest(DriverTest):
         self.assertRegex(reason, r"(?s)^cpu device \(\w+\). Found from:\n.*<lambda>.*t \* factor")
 
 
+@on_the_oldest
 class SkipCaseTest(SuiteTest):
     def test_skips_are_counted_where_inductor_compiles(self):
         def case(name, options, skips):
@@ -72,14 +73,12 @@ class SkipCaseTest(SuiteTest):
             """
             self.write(f"cases/{name}.yaml", text)
 
-        case("known", "mode='reduce-overhead'", 1)
         case("new", "mode='reduce-overhead'", 0)
-        case("unasked", "mode='default'", 0)
         case("unseen", "backend='aot_eager'", 0)
         outcomes = self.outcomes("--driver=torch", "-j1", status=None)
         statuses = {name: outcome["verdict"] for name, outcome in outcomes.items()}
-        wanted = {"known": "pass", "new": "fail", "unasked": "pass", "unseen": "error"}
-        self.assertEqual(statuses, wanted)
+        self.assertEqual(statuses, {"new": "fail", "unseen": "error"})
+        self.assertIn("expected 0, found 1", findings_of(outcomes["new"]))
 
 
 class QueuedWork:

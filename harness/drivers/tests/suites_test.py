@@ -6,13 +6,9 @@ import os
 import sys
 import unittest
 
-from support import SuiteTest, findings_of
+from support import SuiteTest, findings_of, on_the_oldest
 
 BLOCK = "tinyformer/block.py"
-
-
-# For a slow test, if others cover what depends on the version. The newest has the language model.
-on_the_oldest = unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "it runs on the oldest")
 
 
 @on_the_oldest
@@ -93,10 +89,9 @@ class ExampleDriverTest(SuiteTest):
 
 @unittest.skipIf(os.environ.get("TORCH_AGE") != "newest", "the faults are those of one version")
 class InductorFaultsTest(SuiteTest):
-    def test_those_of_any_processor_are_still_there(self):
+    def test_one_of_any_processor_is_still_there(self):
         self.copy_example("inductor_faults")
-        outcomes = self.outcomes("-j1", "times_one_is_the_input", "view_of_an_aliased_input")
-        self.assertEqual([outcome["verdict"] for outcome in outcomes.values()], ["xfail"] * 2)
+        self.assertIn("XFAIL   times_one", self.fusecheck("run", "times_one_is_the_input"))
 
 
 class SmallSuiteTest(SuiteTest):

@@ -16,6 +16,9 @@ from fusecheck_drivers.core.request import Input, Request
 
 ROOT = Path(__file__).resolve().parents[3]
 
+# For a slow test, if others cover what depends on the version. The newest has the language model.
+on_the_oldest = unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "it runs on the oldest")
+
 
 def read_results(path):
     tensors, metadata = tensor_file.read_images(path)
