@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[3]
 
 # For a slow test, if others cover what depends on the version. The newest has the language model.
 on_the_oldest = unittest.skipIf(os.environ.get("TORCH_AGE") == "newest", "it runs on the oldest")
+on_the_newest = unittest.skipIf(os.environ.get("TORCH_AGE") == "oldest", "it runs on the newest")
 
 
 def read_results(path):

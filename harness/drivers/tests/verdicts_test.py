@@ -8,7 +8,7 @@ import json
 import sys
 import textwrap
 
-from support import SuiteTest, findings_of
+from support import SuiteTest, findings_of, on_the_newest
 
 PRELUDE = """\
 import torch
@@ -653,6 +653,7 @@ ROWS = (
 )
 
 
+@on_the_newest
 class VerdictTest(SuiteTest):
     def test_every_row(self):
         self.write(
