@@ -170,8 +170,10 @@ static const FormulaOp composites[COMPOSITE_COUNT] = {
     REDUCING(VAR, "var", "x, divisor",
              "centered = x - mean(x); sum(centered * centered) / divisor",
              "grad * (2 / divisor) * (x - mean(x))"),
+    /* The mean of equal values may round to another, and the derivative would magnify that. */
     REDUCING(STD, "std", "x, divisor",
-             "centered = x - mean(x); sqrt(sum(centered * centered) / divisor)",
+             "width = amax(x) - amin(x); centered = x - mean(x);"
+             "sqrt(where(width == 0, 0, sum(centered * centered)) / divisor)",
              "where(result == 0, 0, grad / result) / divisor * (x - mean(x))"),
     REDUCING(LOGSUMEXP, "logsumexp", "x",
              "peak = amax(x); shift = where(abs(peak) == inf, 0, peak);"
