@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.fx import GraphModule, Node, map_arg
+from torch.fx import Graph, GraphModule, Node, map_arg
 
 from fusec import nodes, sizes
 from fusec.device import Device
@@ -25,6 +25,9 @@ from fusec.piece import GraphFacts, Piece
 
 SAVED_ONLY = "fusec_saved_only"
 """Marks, in its `meta`, an output of a forward graph that only the backward graph will see."""
+
+# Their result has the very strides of their first operand. Those of libfusec never have gaps.
+_KEEPS_GAPS = (aten.copy, aten.diagonal_scatter, aten.select_scatter, aten.slice_scatter)
 
 
 @dataclass
@@ -76,6 +79,17 @@ def _is_work(node: Node) -> bool:
     )
 
 
+def _with_gaps(graph: Graph) -> set[Node]:
+    """The results in which eager leaves gaps, whether or not tracing says so."""
+    gapped: set[Node] = set()
+    for node in graph.nodes:
+        if nodes.packet_of(node) in _KEEPS_GAPS:
+            base = node.args[0]
+            if base in gapped or not sizes.fills_its_storage(value_of(base)):
+                gapped.add(node)
+    return gapped
+
+
 class Schedule:
     def __init__(self, module: GraphModule, facts: GraphFacts) -> None:
         graph = module.graph
@@ -94,11 +108,11 @@ class Schedule:
         returned = dict.fromkeys(node for node in self.outputs if isinstance(node, Node))
         self._sharers = Counter(map(root_of, returned))
         self._exposed = {root_of(node) for node in returned if not node.meta.get(SAVED_ONLY)}
-        self._exposed.update(
-            root_of(node.args[0])
-            for node in graph.nodes
-            if nodes.packet_of(node) in nodes.READS_STORAGE
-        )
+        self._gapped = _with_gaps(graph)
+        for node in reversed(graph.nodes):
+            passes_gaps_on = node in self._exposed and node in self._gapped
+            if passes_gaps_on or nodes.packet_of(node) in nodes.READS_STORAGE:
+                self._exposed.add(root_of(node.args[0]))
 
         for node in graph.nodes:
             if node.op == "get_attr":
@@ -148,7 +162,8 @@ class Schedule:
             # What tracing says of such results, or of their strides, is too often wrong.
             is_doubtful = len(results_of(node)) > 1 or node in self._exposed
             return not is_doubtful and not nodes.is_view(node)
-        return node not in self._exposed or all(map(sizes.fills_its_storage, tensors))
+        is_dense = node not in self._gapped and all(map(sizes.fills_its_storage, tensors))
+        return is_dense or node not in self._exposed
 
     def _place(self, node: Node) -> None:
         if node.op in ("placeholder", "get_attr"):

@@ -89,6 +89,29 @@ class MemoryTest(BackendTest):
         counts, x = torch.randint(9, (1, 3, 4)), torch.rand(4, 3, 2).transpose(0, 2)
         self.check(lambda counts, x: counts.expand_as(x).fmax(x), counts, x)
 
+    def test_an_expanded_half_operand_gives_eagers_strides(self):
+        def mixed(narrow, counts):
+            expanded = narrow.expand_as(counts)
+            return expanded < counts, expanded + counts.bfloat16(), expanded.hypot(counts.half())
+
+        for rows in (3, 300):
+            self.check(mixed, torch.rand(rows, 1).bfloat16(), torch.randint(9, (200, rows)).t())
+
+    def test_rolling_and_indexing_give_eagers_strides(self):
+        def moved(images, x, index):
+            return images.roll(5, 2), x[:, index]
+
+        images = torch.rand(7, 4, 3, 7).permute(0, 3, 1, 2)
+        self.check(moved, images, torch.rand(17, 1, 2).permute(1, 2, 0), torch.randint(2, (7,)))
+
+    def test_the_gaps_that_eager_leaves_in_a_result_stay(self):
+        def scattered(x, row):
+            copied = x[:, ::2].select_scatter(row, 0, 0)
+            copied.copy_(row * 2)
+            return copied, x[:, ::2].select_scatter(row, 0, 0).select_scatter(row + 1, 0, 1)
+
+        self.check(scattered, torch.rand(3, 8), torch.rand(4))
+
     def test_a_negative_bound_for_bytes_means_what_it_does_in_this_pytorch(self):
         self.check(lambda x: (x.clamp(-1, 1), x.clamp_min(-1)), torch.arange(4, dtype=torch.uint8))
 
