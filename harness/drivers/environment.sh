@@ -23,6 +23,15 @@ from_pypi() {
     "$folder/bin/python" -m pip install --quiet --no-compile "$@"
 }
 
+# Under PYTHONDONTWRITEBYTECODE, every start of a driver would compile these again, and take twice
+# as long. Compiling all the packages would take longer than it saves.
+compile_pytorch() {
+    for package in torch torchgen sympy mpmath numpy networkx; do
+        "$folder/bin/python" -m compileall -q -j0 -x '/(tests?|testing)/' \
+            "$folder"/lib/python3*/site-packages/$package
+    done
+}
+
 make_oldest() {
     for client in micromamba mamba conda; do
         if command -v "$client" >/dev/null; then
@@ -65,4 +74,7 @@ else
     # shellcheck disable=SC2086 # one word a package
     from_pypi $pins
 fi
+case $purpose in
+oldest | newest) compile_pytorch ;;
+esac
 echo "$pins" >"$folder.pins"
