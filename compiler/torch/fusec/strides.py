@@ -21,14 +21,15 @@ from torch.utils._pytree import TreeSpec, tree_flatten, tree_leaves, tree_unflat
 from fusec import sizes
 from fusec.nodes import aten
 
-# Besides the pointwise ones. None has a size among its arguments, so small operands suit them.
+# Besides the pointwise ones. Each must check its operands, since it is run on made-up ones.
 _DOUBTFUL = """
     _native_batch_norm_legit _native_batch_norm_legit_functional
-    _native_batch_norm_legit_no_training floor_divide index log_sigmoid_forward mse_loss
-    native_batch_norm roll smooth_l1_loss
+    _native_batch_norm_legit_no_training baddbmm channel_shuffle floor_divide index
+    log_sigmoid_forward mse_loss native_batch_norm nll_loss2d_forward roll smooth_l1_loss
 """
+_TAKE_INDICES = (aten.index, aten.nll_loss2d_forward)
 
-_MOST_ELEMENTS = 1 << 15
+_LONGEST = 12  # of a small operand's dimensions. The usual numbers of groups divide it.
 
 _is_inside = ContextVar("_is_inside", default=False)
 
@@ -58,14 +59,18 @@ def _outermost_first(layout: _Layout) -> list[int]:
     return sorted(range(len(shape)), key=lambda dim: (-strides[dim], shape[dim] == 1))
 
 
+def _long_dims(layout: _Layout) -> list[bool]:
+    return [size > 1 for size in layout.shape]
+
+
 def _is_plain(layout: _Layout) -> bool:
     in_order = _outermost_first(layout) == list(range(len(layout.shape)))
     return in_order and sizes.dense_order(*layout) is not None
 
 
-def _shrunk(layout: _Layout, longest: int) -> _Layout:
+def _shrunk(layout: _Layout) -> _Layout:
     """It keeps the order of the strides, and where they are equal, leave a gap or overlap."""
-    shape = tuple(min(size, longest) for size in layout.shape)
+    shape = tuple(min(size, _LONGEST) for size in layout.shape)
     smaller = {0: 0}
     covered = small_covered = 1
     for dim in reversed(_outermost_first(layout)):
@@ -78,9 +83,9 @@ def _shrunk(layout: _Layout, longest: int) -> _Layout:
     return _Layout(shape, tuple(smaller[stride] for stride in layout.strides))
 
 
-def _stand_in(given: Any, longest: int) -> Any:
+def _stand_in(given: Any) -> Any:
     if isinstance(given, torch.Tensor) and (layout := _layout_of(given)):
-        return _Operand(_shrunk(layout, longest), given.dtype, given.device)
+        return _Operand(_shrunk(layout), given.dtype, given.device)
     return given.node.pytype(1) if isinstance(given, py_sym_types) else given
 
 
@@ -96,7 +101,7 @@ def _made(given: Any, value: int) -> Any:
 @functools.lru_cache(maxsize=4096, typed=True)
 def _ask_kernel(operator: OpOverload, structure: TreeSpec, *stand_ins: Any) -> _Layout | None:
     """The layout of its first result. None if it refuses, which is for the real call to report."""
-    value = 0 if operator.overloadpacket is aten.index else 1  # in range, or fit to divide by
+    value = 0 if operator.overloadpacket in _TAKE_INDICES else 1  # the rest may divide by it
     try:
         with _disable_current_modes():
             arguments, keywords = tree_unflatten([_made(s, value) for s in stand_ins], structure)
@@ -115,10 +120,8 @@ def _as_in_eager(result: torch.Tensor, operator: OpOverload, call: Any) -> torch
     if traced is None or len(traced.shape) < 2 or 0 in traced.shape:
         return result
     leaves, structure = tree_flatten(call)
-    rank = max(tensor.dim() for tensor in (result, *filter(torch.is_tensor, leaves)))
-    longest = max(2, int(_MOST_ELEMENTS ** (1 / rank)))
-    eager = _ask_kernel(operator, structure, *(_stand_in(leaf, longest) for leaf in leaves))
-    if eager is None or eager.shape != _shrunk(traced, longest).shape:
+    eager = _ask_kernel(operator, structure, *map(_stand_in, leaves))
+    if eager is None or _long_dims(eager) != _long_dims(traced):
         return result
     order = _outermost_first(eager)
     return result if order == _outermost_first(traced) else _reordered(result, order)

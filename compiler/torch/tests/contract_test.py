@@ -104,6 +104,16 @@ class MemoryTest(BackendTest):
         images = torch.rand(7, 4, 3, 7).permute(0, 3, 1, 2)
         self.check(moved, images, torch.rand(17, 1, 2).permute(1, 2, 0), torch.randint(2, (7,)))
 
+    def test_layers_give_eagers_strides(self):
+        def layers(x, images, classes):
+            normalized = F.batch_norm(x, x.new_zeros(16), x.new_ones(16), training=True)
+            losses = F.nll_loss(images, classes, reduction="none")
+            return normalized, x.baddbmm(x, x), losses, F.channel_shuffle(images, 4)
+
+        x, classes = torch.rand(16, 16, 16).transpose(0, 2), torch.randint(9, (3, 5, 2))
+        images = torch.rand(2, 5, 3, 16).permute(0, 3, 1, 2)
+        self.check(layers, x, images, classes.transpose(0, 2))
+
     def test_the_gaps_that_eager_leaves_in_a_result_stay(self):
         def scattered(x, row):
             copied = x[:, ::2].select_scatter(row, 0, 0)
