@@ -1,0 +1,1 @@
+"""The table of verdicts_test.py, by subject."""
