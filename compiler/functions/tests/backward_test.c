@@ -89,7 +89,7 @@ static void gradients_at_edges(void **state) {
          "float32[4] nan nan -inf nan"},
         {"torch.autograd.grad(x.mul(0).add(x.sub(x.detach())).amax(), x)", "(float32[2] 0.5 0.5)"},
         {"torch.autograd.grad(x.sub(x.detach()).std(), x)", "(float32[2] 0 0)"},
-        {"torch.autograd.grad((x * 0.9).expand([3, 2]).std(0).sum(), x)", "(float32[2] 0 0)"},
+        {"torch.autograd.grad(x.mul(0.9).expand([3, 2]).std(0).sum(), x)", "(float32[2] 0 0)"},
         {"F.embedding(torch.tensor([0, 1, 1]), x[:, None], padding_idx=0).sum().backward(); x.grad",
          "float32[2] 0 2"},
         {"F.embedding(torch.tensor([0, 1, 1]), x[:, None], "
