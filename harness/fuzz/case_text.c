@@ -27,13 +27,15 @@ static void write_values(const Value *input, long long count, Text *out) {
     text_append_char(out, ']');
 }
 
-/* Large enough to wrap in a narrow type, and to overflow `exp`. */
-static int largest_of(const Value *input) {
-    size_t size = element_info(input->dtype)->size;
-    if (input->content == CONTENT_LARGE) {
-        return element_is_floating(input->dtype) || size == 1 ? 120 : 30000;
+/* Large enough to overflow `exp` or a narrower type. The product of two fits int32 or int64. */
+static long long largest_of(const Value *input) {
+    if (input->content != CONTENT_LARGE) {
+        return input->content == CONTENT_ORDINARY ? 9 : 2;
     }
-    return input->content == CONTENT_ORDINARY ? 9 : 2;
+    if (element_is_floating(input->dtype) || element_info(input->dtype)->size == 1) {
+        return 120;
+    }
+    return input->dtype == ELEMENT_INT64 ? 3000000000 : 30000;
 }
 
 static void write_content(const Value *input, int call, Shape stored, Text *out) {
@@ -44,8 +46,8 @@ static void write_content(const Value *input, int call, Shape stored, Text *out)
     } else if (is_floating && is_listed && shape_elements(stored)) {
         write_values(input, shape_elements(stored), out);
     } else if (is_floating ? input->content == CONTENT_LARGE : input->dtype != ELEMENT_BOOL) {
-        int largest = largest_of(input);
-        text_format(out, ", range: [%d, %d]", input->dtype == ELEMENT_UINT8 ? 0 : -largest,
+        long long largest = largest_of(input);
+        text_format(out, ", range: [%lld, %lld]", input->dtype == ELEMENT_UINT8 ? 0 : -largest,
                     largest + 1);
     }
 }

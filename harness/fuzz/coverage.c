@@ -9,6 +9,7 @@ typedef enum {
     ASPECT_CONTENT,
     ASPECT_ROW_LENGTH,
     ASPECT_DTYPE,
+    ASPECT_PARTNER,
     ASPECT_MAKER,
     ASPECT_COUNT,
 } Aspect;
@@ -22,7 +23,25 @@ typedef enum {
     LENGTH_OTHER,
 } Length;
 
-static Length kind_of_length(int length) {
+/* How a second operand stands to the first. */
+typedef enum {
+    PARTNER_ALIKE,
+    PARTNER_IN_ITS_MEMORY,
+    PARTNER_OF_ANOTHER_DTYPE,
+    PARTNER_OF_ANOTHER_SHAPE,
+} Partner;
+
+static Partner kind_of_partner(const Program *program, const Value *statement) {
+    const Value *first = &program->values[statement->operands[0]];
+    const Value *second = &program->values[statement->operands[value_operand_count(statement) > 1]];
+    return second != first && second->memory == first->memory  ? PARTNER_IN_ITS_MEMORY
+           : second->dtype != first->dtype                     ? PARTNER_OF_ANOTHER_DTYPE
+           : !shape_equal(second->shapes[0], first->shapes[0]) ? PARTNER_OF_ANOTHER_SHAPE
+                                                               : PARTNER_ALIKE;
+}
+
+static Length kind_of_length(Shape shape) {
+    int length = !shape_elements(shape) ? 0 : shape.rank ? shape.sizes[shape.rank - 1] : 1;
     int tail = length % VECTOR_WIDTH;
     if (length < VECTOR_WIDTH) {
         return length == 0 ? LENGTH_EMPTY : length == 1 ? LENGTH_ONE : LENGTH_SHORT;
@@ -47,6 +66,8 @@ static int worth_of(Aspect aspect, int kind) {
         return kind == LENGTH_ONE_MORE ? MUCH : SOME;
     case ASPECT_DTYPE:
         return kind == ELEMENT_INT64 || kind == ELEMENT_FLOAT32 ? SOME : SOME / 2;
+    case ASPECT_PARTNER:
+        return kind == PARTNER_IN_ITS_MEMORY ? MUCH : SOME;
     default:
         return LITTLE;
     }
@@ -70,17 +91,19 @@ static int kind_of_layout(const Value *operand, const Value *source) {
 
 /* All are of the last statement's first operand. A few elements may well hold no NaN or tie. */
 static int kind_of(const Program *program, Aspect aspect) {
-    const Value *operand = &program->values[program->values[program->count - 1].operands[0]];
+    const Value *statement = &program->values[program->count - 1];
+    const Value *operand = &program->values[statement->operands[0]];
     const Value *source = program_source_of(program, operand);
     Shape shape = operand->shapes[0];
-    bool shows_content = element_is_floating(operand->dtype) &&
-                         shape_elements(shape) >= VECTOR_WIDTH &&
-                         shape_equal(shape, source->shapes[0]);
+    bool shows_content =
+        (element_is_floating(operand->dtype) || source->content == CONTENT_LARGE) &&
+        shape_elements(shape) >= VECTOR_WIDTH && shape_equal(shape, source->shapes[0]);
     const int aspects[ASPECT_COUNT] = {
         [ASPECT_LAYOUT] = kind_of_layout(operand, source),
         [ASPECT_CONTENT] = shows_content ? (int)source->content : -1,
-        [ASPECT_ROW_LENGTH] = (int)kind_of_length(shape.rank ? shape.sizes[shape.rank - 1] : 1),
+        [ASPECT_ROW_LENGTH] = (int)kind_of_length(shape),
         [ASPECT_DTYPE] = (int)operand->dtype,
+        [ASPECT_PARTNER] = (int)kind_of_partner(program, statement),
         [ASPECT_MAKER] = operand->form ? (int)(operand->form - forms) : -1,
     };
     return aspects[aspect];

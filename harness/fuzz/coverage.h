@@ -1,5 +1,5 @@
-/* What each form has been tried with so far: which layouts, dtypes, contents and sizes, and after
- * which other forms. A zeroed Coverage has seen nothing. */
+/* What each form has been tried with so far: which layouts, dtypes, contents, sizes and second
+ * operands, and after which other forms. A zeroed Coverage has seen nothing. */
 #pragma once
 
 #include "base/map.h"

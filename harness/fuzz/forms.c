@@ -19,6 +19,7 @@
 // clang-format off
 const Form forms[] = {
     {"clone", "$a.clone()", UNARY, "x>=", MOVES},
+    {"reciprocal", "$a.reciprocal()", UNARY, "n>f", SIGNED | MAKES_NAN},
 
     /* Arithmetic */
     {"add", "$a + $b", BINARY, "xx>p", LINEAR},
@@ -60,8 +61,13 @@ const Form forms[] = {
     {"logaddexp", "torch.logaddexp($a, $b)", BINARY, "f=>p", CANCELS | PYTHON},
     {"xlogy", "torch.xlogy($a, $b)", BINARY, "ff>p", MAKES_NAN | PYTHON},
 
+    /* What algebra would fold away, if there were no NaN and no infinities */
+    {"mul", "$a * {0|0.0}", UNARY, "f>=", LINEAR},
+    {"sub", "$a - $a", UNARY, "f>=", LINEAR},
+    {"div", "$a / $a", UNARY, "f>=", SIGNED | MAKES_NAN},
+    {"eq", "$a {==|!=|>=} $a", UNARY, "f>b", MOVES},
+
     /* Special functions and rounding */
-    {"reciprocal", "$a.reciprocal()", UNARY, "n>f", SIGNED | MAKES_NAN},
     {"sqrt", "$a.sqrt()", UNARY, "x>f", MAKES_NAN},
     {"rsqrt", "$a.rsqrt()", UNARY, "n>f", MAKES_NAN},
     {"exp", "$a.exp()", UNARY, "x>f", SIGNED | MAKES_NAN},
@@ -103,7 +109,7 @@ const Form forms[] = {
     {"tril", "$a.tril({0|1|-1})", "Amn>Amn", "x>=", MOVES},
     {"triu", "$a.triu({0|2|-1})", "Amn>Amn", "x>=", MOVES},
     {"eq", "$a == $b", BINARY, "xx>b", MOVES},
-    {"ne", "$a != {$a|0|1}", UNARY, "x>b", MOVES},
+    {"ne", "$a != {0|1}", UNARY, "x>b", MOVES},
     {"lt", "$a < $b", BINARY, "xx>b", MOVES},
     {"le", "$a <= {0|1|0.5}", UNARY, "n>b", MOVES},
     {"gt", "$a > {0|2|-0.5|$v}", UNARY, "n>b", MOVES},
@@ -288,7 +294,8 @@ const Form forms[] = {
 
 const size_t form_count = COUNT(forms);
 const Form *const form_of_a_copy = &forms[0];
-const Form *const form_of_a_sum = &forms[1];
+const Form *const form_of_a_reciprocal = &forms[1];
+const Form *const form_of_a_sum = &forms[2];
 
 int form_operand_count(const Form *form) {
     return (int)strcspn(form->dtypes, ">");

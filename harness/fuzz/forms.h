@@ -43,8 +43,9 @@ typedef struct {
 extern const Form forms[];
 extern const size_t form_count;
 
-/* The plainest two. */
+/* The first three rows. */
 extern const Form *const form_of_a_copy;
+extern const Form *const form_of_a_reciprocal;
 extern const Form *const form_of_a_sum;
 
 int form_operand_count(const Form *form);

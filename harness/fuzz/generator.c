@@ -65,7 +65,8 @@ static int add_value(Program *part, Value value) {
 /* Now and then an input is passed twice, or overlaps another. */
 static int twin_of(const Draft *draft, int index) {
     Value twin = draft->part->values[index];
-    if (twin.form || twin.twin != NO_VALUE || !dice_percent(draft->dice, 8)) {
+    int percent = twin.layout && twin.layout->overlap ? 40 : 5;
+    if (twin.form || twin.twin != NO_VALUE || !dice_percent(draft->dice, percent)) {
         return index;
     }
     twin.twin = index;
@@ -75,8 +76,9 @@ static int twin_of(const Draft *draft, int index) {
 static int choose_operand(const Draft *draft, Need need, int dim, int first) {
     int found = find_operand(draft, need, dim, first == NO_VALUE);
     /* An operation on one value and itself is a rare case, but always a fitting one. */
-    if (found != NO_VALUE && (found != first || dice_percent(draft->dice, 25))) {
-        return twin_of(draft, found);
+    int operand = found == NO_VALUE ? NO_VALUE : twin_of(draft, found);
+    if (operand != NO_VALUE && (operand != first || dice_percent(draft->dice, 25))) {
+        return operand;
     }
     Value input;
     return input_invent(draft->dice, &draft->theme, need, &input) ? add_value(draft->part, input)
@@ -155,6 +157,21 @@ static void choose_outputs(const Draft *draft) {
     }
 }
 
+/* The two zeros are equal, so only what follows from a sign shows that it is wrong. */
+static void show_sign_of_zeros(const Draft *draft) {
+    Program *part = draft->part;
+    int last = part->count - 1;
+    if (last < 0 || part->count == MOST_VALUES_OF_A_PART || draft->theme.trains) {
+        return;
+    }
+    Value *value = &part->values[last];
+    if (value_has(value, SIGNED) && value->is_output && element_is_floating(value->dtype)) {
+        add_value(part, (Value){form_of_a_reciprocal, .is_output = true, .operands = {last},
+                                .twin = NO_VALUE});
+        rules_apply(part);
+    }
+}
+
 static void write_part(const Draft *draft) {
     int left = FEWEST_STATEMENTS + dice_below(draft->dice, MOST_STATEMENTS - FEWEST_STATEMENTS + 1);
     draft->part->count = 0;
@@ -162,6 +179,7 @@ static void write_part(const Draft *draft) {
         add_statement(draft);
     }
     choose_outputs(draft);
+    show_sign_of_zeros(draft);
 }
 
 static void append_part(Program *program, const Program *part, int number) {

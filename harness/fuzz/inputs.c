@@ -12,8 +12,8 @@ enum {
 /* Mostly small, or just around a vector's width. */
 static int size_draw(Dice *dice) {
     static const int usual[] = {1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 15, 16, 17, 17, 31, 32, 33};
-    static const int rare[] = {0, 0, 24, 48, 63, 64, 65, 100, 129, 257, 4099};
-    return dice_percent(dice, 92) ? DICE_PICK(dice, usual) : DICE_PICK(dice, rare);
+    static const int rare[] = {0, 0, 0, 0, 24, 48, 63, 64, 65, 100, 129, 257, 4099};
+    return dice_percent(dice, 91) ? DICE_PICK(dice, usual) : DICE_PICK(dice, rare);
 }
 
 static ElementType floating_draw(Dice *dice) {

@@ -16,12 +16,12 @@ static void a_fault_becomes_one_small_case(void **state) {
     (void)state;
     static const Scenario scenarios[] = {
         {"wrong values are reduced to their operation, grouped, and saved as a failing case",
-         FAULTY "wrong 's/torch.maximum(/torch.minimum(/g'",
-         FUZZ "--programs 130; [ $? = 1 ] && cd ../found && ls cases scripts &&\n"
+         FAULTY "wrong 's/.reciprocal(/.tanh(/g'",
+         FUZZ "--programs 32; [ $? = 1 ] && cd ../found && ls cases scripts &&\n"
               "[ \"$(grep -c ' = ' cases/*)\" = 1 ] && fusec scripts/* && fusecheck run",
          1,
-         {"has wrong values", "with the cause of a finding above", " 1 finding\n", "wrong-maximum-",
-          "0 passed, 1 failed"}},
+         {"has wrong values", "with the cause of a finding above", " 1 finding\n",
+          "wrong-reciprocal-", "0 passed, 1 failed"}},
         {"wrong strides are reduced a few times, and then only counted",
          FAULTY "wrong 's/ = \\(x[0-9]*\\)\\./ = \\1.contiguous()./g'",
          FUZZ "--programs 200 -j1",
@@ -29,18 +29,18 @@ static void a_fault_becomes_one_small_case(void **state) {
          {"has the wrong strides", "with right values, and a layout that is wrong"}},
         {"a crash is a finding, and the run goes on",
          FAULTY "wrong '/torch.maximum(/Q'",
-         FUZZ "--programs 130",
+         FUZZ "--programs 48",
          1,
-         {"crash-maximum-", "130 programs, 1 finding"}},
+         {"crash-maximum-", "48 programs, 1 finding"}},
         {"so is a hang, and its case does not wait long",
          FAULTY "wrong '/x0 + x0/!d'",
          FUZZ "--programs 1 --timeout 0.3 -j1; s=$?; cat ../found/cases/*; exit $s",
          1,
          {"timeout-", "1 finding", "timeout: 0.3"}},
         {"a finding that is there already stays as it is",
-         FAULTY "wrong '/torch.maximum(/Q'; " FUZZ "--programs 130 >/dev/null || true\n"
+         FAULTY "wrong '/torch.maximum(/Q'; " FUZZ "--programs 48 >/dev/null || true\n"
                 "for file in ../found/cases/*; do echo '# mine' >>\"$file\"; done",
-         FUZZ "--programs 130; grep mine ../found/cases/*",
+         FUZZ "--programs 48; grep mine ../found/cases/*",
          0,
          {"1 finding", "# mine"}},
         {"Ctrl-C keeps what was found",

@@ -21,12 +21,12 @@ BACKENDS = """
         return aot_autograd(fw_compiler=compiler)
 
     def one_place_up(operator, result):
-        if operator not in (aten.erf, aten.tanh, aten.sigmoid, aten.sin, aten.cos, aten.exp):
+        if operator not in (aten.log1p, aten.tanh, aten.sigmoid, aten.sin, aten.cos, aten.exp):
             return result
         moved = result.nextafter(result * 2) if result.dtype == torch.float32 else result
         return result.copy_(moved)
 
-    halves_erf = backend_with(lambda op, result: result.mul_(0.5) if op is aten.erf else result)
+    halves = backend_with(lambda op, result: result.mul_(0.5) if op is aten.log1p else result)
     rounds_otherwise = backend_with(one_place_up)
 """
 
@@ -44,14 +44,13 @@ class FindingTest(SuiteTest):
         return subprocess.run(script, cwd=self.folder, capture_output=True, text=True)
 
     def test_a_finding_names_its_stage_and_fails_with_pytorch_alone(self):
-        self.assertIn("first in the backend", self.fuzz("halves_erf", 16, status=1))
-        script = next((self.folder / "found/scripts").glob("wrong-erf-*.py")).read_text()
+        self.assertIn("first in the backend", self.fuzz("halves", 16, status=1))
+        script = next((self.folder / "found/scripts").glob("wrong-log1p-*.py")).read_text()
         self.assertIn("not close", self.run_script(script).stderr)
-        mended = self.run_script(script.replace("halves_erf", "rounds_otherwise"))
+        mended = self.run_script(script.replace("halves", "rounds_otherwise"))
         self.assertEqual(mended.returncode, 0, mended.stderr)
 
 
-@on_the_oldest
 class FusecTest(SuiteTest):
     def test_a_slice_finds_nothing(self):
         options = "--backend=fusec", "--programs=32", "--seed=1", "--out=found", "-j1"

@@ -100,6 +100,36 @@ static void every_form_and_layout_is_soon_tried(void **state) {
     generator_free(&generator);
 }
 
+static bool reads_overlapping_inputs(const Program *program, const Value *statement) {
+    const Value *second = &program->values[statement->operands[1]];
+    return value_operand_count(statement) > 1 && second->twin == statement->operands[0] &&
+           second->layout->overlap;
+}
+
+static bool shows_sign_of_zeros(const Program *program, const Value *statement) {
+    const Value *operand = &program->values[statement->operands[0]];
+    return statement->form == form_of_a_reciprocal && operand->is_output &&
+           value_has(operand, SIGNED);
+}
+
+static void what_needs_two_values_is_soon_tried_too(void **state) {
+    (void)state;
+    Generator generator = {0};
+    int overlaps = 0;
+    int signs = 0;
+    for (int batch = 0; batch < 40; batch++) {
+        Program *program = generator_next(&generator);
+        for (int i = 0; i < program->count; i++) {
+            overlaps += reads_overlapping_inputs(program, &program->values[i]);
+            signs += shows_sign_of_zeros(program, &program->values[i]);
+        }
+        free(program);
+    }
+    assert_in_range(overlaps, 10, 1000);
+    assert_in_range(signs, 20, 1000);
+    generator_free(&generator);
+}
+
 static void a_driver_gets_no_form_that_it_lacks(void **state) {
     (void)state;
     Generator generator = {.repertoire = {.lacks = PYTHON | BREAKS}};
@@ -117,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_has_no_one_answer_is_refused),
         cmocka_unit_test(every_form_and_layout_is_soon_tried),
+        cmocka_unit_test(what_needs_two_values_is_soon_tried_too),
         cmocka_unit_test(a_driver_gets_no_form_that_it_lacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
