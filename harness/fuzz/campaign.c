@@ -54,6 +54,7 @@ Program *campaign_next(Campaign *campaign) {
 void campaign_count(Campaign *campaign, Tally more) {
     pthread_mutex_lock(&campaign->lock);
     campaign->tally.tried += more.tried;
+    campaign->tally.findings += more.findings;
     campaign->tally.refused += more.refused;
     campaign->tally.unstable += more.unstable;
     campaign->tally.fleeting += more.fleeting;
@@ -93,16 +94,23 @@ void campaign_fail(Campaign *campaign, const Error *error) {
     pthread_mutex_unlock(&campaign->lock);
 }
 
-static void describe_finding(const Catch *catch, const Culprit *culprit, Provenance provenance,
-                             Text *out) {
+static void print_failure(Campaign *campaign, const char *label, const Culprit *culprit,
+                          Provenance provenance) {
     Text source = {0};
+    Text report = {0};
     source_of_function(&culprit->program, SHAKE_NONE, &source);
-    text_format(out, "%s/cases/%s.yaml: ", catch->folder, provenance.name);
-    catch_describe(culprit, provenance, out);
-    text_append_char(out, '\n');
-    text_append_indented(out, "    ", source.bytes);
-    text_append_indented(out, "    ", culprit->symptom.detail);
+    text_format(&report, "%s: ", label);
+    catch_describe(culprit, provenance, &report);
+    text_append_char(&report, '\n');
+    text_append_indented(&report, "    ", source.bytes);
+    text_append_indented(&report, "    ", culprit->symptom.detail);
+    pthread_mutex_lock(&campaign->lock);
+    progress_clear(&campaign->progress);
+    puts(report.bytes);
+    fflush(stdout);
+    pthread_mutex_unlock(&campaign->lock);
     text_free(&source);
+    text_free(&report);
 }
 
 void campaign_report(Campaign *campaign, const Culprit *culprit, Provenance provenance) {
@@ -110,15 +118,16 @@ void campaign_report(Campaign *campaign, const Culprit *culprit, Provenance prov
     if (!catch_save(&campaign->catch, culprit, provenance, &error)) {
         campaign_fail(campaign, &error);
     }
-    Text report = {0};
-    describe_finding(&campaign->catch, culprit, provenance, &report);
-    pthread_mutex_lock(&campaign->lock);
-    campaign->tally.findings++;
-    progress_clear(&campaign->progress);
-    puts(report.bytes);
-    fflush(stdout);
-    pthread_mutex_unlock(&campaign->lock);
-    text_free(&report);
+    Text path = {0};
+    text_format(&path, "%s/cases/%s.yaml", campaign->catch.folder, provenance.name);
+    print_failure(campaign, path.bytes, culprit, provenance);
+    campaign_count(campaign, (Tally){.findings = 1});
+    text_free(&path);
+}
+
+void campaign_mention(Campaign *campaign, const Culprit *culprit, Provenance provenance) {
+    print_failure(campaign, "did not fail again in a new process", culprit, provenance);
+    campaign_count(campaign, (Tally){.fleeting = 1});
 }
 
 void campaign_conclude(Campaign *campaign) {

@@ -53,6 +53,9 @@ void campaign_give_up(Campaign *campaign, const char *name);
 /* Saves a finding, and shows it. */
 void campaign_report(Campaign *campaign, const Culprit *culprit, Provenance provenance);
 
+/* Prints a failure that would not come again. It may be a race, which its user wants to hear of. */
+void campaign_mention(Campaign *campaign, const Culprit *culprit, Provenance provenance);
+
 void campaign_fail(Campaign *campaign, const Error *error);
 
 /* Prints the last line. No other thread may be running. */

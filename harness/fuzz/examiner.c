@@ -149,7 +149,9 @@ static void weigh(const Examiner *examiner, const Finding *finding, const Findin
 static Symptom symptom_of(Examiner *examiner, const Program *program, const Sample *sample,
                           const Observation *compiled, Outcome *outcome) {
     Symptom symptom = {0};
-    Stability stability = {examiner->checker.oracle, program, .sample = sample};
+    Stability stability = {examiner->checker.oracle, program, sample,
+                           .shaken_runs =
+                               examiner->is_thorough ? MOST_SHAKEN_RUNS : FEW_SHAKEN_RUNS};
     triage_sign(runner_suite(examiner->checker.runner), outcome);
     FOR_EACH(finding, &outcome->findings) {
         if (finding->kind != FINDING_EXPECTATION && !outcome->is_misuse) {
@@ -200,6 +202,15 @@ Symptom examiner_try(Examiner *examiner, const Program *program) {
         examiner_warm_up(examiner, program->on_cuda);
         symptom = try_once(examiner, program);
     }
+    return symptom;
+}
+
+Symptom examiner_confirm(Examiner *examiner, const Program *program) {
+    runner_restart(examiner->checker.runner);
+    examiner_warm_up(examiner, program->on_cuda);
+    examiner->is_thorough = true;
+    Symptom symptom = examiner_try(examiner, program);
+    examiner->is_thorough = false;
     return symptom;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     Target target;
     double timeout; /* in seconds; 0 to go by `slowest` */
     double slowest; /* of the compiled runs that ended by themselves */
+    bool is_thorough;
     Familiar familiar[MOST_FAMILIAR];
     Error failure; /* has a message once the set-up has broken, and nothing more is tried */
 } Examiner;
@@ -45,6 +46,10 @@ typedef struct {
 bool examiner_accepts(Examiner *examiner, const Program *program);
 
 Symptom examiner_try(Examiner *examiner, const Program *program);
+
+/* The same in a new process, and with many more shaken runs. Among thousands of programs, a few
+ * runs now and then all miss a tie, and reduction keeps whatever lets them. */
+Symptom examiner_confirm(Examiner *examiner, const Program *program);
 
 /* A compiler may give other strides in every tenth program, and reducing them all would leave no
  * time to find wrong values. So after a few of one likeness, they are only marked as `familiar`. */

@@ -23,24 +23,23 @@ static Program *only(const Program *batch, Parts parts) {
 
 /* ---- From a failure to a finding ---- */
 
-static bool fails_in_a_new_process(Examiner *examiner, const Culprit *culprit) {
-    runner_restart(examiner->checker.runner);
-    examiner_warm_up(examiner, culprit->program.on_cuda);
-    Symptom again = examiner_try(examiner, &culprit->program);
-    return symptoms_are_alike(&again, &culprit->symptom);
-}
-
 static void confirm(const Hunter *hunter, const Culprit *culprit, const char *name, Arena *arena) {
     Examiner *examiner = hunter->examiner;
-    if (!fails_in_a_new_process(examiner, culprit)) {
-        campaign_give_up(hunter->campaign, name);
-        campaign_count(hunter->campaign, (Tally){.fleeting = !examiner_has_stopped(examiner)});
-        return;
-    }
+    Symptom again = examiner_confirm(examiner, &culprit->program);
     const Hello *hello = runner_first_hello(examiner->checker.runner);
     Provenance provenance = {name, arena_format(arena, "%s %s", hello->name, hello->version),
-                             stage_first_wrong(examiner, culprit), examiner_timeout(examiner)};
-    campaign_report(hunter->campaign, culprit, provenance);
+                             .timeout = examiner_timeout(examiner)};
+    if (symptoms_are_alike(&again, &culprit->symptom)) {
+        provenance.stage = stage_first_wrong(examiner, culprit);
+        campaign_report(hunter->campaign, culprit, provenance);
+        return;
+    }
+    campaign_give_up(hunter->campaign, name);
+    if (again.unstable) {
+        campaign_count(hunter->campaign, (Tally){.unstable = 1});
+    } else if (!examiner_has_stopped(examiner)) {
+        campaign_mention(hunter->campaign, culprit, provenance);
+    }
 }
 
 /* Reduction can slide from the backend's fault into one of PyTorch's, so this is asked twice. */

@@ -13,6 +13,12 @@ enum {
     MANY_ELEMENTS = 16,
 };
 
+/* One tensor, in each of the shaken runs. */
+typedef struct {
+    const RunValue *values[MOST_SHAKEN_RUNS];
+    int count;
+} Shaken;
+
 static void run_shaken(const Stability *stability, int number, Observation *observation) {
     Sample shaken;
     if (sample_make(runner_suite(stability->oracle), stability->sample->test.target,
@@ -30,7 +36,7 @@ static void run_all(Stability *stability) {
     const Sample *sample = stability->sample;
     RunOptions options = {RUN_EAGER, .wants_results = true, .inputs = &sample->inputs};
     runner_observe(stability->oracle, &sample->test, &options, &stability->eager);
-    for (int number = 0; number < SHAKEN_RUNS; number++) {
+    for (int number = 0; number < stability->shaken_runs; number++) {
         run_shaken(stability, number, &stability->shaken[number]);
     }
     const Hello *hello = stability->eager.hello;
@@ -91,20 +97,20 @@ static double limit_after(double movement) {
 }
 
 /* One tie that the shaking flips must not hide that much of the rest is wrong. */
-static bool is_widely_wrong(const RunValue *found, const StoredTensor *right,
-                            const RunValue *const *shaken, double tolerance) {
+static bool is_widely_wrong(const RunValue *found, const StoredTensor *right, const Shaken *shaken,
+                            double tolerance) {
     bool can_compare = is_comparable(found, right);
-    for (int number = 0; number < SHAKEN_RUNS; number++) {
-        can_compare &= is_comparable(shaken[number], right);
+    for (int number = 0; number < shaken->count; number++) {
+        can_compare &= is_comparable(shaken->values[number], right);
     }
     double scale = 1 + typical_size(right);
     int64_t count = can_compare ? stored_tensor_count(right) : 0;
     int64_t wrong = 0;
     for (int64_t i = 0; i < count; i++) {
         double limit = tolerance;
-        for (int number = 0; number < SHAKEN_RUNS; number++) {
-            limit =
-                fmax(limit, limit_after(element_distance(shaken[number]->tensor, right, i, scale)));
+        for (int number = 0; number < shaken->count; number++) {
+            const StoredTensor *moved = shaken->values[number]->tensor;
+            limit = fmax(limit, limit_after(element_distance(moved, right, i, scale)));
         }
         wrong += element_distance(found->tensor, right, i, scale) > limit;
     }
@@ -136,21 +142,21 @@ bool stability_confirms(Stability *stability, const Observation *compiled, const
         return false;
     }
     const RunValue *found = run_values_find(&compiled->values, name);
-    const RunValue *shaken[SHAKEN_RUNS];
+    Shaken shaken = {.count = stability->shaken_runs};
     double tolerance = stability_tolerance(stability->program, parts);
     double limit = tolerance;
-    for (int number = 0; number < SHAKEN_RUNS; number++) {
-        shaken[number] = run_values_find(&stability->shaken[number].values, name);
-        limit = fmax(limit, limit_after(distance(shaken[number], right->tensor)));
+    for (int number = 0; number < stability->shaken_runs; number++) {
+        shaken.values[number] = run_values_find(&stability->shaken[number].values, name);
+        limit = fmax(limit, limit_after(distance(shaken.values[number], right->tensor)));
     }
     return distance(found, right->tensor) > limit ||
-           is_widely_wrong(found, right->tensor, shaken, tolerance);
+           is_widely_wrong(found, right->tensor, &shaken, tolerance);
 }
 
 void stability_free(Stability *stability) {
     observation_free(&stability->eager);
     observation_free(&stability->exact);
-    for (int number = 0; number < SHAKEN_RUNS; number++) {
+    for (int number = 0; number < stability->shaken_runs; number++) {
         observation_free(&stability->shaken[number]);
     }
 }

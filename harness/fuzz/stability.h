@@ -9,18 +9,20 @@
 #include "harness/run/runner.h"
 
 enum {
-    SHAKEN_RUNS = 4,
+    FEW_SHAKEN_RUNS = 4,
+    MOST_SHAKEN_RUNS = 32,
 };
 
-/* Zero all but the first three. The runs are made when they are first needed. */
+/* Zero all but the first four. The runs are made when they are first needed. */
 typedef struct {
     Runner *oracle;
     const Program *program;
     const Sample *sample;
+    int shaken_runs;
     bool has_run;
     Observation eager;
     Observation exact; /* in float64, if the oracle can */
-    Observation shaken[SHAKEN_RUNS];
+    Observation shaken[MOST_SHAKEN_RUNS];
 } Stability;
 
 /* Whether the compiled run's value of this name, which these parts computed, is truly wrong. */
