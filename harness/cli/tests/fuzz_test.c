@@ -28,7 +28,7 @@ static void a_fault_becomes_one_small_case(void **state) {
          0,
          {"with no one right answer", " 0 findings"}},
         {"a failure that needs an old process is shown, and is no finding",
-         FAULTY "wrong '/[xt][1-9][0-9]/,/never/s/.reciprocal(/.tanh(/g'",
+         FAULTY "wrong '/ t[1-9][0-9] = /,/never/s/.reciprocal(/.tanh(/g'",
          FUZZ "--programs 4 -j1",
          0,
          {"did not fail again in a new process: an output has wrong values", ".reciprocal()"}},
