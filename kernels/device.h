@@ -193,6 +193,7 @@ struct Device {
     DeviceKind kind;
     const char *description; /* "native", "emulated", or the card's name */
     int thread_count;        /* of the CPU; may be changed between launches */
+    size_t loaded_files;     /* of the CPU's kernels, which stay until it is closed */
     size_t live_bytes;
     size_t peak_bytes;
 };

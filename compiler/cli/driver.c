@@ -77,6 +77,7 @@ static bool answer_requests(const Server *server, Channel *channel, Error *error
     for (json_t *message; (message = receive_request(channel));) {
         request_answer(server, message);
         json_decref(message);
+        context_shed_kernels(server->context);
     }
     return channel->broken || feof(channel->requests) ||
            error_system(error, "cannot read a request");

@@ -21,6 +21,14 @@ void context_reset(Context *context, Log *log, Timers *timers) {
     map_free(&context->used_operations);
 }
 
+void context_shed_kernels(Context *context) {
+    Device *cpu = context->devices[DEVICE_CPU];
+    if (cpu && cpu->loaded_files > MOST_KEPT_FILES) {
+        cpu->methods->close(cpu);
+        context->devices[DEVICE_CPU] = cpu_device_open(context->host);
+    }
+}
+
 void context_free(Context *context) {
     if (!context) {
         return;

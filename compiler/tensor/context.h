@@ -42,7 +42,14 @@ Context *context_new(void);
 /* Forgets everything but the devices, and takes the log and timers of the next run. */
 void context_reset(Context *context, Log *log, Timers *timers);
 
-/* Every tensor and compiled program must be gone by now. */
+/* Each file of kernels takes five memory mappings, of the 65,530 that Linux allows a process. */
+enum {
+    MOST_KEPT_FILES = 1000,
+};
+
+/* For these two, every tensor and compiled program must be gone. The first unloads the CPU's
+ * kernels once they are more than MOST_KEPT_FILES, so that a driver can serve for ever. */
+void context_shed_kernels(Context *context);
 void context_free(Context *context);
 
 Device *context_device(Context *context, DeviceKind kind, Error *error);

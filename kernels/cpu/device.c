@@ -56,8 +56,10 @@ static bool cpu_copy(Device *device, void *to, const void *from, size_t bytes, E
 
 static bool cpu_compile(Device *device, const Kernel *const *kernels, size_t count,
                         Executable **executables, Timers *timers, Error *error) {
-    return catalogue_compile(&((CpuDevice *)device)->catalogue, kernels, count, executables, timers,
-                             error);
+    Catalogue *catalogue = &((CpuDevice *)device)->catalogue;
+    bool ok = catalogue_compile(catalogue, kernels, count, executables, timers, error);
+    device->loaded_files = catalogue->objects.count;
+    return ok;
 }
 
 static bool cpu_launch(Device *device, const Executable *executable, const Launch *launch,
