@@ -24,9 +24,11 @@ static void run_shaken(const Stability *stability, int number, Observation *obse
     if (sample_make(runner_suite(stability->oracle), stability->sample->test.target,
                     stability->program, number % 2 ? SHAKE_DOWN : SHAKE_UP, &shaken, &(Error){0})) {
         RunOptions options = {RUN_EAGER, .wants_results = true, .inputs = &shaken.inputs};
-        /* The seed gives the cotangents too, so each pair of runs skips ahead in place of it. */
-        shaken.test.program = arena_format(&shaken.arena, "%s\ntorch.rand(%d)\n",
-                                           shaken.test.program, 1 + number / 2);
+        /* The seed gives the cotangents too, so each pair of runs skips ahead in place of it. Some
+         * generators move on by the call, whatever its size, and each device has its own. */
+        shaken.test.program = arena_format(
+            &shaken.arena, "%s\nfor _ in range(%d):\n    torch.rand(1, device='%s')\n",
+            shaken.test.program, 1 + number / 2, stability->program->on_cuda ? "cuda" : "cpu");
         runner_observe(stability->oracle, &shaken.test, &options, observation);
     }
     sample_free(&shaken);

@@ -22,8 +22,9 @@ static void a_fault_becomes_one_small_case(void **state) {
          1,
          {"has wrong values", "with the cause of a finding above", " 1 finding\n",
           "wrong-reciprocal-", "0 passed, 1 failed"}},
-        {"what one shaken run of many gives too is no finding",
-         FAULTY "wrong 's/.reciprocal(/.tanh(/g;};/torch.rand(9)/{s/.reciprocal(/.tanh(/g'",
+        {"each pair of shaken runs has its own noise, and one that goes astray drops a finding",
+         FAULTY "wrong 's/.reciprocal(/.tanh(/g;};"
+                "/WAY/{s/def f([^)]*):/&\\\\n    assert torch.rand(1).item() < 0.7/'",
          FUZZ "--programs 4",
          0,
          {"with no one right answer", " 0 findings"}},
