@@ -6,7 +6,8 @@ DRIVER_FILES := $(patsubst harness/drivers/%,$(BUILD)/share/fusecheck/%,$(DRIVER
 # Not under $(BUILD), so that every build of this tree shares them.
 PYTHON_ENVIRONMENTS ?= build/python
 LINT_TOOLS := $(PYTHON_ENVIRONMENTS)/lint/bin
-TORCH_AGES := $(if $(FUSECHECK_PYTHON),given,oldest newest)
+# The newest has the longer tests, so it starts first.
+TORCH_AGES := $(if $(FUSECHECK_PYTHON),given,newest oldest)
 PYTHON_SETTINGS := pyproject.toml
 PYTHON_LINTED := setup.py cases/whole_models compiler/torch harness/drivers harness/python examples tools/gpu
 
